@@ -1,0 +1,6 @@
+"""Statements that hold with a stated probability, at every sample size, on light-tailed data."""
+
+import lazy_loader
+
+# The public names are listed once, in __init__.pyi, and load on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,27 @@
+"""Frozen descriptions of noise. Engines ask them the questions of `Tail`, and never what type they are."""
+
+from .base import Tail, require_tail
+from .bounded import Bounded, BoundedNoise
+from .difference import Difference
+from .finite_variance import FiniteVariance
+from .log_mgf import LogMGF
+from .no_heavier_than import NoHeavierThan
+from .spec import parse_tail, tail_from_dict
+from .sub_gamma import SubGamma, SubGaussian
+from .sub_weibull import SubWeibull
+
+__all__ = [
+    "Bounded",
+    "BoundedNoise",
+    "Difference",
+    "FiniteVariance",
+    "LogMGF",
+    "NoHeavierThan",
+    "SubGamma",
+    "SubGaussian",
+    "SubWeibull",
+    "Tail",
+    "parse_tail",
+    "require_tail",
+    "tail_from_dict",
+]

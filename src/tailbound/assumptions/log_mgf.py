@@ -1,0 +1,111 @@
+"""An assumption given as any bound on the log-MGF."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..numerics import checks
+from ..numerics.arrays import Floats
+from ..numerics.errors import TailboundError
+from ..numerics.psi import HalfPsi
+from ..numerics.roots import SLACK
+from .base import Tail
+from .rarity import rarity
+
+
+@dataclass(frozen=True, repr=False)
+class LogMGF(Tail):
+    """log E exp(λ(X − E[X])) ≤ psi(λ), for both signs of λ.
+
+    psi takes and returns a float. Infinity says nothing of that side, and psi counts as infinite from the first λ
+    at which it is negative, undefined or falling.
+    """
+
+    psi: Callable[[float], float]
+    _factor: float = field(default=1.0, kw_only=True)
+    kind = "logmgf"
+
+    def __post_init__(self) -> None:
+        self._store()
+        if not callable(self.psi):
+            checks.refuse("psi", self.psi, "a function of one number")
+        if not any(len(half.lams) for half in self._halves):
+            raise TailboundError("psi must tend to 0 at 0 and be finite and not negative nearby, on at least one side.")
+
+    @cached_property
+    def _halves(self) -> tuple[HalfPsi, HalfPsi]:
+        """The bounds on the upper and the lower tail, before scaling."""
+        upper, lower = _halves_of(self.psi)
+        return (upper, lower) if self._factor > 0 else (lower, upper)
+
+    @cached_property
+    def _tables(self) -> list[tuple[Floats, Floats]]:
+        return [(half.lams / abs(self._factor), half.values) for half in self._halves]
+
+    @cached_property
+    def variance_bound(self) -> float:
+        # E cosh(λY) ≥ 1 + λ²·Var/2 for every λ.
+        upper, lower = self._halves
+        lams = upper.lams[(upper.values > 1e-7) & (upper.values < 1)]
+        if not len(lams):
+            lams = upper.lams
+        with np.errstate(all="ignore"):
+            bounds = (np.expm1(upper(lams)) + np.expm1(lower(lams))) * (self._factor / lams) ** 2
+        return float(np.min(bounds, initial=np.inf)) * (1 + 1e-8)
+
+    @cached_property
+    def noise_scale(self) -> float:
+        return min(float(np.min((1 + values) / lams, initial=np.inf)) for lams, values in self._tables)
+
+    def _log_mgf(self, lam: Floats) -> Floats:
+        size = np.abs(lam * self._factor)
+        upper, lower = self._halves
+        return upper(np.where(lam > 0, size, 0)) + lower(np.where(lam < 0, size, 0))
+
+    def _log_survival(self, t: Floats) -> Floats:
+        return np.asarray(np.logaddexp(*(_lower_envelope(values, -lams, t) for lams, values in self._tables)))
+
+    def _inverse_log_survival(self, log_p: Floats) -> Floats:
+        exponent = math.log(2) - log_p
+        return np.asarray(np.maximum(*(_lower_envelope(psi / lams, 1 / lams, exponent) for lams, psi in self._tables)))
+
+    def _log_excesses(self, y: Floats) -> list[Floats]:
+        return [_lower_envelope(values - 1 - np.log(lams), -lams, y) for lams, values in self._tables]
+
+    def _log_overshoot(self, y: Floats) -> Floats:
+        return np.asarray(np.logaddexp(*self._log_excesses(y)))
+
+    def _excess(self, y: Floats) -> Floats:
+        return np.asarray(np.exp(np.maximum(*self._log_excesses(y))))
+
+    @np.errstate(all="ignore")
+    def shortfall(self, y: ArrayLike) -> Floats:
+        return np.fmin(self.excess(y), np.exp(self._log_excesses(np.asarray(y, dtype=np.float64))[1]) * (1 + SLACK))
+
+    def _scaled(self, factor: float) -> Self:
+        return replace(self, _factor=factor * self._factor)
+
+    def _parameters(self) -> dict[str, Any]:
+        name = getattr(self.psi, "__name__", type(self.psi).__name__)
+        return {"psi": name} | ({} if self._factor == 1 else {"factor": self._factor})
+
+    def describe(self) -> str:
+        two_sided = all(len(lams) for lams, _ in self._tables)
+        return "the log-MGF of the noise is at most the given function" + (f" ({rarity(self)})" if two_sided else "")
+
+
+@lru_cache(maxsize=64)
+def _halves_of(psi: Callable[[float], float]) -> tuple[HalfPsi, HalfPsi]:
+    return HalfPsi(psi, 1), HalfPsi(psi, -1)
+
+
+def _lower_envelope(intercepts: Floats, slopes: Floats, x: Floats) -> Floats:
+    """The least of the lines at each x, or infinity if there are none."""
+    blocks = np.array_split(x.ravel(), x.size // 256 + 1)
+    least = [np.min(intercepts + block[:, None] * slopes, axis=1, initial=np.inf) for block in blocks]
+    return np.concatenate(least).reshape(x.shape)

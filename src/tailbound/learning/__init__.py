@@ -1,0 +1,1 @@
+"""Guarantees for choosing a model from its losses."""

@@ -1,0 +1,18 @@
+"""The two errors that tailbound raises."""
+
+from typing import Any
+
+
+class TailboundError(ValueError):
+    """Bad input. The message says what is wrong, where, and the remedy."""
+
+
+class AssumptionViolated(TailboundError):
+    """The data contradict the stated assumption.
+
+    `suggestion` is an estimated assumption that would fit them, or None.
+    """
+
+    def __init__(self, message: str, suggestion: Any = None) -> None:
+        super().__init__(message)
+        self.suggestion = suggestion

@@ -1,0 +1,86 @@
+"""A user's bound on a log-MGF, made safe to evaluate on one side of 0."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .arrays import Floats
+from .errors import TailboundError
+from .roots import least_where
+
+# Below this value, a formula such as exp(λ) − 1 − λ is mostly rounding error.
+_TRUSTED = 1e-6
+_STEPS_PER_OCTAVE = 16
+
+
+class HalfPsi:
+    """ψ(sign·λ) for λ ≥ 0, infinite from the first λ at which it is negative, undefined or falling.
+
+    `lams` and `values` tabulate it on a geometric grid inside that domain; they are empty if ψ says nothing.
+    """
+
+    def __init__(self, psi: Callable[[float], float], sign: int = 1) -> None:
+        self._psi, self._sign = psi, sign
+        with np.errstate(all="ignore"):
+            self._anchor = self._find_anchor()
+            self._at_anchor = max(self._raw(self._anchor), 0.0) if self._anchor else math.inf
+            self.edge = self._find_edge() if self._anchor else 0.0
+        steps = np.arange(-20 * _STEPS_PER_OCTAVE, 50 * _STEPS_PER_OCTAVE) / _STEPS_PER_OCTAVE
+        lams = np.concatenate([self._anchor * 2**steps, self.edge * (1 - 2 ** -np.arange(2, 30, 0.25))])
+        self.lams: Floats = np.sort(lams[(lams > 0) & (lams < min(self.edge, self._anchor * 2**50))])
+        self.values = self(self.lams)
+
+    def __call__(self, lam: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.array([self.at(each) for each in np.ravel(lam).tolist()]).reshape(np.shape(lam))
+
+    def at(self, lam: float) -> float:
+        if lam == 0:
+            return 0.0
+        if lam > self.edge:
+            return math.inf
+        value = self._raw(lam)
+        if lam < self._anchor:
+            return max(value, self._at_anchor * (lam / self._anchor) ** 2)
+        return value if value >= 0 else math.inf
+
+    def _raw(self, lam: float) -> float:
+        try:
+            value = self._psi(self._sign * lam)
+        except (ArithmeticError, ValueError):
+            return math.inf
+        if isinstance(value, complex):
+            return math.inf
+        try:
+            value = float(value)
+        except (TypeError, ValueError):
+            raise TailboundError(f"psi must return a number, but it returned {value!r:.60}.") from None
+        return math.inf if math.isnan(value) else value
+
+    def _last_where(self, holds: Callable[[float], bool], low: float, high: float) -> float:
+        first = least_where(lambda lam: np.asarray(lam >= high or (lam > low and not holds(float(lam)))))
+        return math.nextafter(float(first), 0)
+
+    def _find_anchor(self) -> float:
+        """The λ at which ψ first stands clear of rounding error, or 0 if it is never small."""
+        lam = 1e-145
+        if not abs(self._raw(lam)) < _TRUSTED:
+            return 0.0
+        while lam < 1e145 and abs(self._raw(4 * lam)) < _TRUSTED:
+            lam *= 4
+        anchor = self._last_where(lambda each: abs(self._raw(each)) < _TRUSTED, lam, 4 * lam)
+        return anchor if self._raw(anchor) >= 0 else 0.0
+
+    def _find_edge(self) -> float:
+        before, lam, value = self._anchor, self._anchor, self._at_anchor
+        while lam < 1e150:
+            ahead = lam * (2 ** (1 / _STEPS_PER_OCTAVE) if lam < self._anchor * 2**40 else 4)
+            following = self._raw(ahead)
+            if 0 <= following < value:
+                # It fell while positive, so a pole may lie in either of the last two steps.
+                return before
+            if not value <= following < math.inf:
+                break
+            before, lam, value = lam, ahead, following
+        return self._last_where(lambda each: value <= self._raw(each) < math.inf, lam, ahead)
