@@ -1,0 +1,53 @@
+"""Turns a function into a command: groups of options, and one message for bad input."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import typer
+
+from ..numerics.errors import AssumptionViolated, TailboundError
+from .render import note
+
+BAD_INPUT = 2
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """`function` as Typer needs it. A parameter annotated with a dataclass stands for all the options in it."""
+    parameters = inspect.signature(function).parameters.values()
+
+    @functools.wraps(function)
+    def run(**given: Any) -> None:
+        try:
+            function(**{parameter.name: _gather(parameter, given) for parameter in parameters})
+        except TailboundError as error:
+            note(f"Error: {error}")
+            if isinstance(error, AssumptionViolated) and error.suggestion is not None:
+                note(f"These flags would fit (estimated, not guaranteed): {error.suggestion.flags}")
+            raise typer.Exit(BAD_INPUT) from None
+
+    options = [option for parameter in parameters for option in _spread(parameter)]
+    run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in options}
+    return run
+
+
+def _members(parameter: inspect.Parameter) -> list[inspect.Parameter] | None:
+    group = parameter.annotation
+    if isinstance(group, type) and dataclasses.is_dataclass(group):
+        return list(inspect.signature(group).parameters.values())
+    return None
+
+
+def _spread(parameter: inspect.Parameter) -> Iterator[inspect.Parameter]:
+    for option in _members(parameter) or [parameter]:
+        yield option.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+
+
+def _gather(parameter: inspect.Parameter, given: dict[str, Any]) -> Any:
+    members = _members(parameter)
+    if members is None:
+        return given[parameter.name]
+    return parameter.annotation(**{member.name: given[member.name] for member in members})

@@ -1,0 +1,146 @@
+"""The groups of options that commands share: the assumption, the level and the output."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+from typer import Option
+
+from ..numerics.errors import TailboundError
+from .render import say
+
+if TYPE_CHECKING:
+    from ..assumptions import Tail
+    from ..numerics import checks
+
+ASSUMPTION, LEVEL, OUTPUT = "Assumption", "Level", "Output"
+DEFAULT_DELTA = 0.05
+
+
+class Side(StrEnum):
+    TWO_SIDED = "two-sided"
+    UPPER = "upper"
+    LOWER = "lower"
+
+    @property
+    def literal(self) -> "checks.Side":
+        return cast("checks.Side", self.value)
+
+
+class Goal(StrEnum):
+    MIN = "min"
+    MAX = "max"
+
+    @property
+    def literal(self) -> "checks.Goal":
+        return cast("checks.Goal", self.value)
+
+
+SideOption = Annotated[Side, Option(help="upper spends all of delta on the upper limit.", rich_help_panel=LEVEL)]
+GoalOption = Annotated[Goal, Option(help="min for losses and costs, max for scores and rewards.")]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """An assumption that is stated in flags."""
+
+    tail: Annotated[
+        str | None,
+        Option(
+            metavar="SPEC",
+            help="How far values stray from their mean: subgaussian:sigma=2, subweibull:gamma=0.5,sigma=12, "
+            "rare:distance=950,one_in=10000 and so on. With data, also: fit.",
+            rich_help_panel=ASSUMPTION,
+        ),
+    ] = None
+    low: Annotated[float | None, Option(help="No value can be below this.", rich_help_panel=ASSUMPTION)] = None
+    high: Annotated[float | None, Option(help="No value can be above this.", rich_help_panel=ASSUMPTION)] = None
+
+    @property
+    def wants_fit(self) -> bool:
+        return self.tail is not None and self.tail.strip().lower() == "fit"
+
+    def stated(self) -> "Tail | None":
+        from ..assumptions import Bounded, parse_tail
+
+        if self.wants_fit:
+            return None
+        if self.tail is not None:
+            return parse_tail(self.tail).within(self.low, self.high)
+        return None if self.low is None or self.high is None else Bounded(self.low, self.high)
+
+    def required(self) -> "Tail":
+        """The stated assumption, for a command that has no data to fit one on."""
+        if (tail := self.stated()) is None:
+            raise TailboundError(
+                "This needs a stated assumption: --low with --high, or --tail, such as --tail subgaussian:sigma=2. "
+                "`tailbound fit FILE` estimates one from earlier data and prints the flags."
+            )
+        return tail
+
+
+@dataclass(frozen=True)
+class Level:
+    """`--delta` or `--confidence`; commands read `.total`."""
+
+    delta: Annotated[
+        float | None,
+        Option(help="The chance that anything printed is wrong.", show_default="0.05", rich_help_panel=LEVEL),
+    ] = None
+    confidence: Annotated[
+        float | None, Option(help="The same in percent: 95 is --delta 0.05.", rich_help_panel=LEVEL)
+    ] = None
+
+    def __post_init__(self) -> None:
+        from ..numerics import checks
+
+        if self.delta is not None and self.confidence is not None:
+            raise TailboundError("--delta and --confidence say the same thing. Give one of them.")
+        # Read as a percentage, 0.95 would give a very narrow interval that is almost always wrong.
+        if self.confidence is not None and not 1 < self.confidence < 100:
+            checks.refuse("--confidence", self.confidence, "a percentage above 1 and below 100, such as 95")
+        checks.probability("--delta", self.total)
+
+    @property
+    def total(self) -> float:
+        if self.confidence is not None:
+            return float(1 - Decimal(repr(self.confidence)) / 100)
+        return DEFAULT_DELTA if self.delta is None else self.delta
+
+
+@dataclass(frozen=True)
+class Printing:
+    """`--json` alone, for a result that has no picture."""
+
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel=OUTPUT)] = False
+
+    def print(self, record: Mapping[str, Any], lines: Sequence[str]) -> None:
+        if self.as_json:
+            print(json.dumps(record, allow_nan=False), flush=True)
+        else:
+            say(*lines)
+
+
+@dataclass(frozen=True)
+class Output(Printing):
+    """`--json` and `--plot`."""
+
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.", rich_help_panel=OUTPUT)
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.plot is not None and not self.plot.parent.is_dir():
+            raise TailboundError(f"Cannot write the plot {self.plot}: there is no folder {self.plot.parent}.")
+
+    def show(self, drawn: Any, record: Mapping[str, Any], lines: Sequence[str]) -> None:
+        """Draws `drawn` (a result, or a dict of them) if asked, and prints the record as JSON or else the lines."""
+        if self.plot is not None:
+            from ..plots import save_plot
+
+            save_plot(drawn, self.plot)
+        self.print(record, lines)

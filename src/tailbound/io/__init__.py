@@ -1,0 +1,1 @@
+"""Files, streams and Dask collections to summaries, and saved state."""
