@@ -22,6 +22,13 @@ from .bounds import mean_of as mean_of
 from .bounds import reduction_bound as reduction_bound
 from .bounds import reduction_floor as reduction_floor
 from .bounds import sum_of as sum_of
+from .inference.comparison import compare as compare
+from .inference.comparison_monitor import ComparisonMonitor as ComparisonMonitor
+from .inference.mean import mean_interval as mean_interval
+from .inference.quantile import quantile_interval as quantile_interval
+from .inference.sequence import Monitor as Monitor
+from .inference.sequence import estimate_mean as estimate_mean
+from .inference.sequence import mean_sequence as mean_sequence
 from .inference.summary import Summary as Summary
 from .inference.summary import summarize as summarize
 from .learning.complexity import rademacher as rademacher

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..numerics.arrays import NanPolicy, as_column, drop_missing
+from ..numerics.arrays import Floats, NanPolicy, as_column, drop_missing
 from ..numerics.text import counted
 from .bins import Bins
 
@@ -72,8 +72,9 @@ def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Summary:
     >>> summarize([1, 2]) + summarize([6])
     Summary of 3 values: mean 3, sd 2.646, from 1 to 6
     """
-    if isinstance(x, Summary):
-        return x
-    column = as_column(x, "x")
-    values = drop_missing(column, "x", nan_policy)
+    return x if isinstance(x, Summary) else summarize_column(as_column(x, "x"), "x", nan_policy)
+
+
+def summarize_column(column: Floats, name: str, nan_policy: NanPolicy = "raise") -> Summary:
+    values = drop_missing(column, name, nan_policy)
     return Summary(Bins.of(values, CAPACITY), len(column) - len(values))

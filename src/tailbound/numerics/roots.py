@@ -55,6 +55,8 @@ def last_negative(
                 break
         else:
             unsafe = point
+        if slope > 0 and (unsafe - safe) * slope <= tolerance / 4:
+            break  # the function jumps across 0 here
         newton = point - (value + tolerance / 2) / slope if slope > 0 else math.nan
         if newton == point:
             newton = math.nextafter(point, math.inf if value <= 0 else -math.inf)

@@ -1,0 +1,55 @@
+"""The result of every method that gives an interval for one mean."""
+
+import math
+from dataclasses import dataclass
+
+from ..numerics.checks import Side
+from ..numerics.result import Result
+from ..numerics.text import confidence, counted, round_outward
+
+INDEPENDENT_ROWS = "the rows are independent and share one mean"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Interval(Result):
+    """`low` and `high` enclose the target, except with probability `delta`."""
+
+    estimate: float
+    low: float
+    high: float
+    side: Side
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def _claim(self, subject: str, source: str) -> str:
+        low, estimate, high = round_outward(self.low, self.estimate, self.high)
+        has_low = self.side != "upper" and math.isfinite(self.low)
+        has_high = self.side != "lower" and math.isfinite(self.high)
+        where = {
+            (True, True): f"is between {low} and {high}",
+            (True, False): f"is at least {low}",
+            (False, True): f"is at most {high}",
+            (False, False): "has no finite limit",
+        }[has_low, has_high]
+        basis = f"estimate {estimate}, from {source}" if math.isfinite(self.estimate) else f"from {source}"
+        return f"With {confidence(self.delta)} confidence, {subject} {where} ({basis})"
+
+
+def rows_used(n: int, omitted: int) -> str:
+    return counted(n, "row") + (f"; {omitted:,} missing dropped" if omitted else "")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MeanInterval(Interval):
+    """An interval for a mean from `n` rows, after `omitted` missing ones were dropped."""
+
+    n: int
+    omitted: int = 0
+
+    def statement(self) -> str:
+        return self._claim("the mean", rows_used(self.n, self.omitted)) + "."
+
+    def premise(self) -> str:
+        return INDEPENDENT_ROWS

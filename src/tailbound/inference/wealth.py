@@ -1,0 +1,159 @@
+"""A mixture of bets against a mean, whose wealth is a supermartingale. Proof: docs/proofs/sequence.md."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..assumptions import Tail
+from ..numerics.arrays import Floats
+from ..numerics.roots import last_negative
+from .bins import Bins
+
+_BETS = 80
+_RATIO = 1.5
+# The share of its wealth that a bet loses on a row at its clipping level.
+_BOLDNESS = 0.9
+_FIRST_PRICE = 0.3
+_TOLERANCE = 0.01
+
+
+class Prior(NamedTuple):
+    """Bet j starts with wealth in proportion to (1 + (j/knee)²)^−decay."""
+
+    knee: float
+    decay: float
+
+
+GENERAL = Prior(knee=16, decay=3)
+
+
+class Atoms(NamedTuple):
+    """Weighted points that never flatter a bet. Each stands for values that are at least its `lows` entry."""
+
+    points: Floats
+    weights: Floats
+    lows: Floats
+    greatest: float
+
+    @classmethod
+    def of(cls, bins: Bins) -> Self:
+        """Two points for each bin, one at its least value, that match its count and both of its moments."""
+        wide = bins.squares > 1e-300
+        sums, lows = bins.sums[wide], bins.lows[wide]
+        offsets = bins.squares[wide] / sums
+        upper_weights = np.minimum(sums / offsets, bins.counts[wide])
+        lower_weights = bins.counts.copy()
+        lower_weights[wide] -= upper_weights
+        return cls(
+            np.concatenate([bins.lows, np.nextafter(lows + offsets, lows)]),
+            np.concatenate([lower_weights, upper_weights]),
+            np.concatenate([bins.lows, lows]),
+            float(bins.highs[-1]) if len(bins.highs) else -math.inf,
+        )
+
+    def joined(self, values: Floats) -> Self:
+        if not len(values):
+            return self
+        return type(self)(
+            np.concatenate([self.points, values]),
+            np.concatenate([self.weights, np.ones(len(values))]),
+            np.concatenate([self.lows, values]),
+            max(self.greatest, float(values.max())),
+        )
+
+
+class _Ladder(NamedTuple):
+    """Bet j clips at levels[j], pays biases[j] for that, and can lose at most depths[j] on one row."""
+
+    levels: Floats
+    biases: Floats
+    depths: Floats
+    log_weights: Floats
+    floor: float
+    noise_radius: float
+
+
+@lru_cache(maxsize=256)
+def _ladder(tail: Tail, prior: Prior) -> _Ladder:
+    rungs = np.arange(_BETS)
+    levels = tail.clip_level(_FIRST_PRICE) * _RATIO**rungs
+    biases = tail.shortfall(levels)
+    weights = (1 + (rungs / prior.knee) ** 2) ** -prior.decay
+    depths = np.maximum.accumulate(levels + biases)
+    return _Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0], tail.noise_radius)
+
+
+class Wealth:
+    """The wealth from betting that the mean is above m. It falls as m grows. Negate data and tail for the other side."""
+
+    def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
+        self._atoms, self._ladder = atoms, _ladder(tail, prior)
+        points, weights, _, greatest = atoms
+        self._n = n = float(weights.sum())
+        distances = points - greatest
+        shift = float(weights @ distances) / n
+        distances -= shift
+        self.mean, self._scatter = greatest + shift, float(weights @ (distances * distances))
+        # Timid bets add next to nothing, and leaving bets out is safe.
+        shallowest = float(self._ladder.depths[0])
+        self._near = min(shallowest, self.mean - self._ladder.floor)
+        timid = 3 * shallowest * (2 + math.sqrt(self._scatter) / self._near) if self._near > 0 else 0.0
+        self._bets = int(self._ladder.depths.searchsorted(timid)) + 1
+
+    def log_wealth(self, m: float) -> float:
+        """At most the log of the wealth at m."""
+        if m <= self._ladder.floor:
+            return math.inf if self._atoms.greatest > m else -math.inf
+        with np.errstate(all="ignore"):
+            return self._evaluate(m)[0]
+
+    def limit(self, log_alpha: float, guess: float | None = None, tolerance: float = _TOLERANCE) -> float:
+        """A value at and below which the wealth is at least 1/α for every mean."""
+        ladder, greatest = self._ladder, self._atoms.greatest
+        sure = max(ladder.floor, math.nextafter(greatest - ladder.noise_radius, -math.inf))
+        if not (self._near > 0 and math.isfinite(ladder.depths[0])):
+            return sure
+
+        def shortage(m: float) -> tuple[float, float]:
+            log_wealth, slope = self._evaluate(m)
+            return -log_alpha - log_wealth, slope
+
+        with np.errstate(all="ignore"):
+            guess = self._guess(log_alpha) if guess is None else guess
+            return last_negative(shortage, guess, (sure, greatest), abs(self.mean - guess) / 8, tolerance)
+
+    def _guess(self, log_alpha: float) -> float:
+        """Where the best single bet, expanded to second order, has won enough."""
+        _, biases, depths, log_weights, floor, _ = self._ladder
+        bets, n = slice(self._bets), self._n
+        stakes = (_BOLDNESS * depths[0] / self._near) / depths[bets]
+        needed = np.expm1((-log_alpha - 0.8 - log_weights[bets]) / n)
+        margins = needed / stakes + stakes * (self._scatter / (2 * n))
+        if self._near < depths[0]:
+            return floor + self._near / (1 + float(margins.min()) / self._near)
+        return self.mean - float((margins + biases[bets] * (depths[bets] < self.mean - floor)).min())
+
+    def _evaluate(self, m: float) -> tuple[float, float]:
+        """The log-wealth at m, and about how fast it falls."""
+        points, weights, lows, _ = self._atoms
+        levels, biases, depths, log_weights, floor, _ = self._ladder
+        bets, height, shallowest = self._bets, m - floor, float(depths[0])
+        stakes = (_BOLDNESS * max(1, shallowest / height)) / depths[:bets]
+        returns = np.multiply.outer(stakes, points - m)
+        # Bets that are deep enough to reach the floor need no clipping.
+        clipping = bets if math.isinf(height) else min(bets, int(depths.searchsorted(height)))
+        if clipping:
+            clipped = returns[:clipping]
+            clipped -= (stakes[:clipping] * biases[:clipping])[:, None]
+            np.copyto(clipped, -_BOLDNESS, where=lows - m < -levels[:clipping, None])
+        logs = np.log1p(returns) @ weights + log_weights[:bets]
+        top = float(logs.max())
+        shares = np.exp(logs - top)
+        total = float(shares.sum())
+        returns += 1
+        falls = np.reciprocal(returns, out=returns) @ weights
+        falls = stakes * falls if height >= shallowest else (self._n - (1 - stakes * height) * falls) / height
+        log_wealth = top + math.log(total) - 1e-9 - 1e-13 * math.sqrt(self._n)
+        return (log_wealth, float(shares @ falls) / total) if math.isfinite(log_wealth) else (-math.inf, 0.0)
