@@ -12,7 +12,8 @@ def main() -> None:
     from .app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A locale of plain ASCII is nearly always one that was never set, and labels should still show as typed.
+        sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="backslashreplace")
     try:
         app(prog_name="tailbound")
     except Exception:

@@ -5,10 +5,14 @@ from collections.abc import Callable
 import typer
 
 from .command import command
+from .compare import compare
+from .demo import demo
+from .intervals import mean, quantile
+from .watch import watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-COMMANDS: list[Callable[..., None]] = []
+COMMANDS: list[Callable[..., None]] = [demo, mean, compare, quantile, watch]
 
 for function in COMMANDS:
     app.command()(command(function))

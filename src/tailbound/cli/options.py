@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,7 +15,6 @@ from .render import say
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
-    from ..numerics import checks
 
 ASSUMPTION, LEVEL, OUTPUT = "Assumption", "Level", "Output"
 DEFAULT_DELTA = 0.05
@@ -26,18 +25,10 @@ class Side(StrEnum):
     UPPER = "upper"
     LOWER = "lower"
 
-    @property
-    def literal(self) -> "checks.Side":
-        return cast("checks.Side", self.value)
-
 
 class Goal(StrEnum):
     MIN = "min"
     MAX = "max"
-
-    @property
-    def literal(self) -> "checks.Goal":
-        return cast("checks.Goal", self.value)
 
 
 SideOption = Annotated[Side, Option(help="upper spends all of delta on the upper limit.", rich_help_panel=LEVEL)]

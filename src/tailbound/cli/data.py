@@ -1,0 +1,133 @@
+"""The options that say which rows to read."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..numerics.errors import TailboundError
+
+if TYPE_CHECKING:
+    from ..io.scan import Request
+    from ..numerics.arrays import Floats
+
+FILE, DEPENDENCE = "Reading files", "Rows that belong together"
+
+ColumnOption = Annotated[
+    str | None, Option(metavar="NAME", help="The column of values. May be left out if only one holds numbers.")
+]
+ByOption = Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's group.")]
+
+
+class PerUnit(StrEnum):
+    SUM = "sum"
+    MEAN = "mean"
+
+
+def _file_option(metavar: str, text: str, **settings: Any) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel=FILE, **settings)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The files, and all that can be done with rows as they arrive."""
+
+    files: Annotated[
+        list[str] | None,
+        Argument(help="CSV, TSV, Parquet, JSON Lines or .xlsx files, folders or patterns. Default: standard input."),
+    ] = None
+    omit_missing: Annotated[
+        bool, Option("--omit-missing", help="Leave out and count rows with a missing value.", rich_help_panel=FILE)
+    ] = False
+    delimiter: Annotated[str | None, _file_option("CHAR", "What separates the columns; or the word tab.")] = None
+    decimal: Annotated[str | None, _file_option("CHAR", "The decimal mark: a point or a comma.")] = None
+    encoding: Annotated[str | None, _file_option("NAME", "Such as cp1252 or shift_jis.")] = None
+    header_row: Annotated[int | None, _file_option("N", "The row of column names; 0 if none.", min=0)] = None
+    sheet: Annotated[str | None, _file_option("NAME", "The sheet of a workbook.")] = None
+    block: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="Make one value of each run of N rows: their mean, or for a quantile the first.",
+            rich_help_panel=DEPENDENCE,
+        ),
+    ] = None
+    independent: Annotated[
+        bool,
+        Option(
+            "--independent", help="The rows are independent, whatever their order shows.", rich_help_panel=DEPENDENCE
+        ),
+    ] = False
+
+    def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
+        from ..io.scan import Request
+        from ..io.table import Hints
+
+        delimiter = "\t" if self.delimiter in ("tab", r"\t") else self.delimiter
+        if delimiter is not None and (len(delimiter) != 1 or not "\t" <= delimiter <= "~" or delimiter in '"\r\n'):
+            raise TailboundError(f"--delimiter must be one character, such as ; or the word tab, not {delimiter!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise TailboundError(f"--decimal must be a point or a comma, not {self.decimal!r}.")
+        return Request(
+            files=self.files or (),
+            columns=[column for column in columns if column is not None],
+            block=self.block,
+            omit_missing=self.omit_missing,
+            hints=Hints(delimiter, self.decimal, self.encoding, self.header_row, self.sheet, live=live),
+            **settings,
+        )
+
+    def check_independence(self, leading: Mapping[str, "Floats"]) -> None:
+        """Refuses values whose neighbours are plainly alike. The keys say where the values are from."""
+        from ..inference.dependence import neighbours_alike
+
+        for where, values in {} if self.independent else leading.items():
+            if (correlation := neighbours_alike(values)) is not None:
+                raise TailboundError(
+                    f"Neighbouring {'blocks' if self.block else 'rows'} of {where} are alike (rank correlation "
+                    f"{correlation:.2f}), so they are not independent and the result would claim too much. "
+                    + self._remedies()
+                )
+
+    def _remedies(self) -> str:
+        longer = f" (longer than {self.block:,})" if self.block else ""
+        return f"Use --block N to pool runs of N rows{longer}, or --independent if the file was only reordered."
+
+
+@dataclass(frozen=True)
+class Data(Stream):
+    """The files, read to their end."""
+
+    unit: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Pool the rows of each user, session or day.", rich_help_panel=DEPENDENCE),
+    ] = None
+    per_unit: Annotated[PerUnit | None, Option(help="How to pool a unit's rows.", rich_help_panel=DEPENDENCE)] = None
+    scheduler: Annotated[str | None, _file_option("ADDRESS", "Share the work over this Dask cluster.")] = None
+
+    def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
+        if (self.unit is None) != (self.per_unit is None):
+            raise TailboundError(
+                "--unit and --per-unit go together: --per-unit sum for a total such as revenue per user, "
+                "--per-unit mean for an average."
+            )
+        pooling = {} if self.per_unit is None else {"unit": self.unit, "per_unit": self.per_unit.value}
+        return super().request(*columns, live=live, scheduler=self.scheduler, **pooling, **settings)
+
+    def _remedies(self) -> str:
+        unit = "If a column names the user, session or day, use --unit COLUMN with --per-unit sum or mean. "
+        return ("" if self.unit else unit) + super()._remedies()
+
+
+def support_of(low: float | None, high: float | None) -> tuple[float, float]:
+    from ..numerics import checks
+
+    floor = -math.inf if low is None else checks.number("--low", low)
+    ceiling = math.inf if high is None else checks.number("--high", high)
+    if ceiling <= floor:
+        checks.refuse("--high", ceiling, f"above --low ({floor:g})")
+    return floor, ceiling
