@@ -94,7 +94,7 @@ def log_second_moments(laws: list[DominatingLaws], level: int, lam: float, shift
     # The rule's period must clear both the decay of exp(−λx) and the spread of T.
     step = 2 * math.pi / max(16 / lam, 7)
     z = lam + 1j * step * np.arange(_FREQUENCIES + 1)
-    log_mgfs = sum(law.log_mgf(level, z) for law in laws)
+    log_mgfs = np.sum([law.log_mgf(level, z) for law in laws], axis=0)
     log_scale = float(log_mgfs[0].real)
     # Everything below is in units of exp(log_scale − λh)/λ².
     weights = 2 * step / (math.pi * lam) * (lam / z) ** 3

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ..numerics import checks
 from ..numerics.checks import Side
@@ -13,27 +13,35 @@ from ..numerics.roots import SLACK
 from ..numerics.text import confidence, round_up
 from .exponential import probability_from_log
 from .inequality import DoesNotApply, Inequality
+from .terms import Terms
 
-Problem = TypeVar("Problem")
 _RELATIONS = {"two-sided": "within {} of", "upper": "at most {} above", "lower": "at most {} below"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Bound(Result):
-    """How far a quantity can be from its mean. It prints the two-sided radius at `delta`, but answers for any."""
+    """How far a quantity can be from its mean. It prints at `delta` and `side`, but answers for any."""
 
     quantity: str
     n: int | None
+    side: Side = "two-sided"
     _premise: str
-    _inequality: Inequality
-    #: The quantity is this multiple of the one that the inequality bounds.
+    _inequalities: Mapping[str, Inequality]
+    #: The quantity is this multiple of the one that the inequalities bound.
     _unit: float = 1.0
 
     def radius(self, delta: float = 0.05, side: Side = "two-sided") -> float:
         """The deviation from the mean that is exceeded with probability at most delta."""
+        return min(self.radii(delta, side).values())
+
+    def radii(self, delta: float = 0.05, side: Side = "two-sided") -> dict[str, float]:
+        """The radius by each method in use. Taking their least costs nothing, because none depends on data."""
         log_delta = math.log(checks.probability("delta", delta))
-        radius = self._inequality.radius(log_delta, checks.one_of("side", side, checks.SIDES))
-        return max(radius, math.ulp(0)) * self._unit * (1 + 4 * SLACK)
+        side = checks.one_of("side", side, checks.SIDES)
+        return {
+            name: inequality.radius(log_delta, side) * self._unit * (1 + 4 * SLACK)
+            for name, inequality in self._inequalities.items()
+        }
 
     def log_probability(self, t: float, side: Side = "two-sided") -> float:
         """At least the log of the probability of a deviation of t or more; never above 0."""
@@ -41,42 +49,39 @@ class Bound(Result):
         if (t := checks.number("t", t)) == math.inf:
             return -math.inf
         t = min(t / self._unit * (1 - SLACK), 1e308)
-        return min(0.0, self._inequality.log_probability(t, side)) if t > 0 else 0.0
+        return min(0.0, *(each.log_probability(t, side) for each in self._inequalities.values())) if t > 0 else 0.0
 
     def probability(self, t: float, side: Side = "two-sided") -> float:
         """At least the probability of a deviation of t or more; the inverse of `radius`."""
         return probability_from_log(self.log_probability(t, side))
 
-    def claim(self, delta: float, side: Side) -> str:
-        """The sentence that `radius` supports."""
-        relation = _RELATIONS[checks.one_of("side", side, checks.SIDES)].format(round_up(self.radius(delta, side)))
-        return f"With probability at least {confidence(delta)}, {self.quantity} is {relation} its expectation."
+    def at(self, delta: float = 0.05, side: Side = "two-sided") -> Self:
+        """The same bound, set to print and serialise at another delta and side."""
+        return replace(self, delta=checks.probability("delta", delta), side=checks.one_of("side", side, checks.SIDES))
 
     def statement(self) -> str:
-        return self.claim(self.delta, "two-sided")
+        relation = _RELATIONS[self.side].format(round_up(self.radius(self.delta, self.side)))
+        return f"With probability at least {confidence(self.delta)}, {self.quantity} is {relation} its expectation."
 
     def premise(self) -> str:
         return self._premise
 
     def to_dict(self) -> dict[str, Any]:
-        return {"radius": jsonable(self.radius(self.delta)), "side": "two-sided", **super().to_dict()}
+        radii = self.radii(self.delta, self.side)
+        return {"radius": jsonable(min(radii.values())), "radii": jsonable(radii), **super().to_dict()}
 
 
-def applicable(methods: Mapping[str, Callable[[Problem], Inequality]], problem: Problem) -> dict[str, Inequality]:
+def chosen(methods: Mapping[str, Callable[[Terms], Inequality]], method: str, terms: Terms) -> dict[str, Inequality]:
+    """The named inequality; for "best", every one that applies."""
+    checks.one_of("method", method, ["best", *methods])
     found = {}
-    for name, build in methods.items():
+    for name in methods if method == "best" else [method]:
         try:
-            found[name] = build(problem)
-        except DoesNotApply:
-            continue
+            found[name] = methods[name](terms)
+        except DoesNotApply as need:
+            if method != "best":
+                options = ", ".join(map(repr, ["best", *chosen(methods, "best", terms)]))
+                raise TailboundError(
+                    f"method {method!r} needs {need}, which the assumption does not give. These apply: {options}."
+                ) from None
     return found
-
-
-def named(methods: Mapping[str, Callable[[Problem], Inequality]], method: str, problem: Problem) -> Inequality:
-    try:
-        return methods[checks.one_of("method", method, methods)](problem)
-    except DoesNotApply as need:
-        options = ", ".join(map(repr, applicable(methods, problem)))
-        raise TailboundError(
-            f"method {method!r} needs {need}, which the assumption does not give. These methods apply: {options}."
-        ) from None

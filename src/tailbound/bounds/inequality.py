@@ -1,8 +1,7 @@
-"""What every inequality answers, and the least of several."""
+"""What every inequality answers."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 from ..numerics.checks import Side
 
@@ -41,16 +40,3 @@ class Symmetric(Inequality):
 
     def log_probability(self, t: float, side: Side) -> float:
         return log_sides(side) - self.exponent(t)
-
-
-class Least(Inequality):
-    """The best of several inequalities. It costs nothing, because none of them depends on data."""
-
-    def __init__(self, candidates: Sequence[Inequality]) -> None:
-        self._candidates = candidates
-
-    def radius(self, log_delta: float, side: Side) -> float:
-        return min(math.inf, *(each.radius(log_delta, side) for each in self._candidates))
-
-    def log_probability(self, t: float, side: Side) -> float:
-        return min(0.0, *(each.log_probability(t, side) for each in self._candidates))

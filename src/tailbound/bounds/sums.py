@@ -11,32 +11,26 @@ from ..numerics.arrays import as_column
 from ..numerics.errors import TailboundError
 from ..numerics.text import counted
 from .bentkus import Bentkus
-from .bound import Bound, applicable, named
+from .bound import Bound, chosen
 from .classical import Bennett, Cantelli, Chebyshev, Union, bernstein, hoeffding
 from .exponential import Chernoff
-from .inequality import Inequality, Least
+from .inequality import Inequality
 from .reduction import ReducedAzuma
 from .terms import Terms, collect_terms
 
-_INGREDIENTS: dict[str, Callable[[Terms], Inequality]] = {
+METHODS: dict[str, Callable[[Terms], Inequality]] = {
     "bentkus": Bentkus,
     "union": Union,
     "chebyshev": Chebyshev,
     "cantelli": Cantelli,
     "chernoff": Chernoff,
     "hoeffding": hoeffding,
+    # Azuma's lemma is Hoeffding's inequality for martingale differences, which is the form used here.
+    "azuma": hoeffding,
     "bennett": Bennett,
     "bernstein": bernstein,
     "attia-koren": ReducedAzuma,
 }
-
-
-def least_of_all(terms: Terms) -> Inequality:
-    return Least(list(applicable(_INGREDIENTS, terms).values()))
-
-
-# Azuma's lemma is Hoeffding's inequality for martingale differences, which is the form used here.
-METHODS = {"best": least_of_all, **_INGREDIENTS, "azuma": hoeffding}
 _PREMISE = "the terms are independent, or martingale differences that meet the assumption given the past"
 
 
@@ -89,6 +83,6 @@ def _bound(noun: str, terms: Terms, method: str, divisor: float) -> Bound:
         quantity=f"the {noun} of {counted(terms.n, 'term')}",
         n=terms.n,
         _premise=_PREMISE,
-        _inequality=named(METHODS, method, terms),
+        _inequalities=chosen(METHODS, method, terms),
         _unit=terms.unit / divisor,
     )

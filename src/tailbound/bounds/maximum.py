@@ -1,0 +1,81 @@
+"""The largest of n deviations. Proof: docs/proofs/classical.md."""
+
+import math
+from collections.abc import Callable
+
+from ..assumptions import Tail, require_tail
+from ..numerics.checks import Side
+from ..numerics.text import counted
+from .bound import Bound, chosen
+from .classical import Bennett, Cantelli, Chebyshev, Union, ask_each, bernstein, hoeffding
+from .exponential import Chernoff
+from .inequality import Inequality
+from .reduction import published_bound
+from .terms import Terms, collect_terms
+
+
+class _AnyOf(Inequality):
+    """A union bound over n values, from an inequality for one."""
+
+    def __init__(self, one: Inequality, n: int) -> None:
+        self._one, self._log_n = one, math.log(n)
+
+    def radius(self, log_delta: float, side: Side) -> float:
+        return self._one.radius(log_delta - self._log_n, side)
+
+    def log_probability(self, t: float, side: Side) -> float:
+        return self._one.log_probability(t, side) + self._log_n
+
+
+class _Lemma1(Inequality):
+    """One value equals a B-bounded one, except with the probability at which Lemma 1 gives that B."""
+
+    def __init__(self, terms: Terms) -> None:
+        ((_, self._weibull),) = ask_each(terms, lambda tail: tail.sub_weibull, "a sub-Weibull tail")
+
+    def radius(self, log_delta: float, side: Side) -> float:
+        return published_bound(self._weibull, log_delta)
+
+    def log_probability(self, t: float, side: Side) -> float:
+        gamma, sigma, c = self._weibull
+        depth = math.exp(min(gamma * (math.log(t) - math.log(4 * sigma)), 709))
+        return math.log(2) + math.log(c) - depth if depth >= 2 / gamma else math.inf
+
+
+def _for_each(build: Callable[[Terms], Inequality]) -> Callable[[Terms], Inequality]:
+    return lambda terms: _AnyOf(build(collect_terms(terms.stated, 1, None)), terms.n)
+
+
+METHODS = {
+    "union": _for_each(Union),
+    "chebyshev": _for_each(Chebyshev),
+    "cantelli": _for_each(Cantelli),
+    "chernoff": _for_each(Chernoff),
+    "hoeffding": _for_each(hoeffding),
+    "bennett": _for_each(Bennett),
+    "bernstein": _for_each(bernstein),
+    "attia-koren": _for_each(_Lemma1),
+}
+
+
+def max_of(tail: Tail, n: int, method: str = "best") -> Bound:
+    """How far the farthest of n values can be from its own mean. The values may depend on each other in any way.
+
+    side="upper" bounds the largest deviation, and "lower" the most negative. "attia-koren" is the paper's example
+    in section 3.4; the other methods of `sum_of` are applied to one value at delta/n, and "best" is their least.
+    Proof: docs/proofs/classical.md.
+
+    >>> from tailbound import SubWeibull
+    >>> round(max_of(SubWeibull(gamma=2, sigma=1), 100).radius(0.05), 3)
+    2.88
+    """
+    terms = collect_terms(require_tail(tail), n, None)
+    return Bound(
+        delta=0.05,
+        tail=tail,
+        method=method,
+        quantity=f"each of {counted(terms.n, 'value')}",
+        n=terms.n,
+        _premise="every value meets the assumption, whether or not they are independent",
+        _inequalities=chosen(METHODS, method, terms),
+    )

@@ -1,0 +1,48 @@
+"""The moment bound of the lecture's section 6.2, with a constant. Proof: docs/proofs/moments.md."""
+
+import math
+
+import numpy as np
+
+from ..assumptions import Tail, require_tail
+from ..numerics import checks
+from ..numerics.arrays import Floats
+from ..numerics.errors import TailboundError
+from ..numerics.roots import SLACK
+from ..numerics.special import log_upper_gamma
+from .search import least_value
+
+
+def moment_bound(tail: Tail, n: int, p: float = 2) -> float:
+    """At least (E|mean − its expectation|^p)^(1/p), for p ≥ 2 and n independent terms or martingale differences.
+
+    It is √((p − 1)/n) times a bound on one term's p-norm. Proof: docs/proofs/moments.md.
+
+    >>> from tailbound import SubGaussian
+    >>> round(moment_bound(SubGaussian(1), 100), 9)
+    0.1
+    """
+    tail, n, p = require_tail(tail), checks.count("n", n), checks.at_least("p", p, 2)
+    norm = min(_norm_by_variance(tail, p), _norm_by_weibull(tail, p), _norm_by_mgf(tail, p))
+    if math.isinf(norm):
+        raise TailboundError(f"{tail!r} gives no finite bound on moment {p:g}. Lower p, or state a lighter tail.")
+    return math.sqrt((p - 1) / n) * norm * (1 + SLACK)
+
+
+def _norm_by_variance(tail: Tail, p: float) -> float:
+    return tail.variance_bound ** (1 / p) * tail.noise_radius ** (1 - 2 / p)
+
+
+def _norm_by_weibull(tail: Tail, p: float) -> float:
+    if tail.sub_weibull is None:
+        return math.inf
+    gamma, sigma, c = tail.sub_weibull
+    with np.errstate(over="ignore"):
+        return sigma * float(np.exp((math.log(c) + log_upper_gamma(1 + p / gamma, math.log(c))) / p))
+
+
+def _norm_by_mgf(tail: Tail, p: float) -> float:
+    def through(lam: Floats) -> Floats:
+        return p / (math.e * lam) * np.exp(np.logaddexp(tail.log_mgf(lam), tail.log_mgf(-lam)) / p)
+
+    return least_value(through, 1 / tail.noise_scale)
