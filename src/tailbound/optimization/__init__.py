@@ -1,0 +1,19 @@
+"""Projected SGD, with a bound on its optimality gap before the run and a certificate after it."""
+
+from .certificate import GapCertificate, GapResult
+from .descent import SGDResult, sgd
+from .domains import Ball, Box, ConvexSet, Simplex
+from .plan import SGDBound, sgd_bound
+
+__all__ = [
+    "Ball",
+    "Box",
+    "ConvexSet",
+    "GapCertificate",
+    "GapResult",
+    "SGDBound",
+    "SGDResult",
+    "Simplex",
+    "sgd",
+    "sgd_bound",
+]

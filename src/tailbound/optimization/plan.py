@@ -1,0 +1,163 @@
+"""The step size of projected SGD, and a bound on its gap, before any gradient is drawn."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..assumptions import Tail
+from ..bounds import lift, reduction_bound
+from ..numerics import checks
+from ..numerics.result import Result
+from ..numerics.roots import SLACK
+from ..numerics.text import confidence, counted, round_up
+from .noise_sums import drift, energy
+from .oracle import Oracle
+
+METHODS = ("best", "attia-koren")
+# The sum of squares concentrates fast, so it needs little of delta.
+_ENERGY_SHARE = 0.05
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SGDBound(Result):
+    """After `n` steps of size `step`, f(mean of the iterates) − min f ≤ `value`."""
+
+    value: float
+    step: float
+    n: int
+    _premise: str
+
+    def statement(self) -> str:
+        return (
+            f"With probability at least {confidence(self.delta)}, the average of {counted(self.n, 'SGD iterate')} "
+            f"with step {self.step:.4g} is within {round_up(self.value)} of the minimum."
+        )
+
+    def premise(self) -> str:
+        return self._premise
+
+
+class Plan(NamedTuple):
+    value: float
+    step: float
+
+
+class Run(NamedTuple):
+    """n steps in a set of this diameter, from a start within `distance` of a minimiser."""
+
+    n: int
+    diameter: float
+    distance: float
+    delta: float
+
+
+def sgd_bound(
+    tail: Tail,
+    n: int,
+    *,
+    diameter: float,
+    lipschitz: float,
+    delta: float = 0.05,
+    method: str = "best",
+    growth: float = 0.0,
+    smoothness: float | None = None,
+    interior: bool = False,
+    distance: float | None = None,
+) -> SGDBound:
+    """The constant step for n steps of projected SGD on a convex f, and a bound on the gap of the average iterate.
+
+    `tail` is about the norm of a gradient's noise, given the past, and `lipschitz` bounds ‖∇f‖ on the domain.
+    `growth` is σ₁ of affine noise: the tail's radius or sigma, σ₀, becomes √(σ₀² + σ₁²‖∇f(x)‖²) at x.
+
+    Three more facts can narrow the bound. `distance` bounds the way from the start to a minimiser. `smoothness` is a
+    Lipschitz constant of ∇f. `interior=True` adds that f is that smooth on the whole space, and that its
+    unconstrained minimiser lies in the domain; then affine noise fades as the run converges.
+
+    `method="attia-koren"` is their Theorem 4 for bounded noise and Corollary 5 otherwise, and uses none of the three.
+    Proof: docs/proofs/sgd-bound.md.
+
+    >>> from tailbound import SubWeibull
+    >>> noise = SubWeibull(gamma=2, sigma=1)
+    >>> round(sgd_bound(noise, 10_000, diameter=2, lipschitz=1, method="attia-koren").value, 3)
+    1.427
+    >>> round(sgd_bound(noise, 10_000, diameter=2, lipschitz=1).value, 1)
+    0.1
+    """
+    oracle = Oracle.checked(tail, checks.scale("lipschitz", lipschitz), growth, smoothness, interior)
+    diameter = checks.scale("diameter", diameter)
+    distance = diameter if distance is None else min(checks.scale("distance", distance), diameter)
+    run = Run(checks.count("n", n), diameter, distance, checks.probability("delta", delta))
+    value, step = make_plan(oracle, run, checks.one_of("method", method, METHODS))
+    return SGDBound(
+        value=value, step=step, n=run.n, delta=run.delta, tail=tail, method=method, _premise=oracle.premise()
+    )
+
+
+@lru_cache(maxsize=256)
+def make_plan(oracle: Oracle, run: Run, method: str) -> Plan:
+    if method == "attia-koren":
+        return _published(oracle, run)
+    # No candidate depends on data, so taking the least costs nothing.
+    plans = _constrained(oracle, run)
+    if oracle.interior and oracle.smoothness is not None:
+        plans.append(_interior(oracle, run, oracle.smoothness))
+    value, step = min(plans)
+    return Plan(min(value * (1 + SLACK), oracle.lipschitz * run.diameter), step)
+
+
+def _published(oracle: Oracle, run: Run) -> Plan:
+    n, diameter, _, delta = run
+    bound = oracle.worst_tail.noise_radius
+    if math.isinf(bound):
+        delta /= 2
+        bound = reduction_bound(oracle.worst_tail, n, delta, method="attia-koren")
+    size = math.hypot(oracle.lipschitz, bound)
+    value = diameter * (2 * size + bound * math.sqrt(-2 * math.log(delta))) / math.sqrt(n)
+    return Plan(value, diameter / (size * math.sqrt(2 * n)))
+
+
+def _constrained(oracle: Oracle, run: Run) -> list[Plan]:
+    """The plans that hold wherever the minimiser lies."""
+    n, diameter, distance, delta = run
+    tail, slope = oracle.worst_tail, oracle.lipschitz
+    if math.isfinite(tail.noise_radius):
+        squares, wander = n * tail.noise_radius**2, drift(tail, n, delta)
+    else:
+        squares, wander = energy(tail, n, delta * _ENERGY_SHARE), drift(tail, n, delta * (1 - _ENERGY_SHARE))
+    # Cauchy-Schwarz gives a second bound on the same sum, which is the better one in a very short run.
+    wander = min(wander, math.sqrt(n) * math.sqrt(squares))
+    size = math.sqrt(n * slope * slope + 2 * slope * wander + squares)
+    plans = [Plan((distance * size + diameter * wander) / n, distance / size)]
+    if (beta := oracle.smoothness) is not None:
+        size = math.sqrt(squares)
+        total = distance * (slope + beta * distance / 2 + size) + diameter * wander
+        plans.append(Plan(total / n, 1 / (beta + size / distance)))
+    return plans
+
+
+def _interior(oracle: Oracle, run: Run, beta: float) -> Plan:
+    """Uses ‖∇f‖² ≤ 2β(f − min f): the gradients and their affine noise shrink with the gap."""
+    n, diameter, distance, delta = run
+
+    def squares(bound: float, total: float) -> tuple[float, float]:
+        """Bounds on the sums of squared norms of the noise and of the true gradients, if the gaps sum to `total`."""
+        gradients, growth = 2 * beta * total, bound * oracle.relative_growth
+        return n * bound * bound + growth * growth * gradients, gradients
+
+    def guarantee(bound: float, failure: float) -> float:
+        def implied(total: float) -> float:
+            noise, gradients = squares(bound, total)
+            return distance * math.sqrt(noise + gradients) + diameter * math.sqrt(-2 * math.log(failure) * noise)
+
+        # implied(s) ≤ implied(0) + implied(1)·√s, so this starts above the fixed point, and each round stays above.
+        root = math.sqrt(implied(0)) + implied(1)
+        total = root * root
+        for _ in range(64):
+            total = implied(total)
+        return total / n if math.isfinite(total) else math.inf
+
+    lifted = lift(guarantee, oracle.tail, n, delta)
+    if math.isinf(lifted.value):
+        return Plan(math.inf, 0.0)
+    return Plan(lifted.value, distance / math.sqrt(sum(squares(lifted.noise_bound, n * lifted.value))))

@@ -1,0 +1,35 @@
+"""Points and gradients as checked float64 vectors."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..numerics import checks
+from ..numerics.arrays import Floats, as_floats
+from ..numerics.errors import TailboundError
+
+
+def as_vector(data: Any, name: str, dimension: int | None = None) -> Floats:
+    """A finite vector, which may share memory with `data`. A single number has one coordinate."""
+    vector = np.atleast_1d(as_floats(data, name))
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        vector = vector[:, 0]
+    if vector.ndim != 1 or vector.size == 0:
+        raise TailboundError(f"{name} must be a vector, but its shape is {vector.shape}. Flatten it to one dimension.")
+    if dimension is not None and len(vector) != dimension:
+        raise TailboundError(
+            f"{name} has {len(vector)} coordinates, but the domain has {dimension}. Give both the same number."
+        )
+    if not (usable := np.abs(vector) <= checks.LARGEST).all():
+        index = int(usable.argmin())
+        raise TailboundError(
+            f"{name}: coordinate {index} (counting from 0) is {vector[index]}. "
+            f"Every coordinate must be finite and at most {checks.LARGEST:g} in size."
+        )
+    return vector
+
+
+def length(vector: Floats) -> float:
+    # Unlike dot, vdot overflows to infinity without a warning.
+    return math.sqrt(np.vdot(vector, vector))
