@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 import typer
 
+from .choosing import bandit, select
 from .command import command
 from .compare import compare
 from .demo import demo
 from .intervals import mean, quantile
+from .preparing import fit, plan
 from .watch import watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-COMMANDS: list[Callable[..., None]] = [demo, mean, compare, quantile, watch]
+COMMANDS: list[Callable[..., None]] = [demo, mean, compare, quantile, watch, select, bandit, fit, plan]
 
 for function in COMMANDS:
     app.command()(command(function))

@@ -116,7 +116,7 @@ class Data(Stream):
                 "--per-unit mean for an average."
             )
         pooling = {} if self.per_unit is None else {"unit": self.unit, "per_unit": self.per_unit.value}
-        return super().request(*columns, live=live, scheduler=self.scheduler, **pooling, **settings)
+        return super().request(*columns, live=live, scheduler=self.scheduler or None, **pooling, **settings)
 
     def _remedies(self) -> str:
         unit = "If a column names the user, session or day, use --unit COLUMN with --per-unit sum or mean. "

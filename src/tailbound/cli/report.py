@@ -20,10 +20,18 @@ def counted_interval_cells(result: Any) -> dict[str, str]:
     return {"rows": f"{result.n:,}", **interval_cells(result)}
 
 
-def show_one(result: Any, title: str, remarks: Sequence[str], output: Output, drawn: Any = None) -> None:
+def show_one(
+    result: Any,
+    title: str | None,
+    remarks: Sequence[str],
+    output: Output,
+    details: Sequence[str] = (),
+    drawn: Any = None,
+) -> None:
     record = result.to_dict()
     statement, assumes = sentences(record)
-    _show(drawn or result, record, [f"{title}: {statement}", assumes], remarks, output)
+    lines = [statement if title is None else f"{title}: {statement}", *(["", *details, ""] if details else []), assumes]
+    show(drawn or result, record, lines, remarks, output)
 
 
 def show_groups(
@@ -49,7 +57,7 @@ def show_groups(
     }
     lines = table([by, *next(iter(rows.values()))], ([label, *row.values()] for label, row in rows.items()))
     record = {"groups": records, "delta": delta, "guaranteed": guaranteed, "statement": statement}
-    _show(results, record, [statement, "", *lines, "", *_assumptions(records)], remarks, output)
+    show(results, record, [statement, "", *lines, "", *_assumptions(records)], remarks, output)
 
 
 def _assumptions(records: Mapping[str, Mapping[str, Any]]) -> list[str]:
@@ -61,7 +69,8 @@ def _assumptions(records: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return lines[:_ASSUMPTIONS_SHOWN] + [f"--json gives the assumptions of the other {hidden:,} too."] * (hidden > 0)
 
 
-def _show(drawn: Any, record: Mapping[str, Any], lines: list[str], remarks: Sequence[str], output: Output) -> None:
+def show(drawn: Any, record: Mapping[str, Any], lines: list[str], remarks: Sequence[str], output: Output) -> None:
+    """The remarks on the reading follow the lines, or go to standard error if there is JSON."""
     output.show(drawn, record, [*lines, *remarks])
     if output.as_json and remarks:
         note(*remarks)

@@ -39,7 +39,9 @@ def _parsed(cells: pa.Array, rows: Sequence[int], name: str, mark: str | None) -
         known = _matches(arrow.take(texts, others), f"{spelling.MISSING}|{spelling.TRUTH}")
         if not known.all():
             index = int(others[known.argmin()])
-            raise RowError(rows[index], _why_not_a_number(texts[index].as_py(), name, mark))
+            problem = _why_not_a_number(texts[index].as_py(), name, mark)
+            may_be_header = index == 0 and 1 < rows[0] < 50 and not spelling.is_quantity(texts[0].as_py())
+            raise RowError(rows[index], problem + " If the header is lower down, give --header-row." * may_be_header)
         for word, number in ((spelling.MISSING, "nan"), ("(?i:true)", "1"), ("(?i:false)", "0")):
             texts = pc.replace_substring_regex(texts, f"^{word}$", number, max_replacements=1)
     if mark is not None:

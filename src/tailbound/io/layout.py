@@ -14,6 +14,7 @@ from .table import Cells, Hints, RowError
 
 DECIMAL_COMMAS = "If the commas are decimal commas, add --decimal ,"
 _MOST_TITLE_ROWS = 50
+_COMMENT = re.compile(r"#\s*\S|```|sep=")
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|gesamtergebnis|somme|totale|totaal|suma|average|avg|mean|mittelwert"
     r"|итого|合计|合計|总计)\s?(:|\(.*\))?",
@@ -80,12 +81,12 @@ def _guess(rows: list[Row], wanted: Sequence[str], delimiter: str | None) -> tup
         if keys and is_wide and keys <= set(map(name_key, row.cells)) and not is_data(row):
             return index, True
 
-    # A title stops short of the table's last column, or stands apart from a row of names.
+    # A title stops short of the table's last column, or is a comment, or stands apart from a row of names.
     start = next((index for index, row in leading if not used or row.cell(used[-1])), 0)
     for index, row in leading[start:]:
         if is_data(row):
             break
-        is_apart = index > start and row.number > rows[index - 1].number + 1
+        is_apart = index > start and (row.number > rows[index - 1].number + 1 or _COMMENT.match(rows[start].cell(0)))
         names = [row.cell(column) for column in numeric]
         if is_apart and names and not any(is_missing(name) or re.search(r"\d", name) for name in names):
             start = index

@@ -1,0 +1,217 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tailbound import AssumptionViolated, TailboundError
+
+CLEAN = "city,wait ms\nZürich,1.5\nGenève,2\nZürich,1003.25\nGenève,40\n"
+GROUPS = {"Genève": [2, 40], "Zürich": [1.5, 1003.25]}
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAME_AS_CLEAN = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "accents stored apart": CLEAN.replace("Zürich,1.5", "Zu\u0308rich,1.5"),
+    "title": "Waits in 2024, by city\n\n" + CLEAN,
+    "padded title": "Waits,\n,\n" + CLEAN,
+    "comments": "# exported 2024-01-02\n# by a script\n" + CLEAN,
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "blank rows": CLEAN.replace("2\n", "2\n\n   \n,\n") + "\n\n",
+    "no last line end": CLEAN.rstrip(),
+    "spaces": CLEAN.replace(",", " , "),
+    "other case": CLEAN.replace("city,wait ms", "CITY ,Wait_MS"),
+    "quotes": "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.splitlines()),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1003", "1.003"),
+    "thousands commas": CLEAN.replace("1003.25", '"1,003.25"'),
+    "semicolons in cells": "agent," + CLEAN.replace("\n", "\nx;y;z,").removesuffix("x;y;z,"),
+    "saved index": ",city,wait ms\n" + "".join(f"{i},{line}\n" for i, line in enumerate(CLEAN.splitlines()[1:])),
+}
+
+
+@pytest.mark.parametrize("column", ["wait ms", None])
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(write, read, form, column):
+    assert read(write(SAME_AS_CLEAN[form]), column=column, by="city") == GROUPS
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_files_are_read_and_a_cut_one_is_refused(write, read, suffix, library):
+    packed = library.compress(CLEAN.encode())
+    assert read(write(packed, f"data.csv.{suffix}"), by="city") == GROUPS
+    with pytest.raises(TailboundError, match="Cannot read"):
+        read(write(packed[:-10], f"cut.csv.{suffix}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("3\n4\n5\n", [3, 4, 5]),
+        ("-1e-3\n", [-0.001]),
+        ("Waits\n\nms\n3\n4\n", [3, 4]),
+        ("ms, in total\n3\n4\n", [3, 4]),
+        ("Wert\n1\n2\n3\n4\n3,25\n", [1, 2, 3, 4, 3.25]),
+        ("passed\nTRUE\nfalse\n", [1, 0]),
+        ('Wert\n"1,5"\n"2,5"\n', [1.5, 2.5]),
+        ('note,x\n5" disk,1\nplain,2\n', [1, 2]),
+        ('note,x\n"two\nlines, ""quoted""",1\nplain,2\n', [1, 2]),
+        ("method,x\nsum,1\nmean,2\nsum,4\n", [1, 2, 4]),
+    ],
+)
+def test_every_row_counts(write, read, text, values):
+    assert read(write(text)) == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Wert\n1,5\n2,5\n3,25\n", "row 2.*decimal commas"),
+        ("1,5\n2,5\n3,25\n", "row 1.*decimal commas"),
+        ("Wert\n" + "1\n" * 1500 + "3,25\n", "row 1502.*'3,25'.*decimal comma"),
+        ("g,Wert\na,1\nb,2\na,2,5\nb,3\nb,4\n", "row 4.*decimal commas"),
+        ('x\n"1,500"\n"2,500"\n', "row 2.*--decimal"),
+        ("g;x\na;1.500\nb;20\n", "'1.500'.*--decimal"),
+        ("g;x\na;1,5\nb;2.5\n", "row 2.*--decimal"),
+        ("g,x\na,N/A\nb,2\nc,3\n", "row 2: 'x' is 'N/A'.*--omit-missing"),
+        ("N/A\n2\n3\n", "row 1.*'N/A'"),
+        ("12 ms\n2\n3\n", "row 1.*'12 ms'"),
+        ("g,x\n\na,1\nb,12 ms\n", "row 4: 'x' is '12 ms'"),
+        ('x\n1\n""\n2\n', "row 3: 'x' is empty"),
+        ("x\n1\ninf\n", "row 3.*finite"),
+        ("x\n1\n1e999\n", "row 3.*finite"),
+        ("g,x\na,1\nb,2\nTotal,3\n\n", "row 4.*'Total'"),
+        ("g,x\na,1\nb,2\nGrand total:,3\n", "row 4.*'Grand total:'"),
+        ("x\n" + "".join(f"{i}\n" for i in [3, 1, 4, 15, 9, 2, 6, 5, 35, 80]), "row 11.*sum of the rows"),
+        ("g,x\na,1\nb\nc,3\nd,4\n", "row 3.*2 columns"),
+        ('x,g\n1,a\n2,"b\n3,c\n4,d\n', "row 3.*quote"),
+        ('x,g\n1,a\n2,"b\n3,"c\n4,d\n', "row 3.*quote"),
+        ("g,x\na,1\ng,x\nb,2\n", "row 3: 'x' is 'x'"),
+        ("name,2024\na,1\nb,2\n", "row 1.*--header-row"),
+        ("id,ms\n1,12 ms\n2,13 ms\n", "several columns of numbers: 'id', 'ms'"),
+        ("a,b\nx,y\n", "No column"),
+        ("x\n", "no rows"),
+        ("", "no rows"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_doubtful_file_is_refused_with_the_cause(write, read, text, message):
+    with pytest.raises(TailboundError, match=message):
+        read(write(text))
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "hints", "values"),
+    [
+        ("Wert\n1,5\n2,5\n3,25\n", None, {"decimal": ","}, [1.5, 2.5, 3.25]),
+        ("g;x\na;1.500\nb;20\n", None, {"decimal": ","}, [1500, 20]),
+        ("g;x\na;1.500\nb;20\n", None, {"decimal": "."}, [1.5, 20]),
+        ("name,2024\na,1\nb,2\n", None, {"header_row": 1}, [1, 2]),
+        ("1,5\n2,6\n", "column2", {"header_row": 0}, [5, 6]),
+        ("g x\na 1\nb 2\n", None, {"delimiter": " "}, [1, 2]),
+        ("名前,値\nあ,1\n".encode("shift_jis"), "値", {"encoding": "shift_jis"}, [1]),
+    ],
+)
+def test_the_remedy_in_each_message_works(write, read, content, column, hints, values):
+    assert read(write(content), column=column, hints=hints) == values
+
+
+def test_a_late_fraction_is_not_rounded(write, read):
+    assert read(write("x\n" + "1\n" * 100_000 + "2.5\n"))[-2:] == [1, 2.5]
+
+
+@pytest.mark.parametrize("header", ['a"; --', '"a""; --"'])
+def test_a_name_is_only_text(write, read, header):
+    assert read(write(f"{header},b\n1,2\n3,4\n"), column='a"; --') == [1, 3]
+    assert read(write(f"{header}\n1\n3\n"), column='a"; --') == [1, 3]
+
+
+def test_an_unknown_column_lists_the_nearest_first(write, read):
+    with pytest.raises(TailboundError, match="nearest first: 'latency_ms', "):
+        read(write("host,bytes,latency_ms\na,1,2\n"), column="latency")
+
+
+def test_two_columns_with_one_name_are_refused(write, read):
+    with pytest.raises(TailboundError, match="2 columns named 'x'"):
+        read(write("x,x\n1,2\n"), column="x")
+
+
+def test_what_is_passed_over_is_told(write, read):
+    read(write("Title\n\ng,x\na,1\n\nb,2\n\n"))
+    assert read.scan.notes == ["Passed over 1 row above the table in data.csv.", "Passed over 2 blank rows."]
+
+
+def test_missing_values_are_dropped_on_request_and_counted(write, read):
+    assert read(write("g,x\nNA,1\nNA,\n,5\nb,null\nb,2\n"), by="g", omit_missing=True) == {"b": [2], "NA": [1]}
+    assert read.scan.omitted == {"NA": 1, "b": 1, "": 1}
+
+
+def test_a_group_with_only_missing_values_does_not_vanish(write, read):
+    with pytest.raises(TailboundError, match="group 'b' has no rows"):
+        read(write("g,x\na,1\nb,\n"), by="g", omit_missing=True)
+
+
+def test_the_row_of_a_late_fault_is_exact(write, read, small_pieces):
+    lines = ["Title", "", "note,x", *['"two\nlines",1', "", "plain,0"] * 700, "late,7"]
+    text = "\r\n".join(lines)
+    with pytest.raises(AssumptionViolated, match=f"row {len(text.splitlines())}: 'x' is 7, .* ceiling"):
+        read(write(text), support=(0, 1))
+
+
+def test_a_label_that_does_not_decode_is_refused(write, read, small_pieces):
+    name = write(("g,x\n" + "a,1\n" * 2000 + "é,2\nè,3\n").encode("cp1252"))
+    assert len(read(name)) == 2002
+    with pytest.raises(TailboundError, match=r"row 2002.*--encoding"):
+        read(name, by="g")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_the_encoding_is_found_wherever_the_sample_ends(write, read, encoding, shift):
+    text = "g" + " " * shift + ",x\n" + "東京都東京都,1\n" * 6000
+    assert read(write(text.encode(encoding)), by="g") == {"東京都東京都": [1] * 6000}
+
+
+def test_a_row_past_the_limit_is_refused(write, read, small_pieces, monkeypatch):
+    monkeypatch.setattr("tailbound.io.text.LONGEST_ROW", 5000)
+    with pytest.raises(TailboundError, match="row 3: this row is over 5,000 characters"):
+        read(write('g,x\na,1\n"b,2\n' + "c,3\n" * 5000))
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.lists(st.tuples(st.text('ab ,;"\t\n|é\\', max_size=30), st.floats(-1e9, 1e9)), min_size=1, max_size=20),
+    delimiter=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_whatever_a_csv_writer_wrote_is_read_back(write, read, small_pieces, rows, delimiter, quoting):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([("note", "x"), *rows * 20])
+    assert read(write(text.getvalue()), column="x", hints={"decimal": "."}) == [value for _, value in rows * 20]
+
+
+@settings(
+    max_examples=300, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(
+    st.lists(st.sampled_from([*'x1,;"\n\n\r\t .-{}:[\0é', "\n1,2", "Total", "PAR1", '{"x":', "\ufeff"]), max_size=25)
+)
+def test_any_text_gives_values_or_a_message(write, read, parts):
+    try:
+        values = read(write("".join(parts)))
+    except TailboundError:
+        return
+    assert 0 < len(values) <= len("".join(parts).splitlines())
