@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import typer
 
+from .bounds import bound, reduce
 from .choosing import bandit, select
 from .command import command
 from .compare import compare
@@ -14,7 +15,7 @@ from .watch import watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-COMMANDS: list[Callable[..., None]] = [demo, mean, compare, quantile, watch, select, bandit, fit, plan]
+COMMANDS: list[Callable[..., None]] = [demo, mean, compare, quantile, watch, select, bandit, fit, plan, bound, reduce]
 
 for function in COMMANDS:
     app.command()(command(function))
