@@ -77,7 +77,7 @@ def _median_time(call: Callable[[], object], repeats: int) -> str:
 def _time_rows() -> list[list[str]]:
     bounded, heavy = tb.Bounded(0, 1), tb.SubWeibull(gamma=0.5, sigma=1)
     built = tb.sum_of(heavy, 10_000)
-    closed_forms = {name: bounded for name in ("hoeffding", "bennett", "bernstein", "chebyshev")}
+    closed_forms = dict.fromkeys(("hoeffding", "bennett", "bernstein", "chebyshev"), bounded)
     rows = [
         [f"`{name}`", _median_time(lambda name=name, tail=tail: tb.sum_of(tail, 10_000, name).radius(DELTA), 1000)]
         for name, tail in (closed_forms | {"attia-koren": heavy}).items()

@@ -12,7 +12,7 @@ import numpy as np
 from ..numerics.arrays import Floats
 from ..numerics.checks import Side
 from .classical import total_sd
-from .dominating import DEPTHS, DominatingLaws, dominating_laws
+from .dominating import DominatingLaws, dominating_laws, log_spills
 from .inequality import Inequality, log_sides
 from .terms import Terms
 
@@ -29,7 +29,7 @@ class Bentkus(Inequality):
     def __init__(self, terms: Terms) -> None:
         laws = dominating_laws(terms)
         self._unit = total_sd(terms)
-        self._log_spills = _log_spills(terms)[: len(laws[0].atoms)]
+        self._log_spills = log_spills(terms)[: len(laws[0].atoms)]
         farthest = max(law.atoms[-1] for law in laws)
         self._lams = np.concatenate([np.geomspace(0.5 / (farthest + 64), 2**-6, 48), 2 ** np.arange(-6, 8, 1 / 8)])
         self._log_mgfs = sum(law.log_mgf_table(self._lams) for law in laws) * (1 + _ROUNDING)
@@ -73,16 +73,6 @@ class Bentkus(Inequality):
         by_square = self._log_moments - 2 * np.log(np.maximum(t - self._shifts, 0))
         np.minimum.at(by_level, self._tuned_levels, by_square.min(axis=1))
         return float(np.logaddexp(self._log_spills, by_level + log_sides(side)).min())
-
-
-def _log_spills(terms: Terms) -> Floats:
-    """At least the log of the chance that any term is farther out than each level."""
-    exposed = np.zeros_like(DEPTHS)
-    for group in terms.groups:
-        radius = group.tail.noise_radius
-        exposed += group.counts.sum() * (math.isinf(radius) | (group.tail.inverse_log_survival(-DEPTHS) < radius))
-    with np.errstate(divide="ignore"):
-        return np.log(exposed) - DEPTHS + _ROUNDING
 
 
 def log_second_moments(laws: list[DominatingLaws], level: int, lam: float, shifts: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..assumptions import Tail
 from ..numerics.checks import Side
+from ..numerics.roots import least_where
 from .inequality import DoesNotApply, Inequality, Symmetric
 from .terms import Group, Terms
 
@@ -124,7 +125,15 @@ class Union(Inequality):
         self._log_n = math.log(terms.n)
 
     def radius(self, log_delta: float, side: Side) -> float:
-        return max(float(tail.inverse_log_survival(log_delta - self._log_n)) / share for tail, share in self._shares)
+        return max(_reach(tail, log_delta - self._log_n) / share for tail, share in self._shares)
 
     def log_probability(self, t: float, side: Side) -> float:
         return self._log_n + max(float(tail.log_survival(t * share)) for tail, share in self._shares)
+
+
+def _reach(tail: Tail, log_p: float) -> float:
+    """The least distance at which the survival bound falls to p. An assumption's own inverse may be looser."""
+    reach = float(tail.inverse_log_survival(log_p))
+    if math.isfinite(reach) and tail.log_survival(reach * (1 - 1e-9)) < log_p:
+        return float(least_where(lambda t: tail.log_survival(t) <= log_p))
+    return reach

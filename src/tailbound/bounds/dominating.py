@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ..numerics.arrays import Floats
+from ..numerics.roots import SLACK
 from .classical import total_sd
 from .inequality import DoesNotApply
 from .terms import Terms
@@ -86,11 +87,23 @@ def dominating_laws(terms: Terms) -> list[DominatingLaws]:
     levels = min(int(np.sum(atoms < _FARTHEST)) for _, atoms, _ in buckets.values())
     if levels == 0:
         raise DoesNotApply("finite quantiles")
+    # Levels past the first that clips nothing would only repeat it.
+    levels = min(levels, 1 + int(np.isfinite(log_spills(terms)).sum()))
     # Raising an atom is safe, and one that is not tiny leaves the low atom a mass well above rounding error.
     return [
         DominatingLaws.build(count, np.maximum(atoms[:levels], sd / 100), sd * sd)
         for count, atoms, sd in ((count, atoms, max(sd, 1 / _FARTHEST)) for count, atoms, sd in buckets.values())
     ]
+
+
+def log_spills(terms: Terms) -> Floats:
+    """At least the log of the chance that any term is farther out than each level."""
+    exposed = np.zeros_like(DEPTHS)
+    for group in terms.groups:
+        radius = group.tail.noise_radius
+        exposed += group.counts.sum() * (math.isinf(radius) | (group.tail.inverse_log_survival(-DEPTHS) < radius))
+    with np.errstate(divide="ignore"):
+        return np.log(exposed) - DEPTHS + SLACK
 
 
 def _bucket_labels(sds: list[Floats], n: int) -> list[NDArray[np.int64]]:

@@ -57,7 +57,7 @@ def conjugate(psi: Callable[[float], float]) -> Conjugate:
     (4.5, 3.0)
     """
     half = _checked_half(psi)
-    return Conjugate(half, float(half.lams[np.argmin((1 + half.values) / half.lams)]))
+    return Conjugate(half, float(half.lams[np.argmax(half.lams / (1 + half.values))]))
 
 
 def chernoff(psi: Callable[[float], float], t: float, lam: float | None = None) -> float:
