@@ -13,8 +13,29 @@ Indices = NDArray[np.intp]
 CHUNK = 1 << 16
 
 
+class Layout(NamedTuple):
+    """At most `capacity` bins, cut by the keys (value − origin)·factor."""
+
+    capacity: int
+    origin: float = 0.0
+    factor: float = 1.0
+
+    def starts(self, ordered: Floats, shift: int) -> tuple[Indices, int]:
+        """Where each bin begins, at the least shift from `shift` up that fits the capacity."""
+        capacity, origin, factor = self
+        bits = (ordered if (origin, factor) == (0, 1) else (ordered - origin) * factor).view(np.uint64)
+        changes = np.empty_like(bits)
+        changes[0] = 1 << 63
+        np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:])
+        is_start = changes >= np.uint64(1 << shift)
+        if np.count_nonzero(is_start) > capacity:
+            shift = int(np.partition(changes, -capacity - 1)[-capacity - 1]).bit_length()
+            is_start = changes >= np.uint64(1 << shift)
+        return is_start.nonzero()[0], shift
+
+
 class Bins(NamedTuple):
-    """Values share a bin when their bit patterns agree but for the last `shift` bits.
+    """Values share a bin when their keys' bit patterns agree but for the last `shift` bits.
 
     `shift` is the least that fits the capacity, so the bins depend on the values alone and not on their order.
     The moments are taken from each bin's own least value, so a large offset costs no precision.
@@ -28,26 +49,26 @@ class Bins(NamedTuple):
     shift: int = 0
 
     @classmethod
-    def of(cls, values: Floats, capacity: int, shift: int = 0) -> Self:
+    def of(cls, values: Floats, layout: Layout, shift: int = 0) -> Self:
         """Bins of finite values, no finer than `shift`."""
         if len(values) <= CHUNK:
-            return cls._of_chunk(values, capacity, shift)
+            return cls._of_chunk(values, layout, shift)
         parts: list[Self] = []
         for start in range(0, len(values), CHUNK):
-            parts.append(cls._of_chunk(values[start : start + CHUNK], capacity, shift))
+            parts.append(cls._of_chunk(values[start : start + CHUNK], layout, shift))
             if len(parts) == 16:
-                parts = [cls.merge(parts, capacity)]
+                parts = [cls.merge(parts, layout)]
             shift = parts[-1].shift
-        return cls.merge(parts, capacity)
+        return cls.merge(parts, layout)
 
     @classmethod
-    def _of_chunk(cls, values: Floats, capacity: int, shift: int) -> Self:
+    def _of_chunk(cls, values: Floats, layout: Layout, shift: int) -> Self:
         if not len(values):
             return cls(*np.zeros((5, 0)))
         ordered = values + 0.0  # a copy, in which −0.0 has become 0.0
         ordered.sort()
-        starts, shift = _bin_starts(ordered, capacity, shift)
-        ends = np.append(starts[1:], len(ordered))
+        starts, shift = layout.starts(ordered, shift)
+        ends = _ends(starts, len(ordered))
         counts, lows, highs = ends - starts, ordered[starts], ordered[ends - 1]
         ordered -= lows.repeat(counts)
         sums = np.add.reduceat(ordered, starts)
@@ -55,19 +76,19 @@ class Bins(NamedTuple):
         return cls(counts.astype(np.float64), lows, highs, sums, np.add.reduceat(ordered, starts), shift)
 
     @classmethod
-    def merge(cls, parts: Sequence[Self], capacity: int) -> Self:
+    def merge(cls, parts: Sequence[Self], layout: Layout) -> Self:
         filled = [part for part in parts if len(part.counts)]
         if len(filled) <= 1:
             return (filled or parts)[0]
         table = np.concatenate([part[:5] for part in filled], axis=1)
         table = table.take(table[1].argsort(kind="stable"), axis=1)
-        starts, shift = _bin_starts(table[1], capacity, max(part.shift for part in filled))
+        starts, shift = layout.starts(table[1], max(part.shift for part in filled))
         return cls(table[0], table[1], table[2], table[3], table[4], shift).grouped(starts)
 
     def grouped(self, starts: Indices) -> Self:
         """Joins each run of neighbouring bins that begins at one of `starts`."""
         lows = self.lows[starts]
-        gap = self.lows - lows.repeat(np.append(starts[1:], len(self.lows)) - starts)
+        gap = self.lows - lows.repeat(_ends(starts, len(self.lows)) - starts)
         sums = self.sums + self.counts * gap
         return type(self)(
             np.add.reduceat(self.counts, starts),
@@ -105,14 +126,7 @@ class Bins(NamedTuple):
         return n, origin + shift, float(self.counts @ (centres * centres) + self.scatters.sum())
 
 
-def _bin_starts(ordered: Floats, capacity: int, shift: int) -> tuple[Indices, int]:
-    """Where each bin begins, at the least shift from `shift` up that leaves at most `capacity` bins."""
-    bits = ordered.view(np.uint64)
-    changes = np.empty_like(bits)
-    changes[0] = 1 << 63
-    np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:])
-    is_start = changes >= np.uint64(1 << shift)
-    if np.count_nonzero(is_start) > capacity:
-        shift = int(np.partition(changes, -capacity - 1)[-capacity - 1]).bit_length()
-        is_start = changes >= np.uint64(1 << shift)
-    return is_start.nonzero()[0], shift
+def _ends(starts: Indices, length: int) -> Indices:
+    ends = np.empty_like(starts)
+    ends[:-1], ends[-1] = starts[1:], length
+    return ends

@@ -49,8 +49,8 @@ def compare(
     tail_a, tail_b = pair_of_tails(tail)
     log_alpha = checks.log_level(delta, side)
     if paired:
-        summaries = _paired_summaries(a, b, (tail_a, tail_b), nan_policy)
-        return compare_paired(*summaries, tail, delta, difference_tail=difference_tail, side=side)
+        a, b, differences = _paired_summaries(a, b, (tail_a, tail_b), nan_policy)
+        return compare_paired(a, b, differences, tail, delta, difference_tail=difference_tail, side=side)
     if difference_tail is not None:
         raise TailboundError("difference_tail describes the differences of pairs, so it needs paired=True.")
     a, b = checked_summary(a, tail_a, "a", nan_policy), checked_summary(b, tail_b, "b", nan_policy)

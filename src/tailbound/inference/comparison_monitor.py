@@ -40,7 +40,7 @@ class ComparisonMonitor:
         self._log_alpha = checks.log_level(delta, side)
         self._delta, self._side = float(delta), side
         # The two wealths are valid together only if they are taken at the same moment.
-        self._moment = Tally(), Tally()
+        self._moment = self._a.tally, self._b.tally
         self._solved: Comparison | None = None
 
     def update(self, a: Any = None, b: Any = None, *, nan_policy: NanPolicy = "raise") -> None:

@@ -20,7 +20,9 @@ FALSE_ALARM = 1e-6
 _LOG_SHARES = -math.log(2) * np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 54, 64, 80])
 
 
-def checked_summary(x: Any, tail: Tail, name: str, nan_policy: NanPolicy = "raise") -> Summary:
+def checked_summary(
+    x: Any, tail: Tail, name: str, nan_policy: NanPolicy = "raise", false_alarm: float = FALSE_ALARM
+) -> Summary:
     """The summary of data that are not empty and do not contradict the assumption."""
     column = None if isinstance(x, Summary) else as_column(x, name)
     summary = x if column is None else summarize_column(column, name, nan_policy)
@@ -31,7 +33,7 @@ def checked_summary(x: Any, tail: Tail, name: str, nan_policy: NanPolicy = "rais
         if column is not None:
             check_support(column, tail, name)
         raise outside_support(f"{name}: one value", summary.min if summary.min < floor else summary.max, tail)
-    check_tail(summary.bins, tail, name=name)
+    check_tail(summary.bins, tail, false_alarm, name)
     return summary
 
 
@@ -79,8 +81,8 @@ def check_tail(bins: Bins, tail: Tail, false_alarm: float = FALSE_ALARM, name: s
         outside = n - (below[reached] - below[:-1]).max()
         if chance(outside, shares[index]) < level:
             finding = (
-                f"wherever the mean is, {outside:,.0f} of {n:,.0f} values are more than {round_down(distances[index], 3)} "
-                f"from it, but the assumption allows about {n * shares[index]:.2g}"
+                f"wherever the mean is, {outside:,.0f} of {n:,.0f} values are more than "
+                f"{round_down(distances[index], 3)} from it, but the assumption allows about {n * shares[index]:.2g}"
             )
             raise contradicted(finding, bins, tail, name)
 

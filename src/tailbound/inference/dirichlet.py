@@ -32,7 +32,7 @@ class Clipping(NamedTuple):
 @lru_cache(maxsize=256)
 def clipping_for(tail: Tail, n: int, log_alpha: float) -> Clipping:
     """Chosen without the data, which would void the test."""
-    level = tail.clip_level(1.5 * math.sqrt(max(log_alpha / math.log(0.025), 0.5)) / n)
+    level = tail.clip_level(2.6 * math.sqrt(max(log_alpha / math.log(0.025), 0.25)) / n)
     bias = float(tail.shortfall(level))
     return Clipping(level, bias, level + bias)
 

@@ -65,7 +65,6 @@ class Monitor:
         self._log_alpha = checks.log_level(delta, side)
         self._delta, self._side = float(delta), side
         self._solved: tuple[int, tuple[float, float]] = (0, tail.support)
-        self._added: tuple[int, int, float] = (0, 0, 0.0)
 
     @property
     def tail(self) -> Tail:
@@ -102,7 +101,7 @@ class Monitor:
     def interval(self) -> RunningInterval:
         low, high = self._limits()
         return RunningInterval(
-            estimate=self._mean(),
+            estimate=self._stream.mean(),
             low=low,
             high=high,
             n=self.n,
@@ -118,15 +117,6 @@ class Monitor:
         if self._solved[0] != shown.n:
             self._solved = shown.n, sequence_limits(self._stream, shown, self._log_alpha, self._side)
         return self._solved[1]
-
-    def _mean(self) -> float:
-        tally, buffer = self._stream.tally, self._stream.buffer
-        # Each buffered value is added once, so that looking after every row stays cheap.
-        _, done, total = self._added if self._added[0] == tally.n else (0, 0, 0.0)
-        for value in buffer[done:]:
-            total += value - tally.mean
-        self._added = tally.n, len(buffer), total
-        return tally.mean + total / self.n if tally.n else math.nan
 
     def __repr__(self) -> str:
         return f"Monitor: {self.interval}"

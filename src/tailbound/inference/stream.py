@@ -32,11 +32,12 @@ class Stream:
 
     def __init__(self, tail: Tail, schedule: Callable[[int], int] = every_two_percent) -> None:
         self.tail, self.negated_tail, self.schedule = tail, tail.scaled(-1), schedule
-        self.tally = self.shown = Tally()
+        self.tally = self.shown = Tally.empty(tail)
         self.buffer: list[float] = []
         self.room = 0
         self.least, self.greatest = math.inf, -math.inf
         self.omitted = 0
+        self._added = (0, 0, 0.0)
         self.next_look = FIRST_LOOK
         #: The means that no look has yet ruled out.
         self.survivors = tail.support
@@ -48,6 +49,15 @@ class Stream:
     @property
     def next_checkpoint(self) -> int:
         return self.schedule(self.shown.n)
+
+    def mean(self) -> float:
+        tally = self.tally
+        # Each buffered value is added once, so that asking after every row stays cheap.
+        _, done, total = self._added if self._added[0] == tally.n else (0, 0, 0.0)
+        for value in self.buffer[done:]:
+            total += value - tally.mean
+        self._added = tally.n, len(self.buffer), total
+        return tally.mean + total / self.n if tally.n else math.nan
 
     def everything(self) -> Tally:
         return self.tally.extended(np.array(self.buffer)) if self.buffer else self.tally
@@ -72,6 +82,16 @@ class Stream:
             vars(self).update(vars(after))
 
         return commit
+
+    def add_trusted(self, values: Floats) -> None:
+        """Takes in values that need no checks and do not pass the next checkpoint, as in a simulation."""
+        if self.n + len(values) == self.next_checkpoint:
+            self.tally = self.shown = self.everything().extended(values)
+            self.buffer = []
+        elif len(values) == 1:
+            self.buffer.append(values.item())
+        else:
+            self.tally = self.tally.extended(values)
 
     def flush(self, name: str) -> None:
         """Takes in a buffer that the caller has filled one past `room`; on an error, only its last value is refused."""

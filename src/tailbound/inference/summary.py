@@ -8,9 +8,9 @@ from typing import Any
 
 from ..numerics.arrays import Floats, NanPolicy, as_column, drop_missing
 from ..numerics.text import counted
-from .bins import Bins
+from .bins import Bins, Layout
 
-CAPACITY = 2048
+LAYOUT = Layout(capacity=2048)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,7 +27,7 @@ class Summary:
     def merge(cls, summaries: Iterable["Summary"]) -> "Summary":
         """The sum of one or more summaries, faster than adding them one at a time."""
         parts = list(summaries)
-        return cls(Bins.merge([part.bins for part in parts], CAPACITY), sum(part.omitted for part in parts))
+        return cls(Bins.merge([part.bins for part in parts], LAYOUT), sum(part.omitted for part in parts))
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary.merge([self, other]) if isinstance(other, Summary) else NotImplemented
@@ -77,4 +77,4 @@ def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Summary:
 
 def summarize_column(column: Floats, name: str, nan_policy: NanPolicy = "raise") -> Summary:
     values = drop_missing(column, name, nan_policy)
-    return Summary(Bins.of(values, CAPACITY), len(column) - len(values))
+    return Summary(Bins.of(values, LAYOUT), len(column) - len(values))

@@ -1,24 +1,25 @@
 """All the rows of a stream so far, in a few kilobytes."""
 
-from dataclasses import dataclass, field
+import math
 from functools import cached_property
 
 import numpy as np
 
 from ..assumptions import Tail
 from ..numerics.arrays import Floats
-from .bins import Bins
+from .bins import Bins, Layout
 from .wealth import GENERAL, Atoms, Prior, Wealth
 
 CAPACITY = 64
-_MOST_RECENT = 64
+MOST_RECENT = 64
+_NOTHING: Floats = np.zeros(0)
 
 
-@dataclass(frozen=True)
-class _Folded:
+class Folded:
     """The binned rows. Successive tallies share one, and so share its atoms."""
 
-    bins: Bins
+    def __init__(self, bins: Bins, layout: Layout) -> None:
+        self.bins, self.layout = bins, layout
 
     @cached_property
     def atoms(self) -> Atoms:
@@ -28,31 +29,39 @@ class _Folded:
     def negated_atoms(self) -> Atoms:
         return Atoms.of(self.bins.negated())
 
+    def including(self, values: Floats) -> "Folded":
+        if not len(values):
+            return self
+        # Keys count from the first row in units of the noise, so that a change of unit or origin moves no bin edge.
+        layout = self.layout if len(self.bins.counts) else self.layout._replace(origin=float(values[0]))
+        return Folded(Bins.merge([self.bins, Bins.of(values, layout, self.bins.shift)], layout), layout)
 
-@dataclass(frozen=True)
+
 class Tally:
-    """Binned rows, and the few latest as they came, so that short steps need no binning."""
+    """Binned rows, and the few latest as they came, so that short steps need no binning. It never changes."""
 
-    folded: _Folded = field(default_factory=lambda: _Folded(Bins.of(np.zeros(0), CAPACITY)))
-    recent: Floats = field(default_factory=lambda: np.zeros(0))
-    n: int = 0
+    def __init__(self, folded: Folded, recent: Floats, n: int) -> None:
+        self.folded, self.recent, self.n = folded, recent, n
 
     @classmethod
-    def restore(cls, bins: Bins, recent: Floats) -> "Tally":
-        return cls(_Folded(bins), recent, int(bins.counts.sum()) + len(recent))
+    def empty(cls, tail: Tail) -> "Tally":
+        # An irrational factor keeps round numbers off the edges of bins.
+        layout = Layout(CAPACITY, factor=math.pi / tail.noise_scale)
+        return cls(Folded(Bins.of(_NOTHING, layout), layout), _NOTHING, 0)
 
     def extended(self, values: Floats) -> "Tally":
-        longer = Tally(self.folded, np.concatenate([self.recent, values]), self.n + len(values))
-        return longer if len(longer.recent) <= _MOST_RECENT else Tally(_Folded(longer.bins), np.zeros(0), longer.n)
+        recent = np.concatenate([self.recent, values]) if len(self.recent) or len(values) <= MOST_RECENT else values
+        if len(recent) <= MOST_RECENT:
+            return Tally(self.folded, recent, self.n + len(values))
+        return Tally(self.folded.including(recent), _NOTHING, self.n + len(values))
 
     @cached_property
     def bins(self) -> Bins:
-        older = self.folded.bins
-        return Bins.merge([older, Bins.of(self.recent, CAPACITY, older.shift)], CAPACITY)
+        return self.folded.including(self.recent).bins
 
     @cached_property
     def mean(self) -> float:
-        return self.bins.moments()[1]
+        return self.folded.atoms.joined(self.recent).moments()[1]
 
     def wealth_above(self, tail: Tail, prior: Prior = GENERAL) -> Wealth:
         return Wealth(self.folded.atoms.joined(self.recent), tail, prior)

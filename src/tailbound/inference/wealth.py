@@ -15,18 +15,18 @@ _BETS = 80
 _RATIO = 1.5
 # The share of its wealth that a bet loses on a row at its clipping level.
 _BOLDNESS = 0.9
-_FIRST_PRICE = 0.3
+_FIRST_PRICE = 0.12
 _TOLERANCE = 0.01
 
 
 class Prior(NamedTuple):
-    """Bet j starts with wealth in proportion to (1 + (j/knee)²)^−decay."""
+    """Bet j starts with wealth in proportion to (1 + head/2ʲ) / (1 + (j/knee)⁴). Later bets suit longer streams."""
 
+    head: float
     knee: float
-    decay: float
 
 
-GENERAL = Prior(knee=16, decay=3)
+GENERAL = Prior(head=1.6, knee=10)
 
 
 class Atoms(NamedTuple):
@@ -52,6 +52,14 @@ class Atoms(NamedTuple):
             np.concatenate([bins.lows, lows]),
             float(bins.highs[-1]) if len(bins.highs) else -math.inf,
         )
+
+    def moments(self) -> tuple[float, float, float]:
+        """The count, the mean, and the sum of squared distances from the mean."""
+        n, origin = float(self.weights.sum()), float(self.points[len(self.points) // 4])
+        distances = self.points - origin
+        shift = float(self.weights @ distances) / n
+        distances -= shift
+        return n, origin + shift, float(self.weights @ (distances * distances))
 
     def joined(self, values: Floats) -> Self:
         if not len(values):
@@ -80,22 +88,17 @@ def _ladder(tail: Tail, prior: Prior) -> _Ladder:
     rungs = np.arange(_BETS)
     levels = tail.clip_level(_FIRST_PRICE) * _RATIO**rungs
     biases = tail.shortfall(levels)
-    weights = (1 + (rungs / prior.knee) ** 2) ** -prior.decay
+    weights = (1 + prior.head / 2.0**rungs) / (1 + (rungs / prior.knee) ** 4)
     depths = np.maximum.accumulate(levels + biases)
     return _Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0], tail.noise_radius)
 
 
 class Wealth:
-    """The wealth from betting that the mean is above m. It falls as m grows. Negate data and tail for the other side."""
+    """The wealth from betting that the mean is above m. It falls as m grows."""
 
     def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
         self._atoms, self._ladder = atoms, _ladder(tail, prior)
-        points, weights, _, greatest = atoms
-        self._n = n = float(weights.sum())
-        distances = points - greatest
-        shift = float(weights @ distances) / n
-        distances -= shift
-        self.mean, self._scatter = greatest + shift, float(weights @ (distances * distances))
+        self._n, self.mean, self._scatter = atoms.moments()
         # Timid bets add next to nothing, and leaving bets out is safe.
         shallowest = float(self._ladder.depths[0])
         self._near = min(shallowest, self.mean - self._ladder.floor)

@@ -1,0 +1,1 @@
+"""Bandit policies that keep their guarantee under light-tailed noise."""

@@ -1,0 +1,96 @@
+"""One arm's rewards, counted in the order of its pulls."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..assumptions import Tail, require_tail
+from ..inference.contradiction import check_support
+from ..inference.stream import Stream
+from ..inference.tally import Tally
+from ..inference.wealth import GENERAL, Prior
+from ..numerics import checks
+from ..numerics.arrays import as_column, as_floats, drop_missing
+from ..numerics.checks import Goal
+from ..numerics.errors import TailboundError
+
+MOST_ARMS = 100_000
+# An arm is ruled out within hundreds or thousands of pulls, so the wealth goes to the bets for short streams.
+SHORT_STREAMS = Prior(head=0, knee=5)
+ARM_PREMISE = "each arm's rewards have one mean, whatever came before, and are counted in the order of its pulls"
+
+
+class Arm:
+    """`pulls` counts the times it was chosen; `held` keeps rewards that wait for an earlier pull's."""
+
+    __slots__ = ("held", "index", "label", "name", "pulls", "stream")
+
+    def __init__(self, label: Hashable, tail: Tail, schedule: Callable[[int], int]) -> None:
+        self.label, self.name = label, f"the rewards of arm {label!r}"
+        self.stream = Stream(tail, schedule)
+        self.pulls = 0
+        self.held: dict[int, float] = {}
+        self.index = math.inf
+
+    @property
+    def played(self) -> int:
+        return max(self.pulls, self.stream.n, *self.held)
+
+    def receive(self, rewards: Any, pull: int | None) -> None:
+        """Takes in the rewards of consecutive pulls from `pull` on, by default from the earliest that is missing."""
+        values = drop_missing(as_column(np.atleast_1d(as_floats(rewards, self.name)), self.name), self.name)
+        due = self.stream.n + 1
+        first = due if pull is None else checks.count("pull", pull)
+        if first == due and not self.held:
+            return self.stream.add(values, self.name)
+        arrivals = dict(enumerate(values.tolist(), first))
+        if first < due or not self.held.keys().isdisjoint(arrivals):
+            repeated = first if first < due else min(self.held.keys() & arrivals)
+            raise TailboundError(f"Pull {repeated} of arm {self.label!r} already has a reward. Pulls count from 1.")
+        if first > due:
+            check_support(values, self.stream.tail, self.name)
+            return self.held.update(arrivals)
+        released = []
+        while (following := due + len(values) + len(released)) in self.held:
+            released.append(self.held[following])
+        self.stream.add(np.concatenate([values, released]), self.name)
+        for number in range(due + len(values), following):
+            del self.held[number]
+        return None
+
+    def optimistic(self, tally: Tally, log_alpha: float, goal: Goal, prior: Prior = SHORT_STREAMS) -> float:
+        """The upper limit for the mean reward, or for the negated mean cost."""
+        stream = self.stream
+        tail, wealth = (stream.negated_tail, tally.wealth_below) if goal == "max" else (stream.tail, tally.wealth_above)
+        return -wealth(tail, prior).limit(log_alpha, tolerance=0.05) if tally.n else -tail.support[0]
+
+    def pessimistic(self, tally: Tally, log_alpha: float, goal: Goal) -> float:
+        return -self.optimistic(tally, log_alpha, "min" if goal == "max" else "max", GENERAL)
+
+
+def labels_of(arms: int | Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(arms, str) or not isinstance(arms, Iterable):
+        arms = range(min(checks.count("arms", arms), MOST_ARMS + 1))
+    labels = [label.item() if isinstance(label, np.generic) else label for label in arms]
+    if not 1 <= len(labels) <= MOST_ARMS:
+        raise TailboundError(f"There must be between 1 and {MOST_ARMS:,} arms.")
+    if not all(isinstance(label, Hashable) for label in labels) or len(set(labels)) < len(labels):
+        checks.refuse("arms", labels, "a count, or distinct labels such as strings or numbers")
+    return labels
+
+
+def tails_of(tail: Any, labels: list[Hashable]) -> list[Tail]:
+    """One assumption for each arm, from one for all, a list, or a mapping from labels."""
+    if isinstance(tail, Mapping):
+        return [require_tail(tail.get(label), f"tail[{label!r}]") for label in labels]
+    if isinstance(tail, list | tuple):
+        if len(tail) != len(labels):
+            raise TailboundError(f"tail has {len(tail)} assumptions for {len(labels)} arms. Give one, or one for each.")
+        return [require_tail(each, f"tail[{place}]") for place, each in enumerate(tail)]
+    return [require_tail(tail)] * len(labels)
+
+
+def shown_tails(tails: list[Tail]) -> Tail | tuple[Tail, ...]:
+    return tails[0] if all(tail == tails[0] for tail in tails) else tuple(tails)

@@ -1,0 +1,156 @@
+"""Runs of the UCB policy on known distributions or resampled data."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ..assumptions import Tail
+from ..inference.contradiction import checked_summary
+from ..numerics import checks
+from ..numerics.arrays import Floats, as_column
+from ..numerics.checks import Goal
+from ..numerics.errors import TailboundError
+from ..numerics.result import Result
+from ..numerics.text import counted
+from .arm import labels_of, shown_tails, tails_of
+from .ucb import UCB
+
+_TRIAL_DRAWS = 2000
+_LARGEST_STEP = 1 << 16
+MOST_ROUNDS = 10**11
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class BanditSimulation(Result):
+    """`regret` is each run's final pseudo-regret, and `path[run, i]` its regret after `rounds[i]` rounds."""
+
+    regret: Floats
+    pulls: dict[Hashable, float]
+    means: dict[Hashable, float]
+    horizon: int
+    goal: Goal
+    _rounds: Floats
+    _path: Floats
+
+    @property
+    def rounds(self) -> Floats:
+        return self._rounds
+
+    @property
+    def path(self) -> Floats:
+        return self._path
+
+    def statement(self) -> str:
+        return (
+            f"In {counted(len(self.regret), 'simulated run')} of {counted(self.horizon, 'round')}, the regret was "
+            f"{self.regret.mean():,.4g} on average and at most {self.regret.max():,.4g}."
+        )
+
+    def premise(self) -> str:
+        return "rewards are independent draws from each arm's distribution"
+
+
+class _Supply:
+    """One arm's rewards, drawn ahead in blocks."""
+
+    def __init__(self, law: Any, tail: Tail, name: str, rng: np.random.Generator) -> None:
+        self._law, self._rng, self._ahead = law, rng, np.zeros(0)
+        if hasattr(law, "cdf"):
+            self.mean = checks.finite(f"the mean of {name}", law.mean())
+            checked_summary(self._draw(_TRIAL_DRAWS), tail, name)
+            (low, high), (floor, ceiling) = law.support(), tail.support
+            if low < floor or high > ceiling:
+                raise TailboundError(f"{name} ranges from {low:g} to {high:g}, beyond what the assumption allows.")
+        else:
+            self._law = as_column(law, name)
+            self.mean = checked_summary(self._law, tail, name).mean
+
+    def take(self, count: int) -> Floats:
+        if count > len(self._ahead):
+            fresh = self._draw(max(count, _LARGEST_STEP // 4))
+            self._ahead = np.concatenate([self._ahead, fresh]) if len(self._ahead) else fresh
+        values, self._ahead = self._ahead[:count], self._ahead[count:]
+        return values
+
+    def _draw(self, count: int) -> Floats:
+        if isinstance(self._law, np.ndarray):
+            return self._law[self._rng.integers(len(self._law), size=count)]
+        if hasattr(self._law, "rvs"):
+            return np.asarray(self._law.rvs(size=count, random_state=self._rng), dtype=np.float64)
+        return np.asarray(self._law.sample(count, rng=self._rng), dtype=np.float64)
+
+
+def simulate_bandit(
+    distributions: Any,
+    tail: Any,
+    horizon: int,
+    *,
+    runs: int = 100,
+    method: Literal["best", "attia-koren"] = "best",
+    goal: Goal = "max",
+    delta: float = 0.05,
+    rng: Any = None,
+) -> BanditSimulation:
+    """Plays `UCB` for `horizon` rounds, `runs` times over.
+
+    `distributions` is a list, or a mapping from labels, of SciPy distributions or of arrays to resample.
+
+    >>> import tailbound as tb
+    >>> result = tb.simulate_bandit([[0, 1], [1, 1, 1, 0]], tb.Bounded(0, 1), 1000, runs=5, rng=0)
+    >>> bool(result.regret.mean() < 30)
+    True
+    """
+    if not hasattr(distributions, "__iter__"):
+        checks.refuse("distributions", distributions, "a list or mapping of SciPy distributions or arrays")
+    laws = dict(distributions) if isinstance(distributions, Mapping) else dict(enumerate(distributions))
+    labels = labels_of(laws)
+    tails = tails_of(tail, labels)
+    horizon, runs = checks.count("horizon", horizon), checks.count("runs", runs)
+    if horizon * runs > MOST_ROUNDS or runs > 10**6:
+        raise TailboundError(f"A simulation is limited to a million runs and {MOST_ROUNDS:.0e} rounds in all.")
+    generators = checks.generator(rng).spawn(len(labels))
+    supplies = {
+        label: _Supply(law, each, f"arm {label!r}", generator)
+        for label, law, each, generator in zip(labels, laws.values(), tails, generators, strict=True)
+    }
+    gains = {label: supply.mean * (1 if goal == "max" else -1) for label, supply in supplies.items()}
+    gaps = {label: max(gains.values()) - gain for label, gain in gains.items()}
+    rounds = np.unique(np.round(np.concatenate([np.geomspace(1, horizon, 50), np.linspace(1, horizon, 50)])))
+    path, pulls = np.empty((runs, len(rounds))), np.zeros(len(labels))
+    for run in range(runs):
+        policy = UCB(labels, tails, delta, horizon, method, goal=goal)
+        path[run] = np.interp(rounds, *_play(policy, supplies, gaps, horizon))
+        pulls += list(policy.pulls.values())
+    path.flags.writeable = False
+    return BanditSimulation(
+        regret=path[:, -1],
+        pulls=dict(zip(labels, (pulls / runs).tolist(), strict=True)),
+        means={label: supply.mean for label, supply in supplies.items()},
+        horizon=horizon,
+        goal=goal,
+        delta=float(delta),
+        tail=shown_tails(tails),
+        method=method,
+        _rounds=rounds,
+        _path=path,
+    )
+
+
+def _play(
+    policy: UCB, supplies: dict[Hashable, _Supply], gaps: dict[Hashable, float], horizon: int
+) -> tuple[list[int], list[float]]:
+    """One run. The leader cannot change before its index does, so it plays all the rounds until then at once."""
+    times, regrets = [0], [0.0]
+    while (left := horizon - times[-1]) > 0:
+        arm = policy._leader
+        stream, shown = arm.stream, arm.stream.shown
+        count = 1 if policy._eager else min(stream.next_checkpoint - stream.n, left, _LARGEST_STEP)
+        stream.add_trusted(supplies[arm.label].take(count))
+        arm.pulls += count
+        if policy._eager or stream.shown is not shown:
+            policy._refresh(arm)
+        times.append(times[-1] + count)
+        regrets.append(regrets[-1] + count * gaps[arm.label])
+    return times, regrets
