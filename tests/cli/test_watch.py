@@ -84,7 +84,7 @@ def test_bad_streams_are_refused(shell, flags, values, message):
 
 
 def test_blocks_and_an_assumption_from_history(shell):
-    shell.csv(x=X)
+    shell.csv(x=np.repeat(X, 10))
     record = shell.json("watch --block 10 --tail-from data.csv", stdin=lines(np.repeat(X[:500], 10)))
     assert (record["n"], record["guaranteed"]) == (500, False)
 
@@ -110,6 +110,7 @@ def test_a_state_that_does_not_fit_is_left_alone(shell):
     state.write_bytes(saved[:-20])
     assert "state.json" in shell.error(f"{WATCH} --state state.json", "1\n")
     assert state.read_bytes() == saved[:-20]
+    state.unlink()
     tb.save(tb.summarize([1]), state)
     assert "not a monitor" in shell.error(f"{WATCH} --state state.json", "1\n")
 

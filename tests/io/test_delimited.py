@@ -70,6 +70,7 @@ def test_compressed_files_are_read_and_a_cut_one_is_refused(write, read, suffix,
         ('note,x\n5" disk,1\nplain,2\n', [1, 2]),
         ('note,x\n"two\nlines, ""quoted""",1\nplain,2\n', [1, 2]),
         ("method,x\nsum,1\nmean,2\nsum,4\n", [1, 2, 4]),
+        ("method,x\nmax,1\nsum,2\nsum,4", [1, 2, 4]),
     ],
 )
 def test_every_row_counts(write, read, text, values):
@@ -96,6 +97,10 @@ def test_every_row_counts(write, read, text, values):
         ("g,x\na,1\nb,2\nTotal,3\n\n", "row 4.*'Total'"),
         ("g,x\na,1\nb,2\nGrand total:,3\n", "row 4.*'Grand total:'"),
         ("x\n" + "".join(f"{i}\n" for i in [3, 1, 4, 15, 9, 2, 6, 5, 35, 80]), "row 11.*sum of the rows"),
+        ("g,x\na,1\nb,2\nTotal,3\nMade today,", "row 4.*'Total'"),
+        ("g,x\nGrand total,3\na,1\nb,2\n", "row 2.*'Grand total'"),
+        ("user_id,x\n7,\n3,\n", "No column"),
+        ("1," * 60_000, "over 50,000 cells"),
         ("g,x\na,1\nb\nc,3\nd,4\n", "row 3.*2 columns"),
         ('x,g\n1,a\n2,"b\n3,c\n4,d\n', "row 3.*quote"),
         ('x,g\n1,a\n2,"b\n3,"c\n4,d\n', "row 3.*quote"),

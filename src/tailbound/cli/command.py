@@ -23,15 +23,23 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             function(**{parameter.name: _gather(parameter, given) for parameter in parameters})
         except TailboundError as error:
-            note(f"Error: {error}")
-            if isinstance(error, AssumptionViolated) and error.suggestion is not None:
-                note(f"These flags would fit (estimated, not guaranteed): {error.suggestion.flags}")
+            note(*_message(error))
             raise typer.Exit(BAD_INPUT) from None
 
     options = [option for parameter in parameters for option in _spread(parameter)]
     run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
     run.__annotations__ = {option.name: option.annotation for option in options}
     return run
+
+
+def _message(error: TailboundError) -> list[str]:
+    if not isinstance(error, AssumptionViolated) or error.suggestion is None:
+        return [f"Error: {error}"]
+    return [
+        # The engines spell their suggestion in Python.
+        f"Error: {error}".replace(repr(error.suggestion), "the one below"),
+        f"Flags that fit these data (estimated, not guaranteed): {error.suggestion.flags}",
+    ]
 
 
 def _members(parameter: inspect.Parameter) -> list[inspect.Parameter] | None:

@@ -15,7 +15,6 @@ from .render import say
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
-    from ..numerics import checks
 
 ASSUMPTION, LEVEL, OUTPUT = "Assumption", "Level", "Output"
 DEFAULT_DELTA = 0.05
@@ -25,10 +24,6 @@ class Side(StrEnum):
     TWO_SIDED = "two-sided"
     UPPER = "upper"
     LOWER = "lower"
-
-    @property
-    def literal(self) -> "checks.Side":
-        return self.value
 
 
 class Goal(StrEnum):

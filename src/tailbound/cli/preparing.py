@@ -11,8 +11,6 @@ from .reading import for_each, reading_remarks, scanning, subject
 from .render import sentences, table
 from .report import show
 
-_DISTANCES_SHOWN = 8
-
 
 def fit(
     *, column: ColumnOption = None, by: ByOption = None, assumption: Assumption, output: Output, data: Data

@@ -11,6 +11,7 @@ from .layout import unnamed
 from .table import Table
 
 _LISTED = 20
+_IDENTIFIER = re.compile(r"(?i)(.*[_ .])?id")
 
 
 def listed(names: Iterable[str]) -> str:
@@ -22,9 +23,8 @@ def listed(names: Iterable[str]) -> str:
 def find_name(wanted: str, names: Sequence[str], where: str, noun: str = "column") -> int:
     """The place of the name, as typed or else apart from letter case and spaces."""
     key = spelling.name_key(wanted)
-    keys = list(map(spelling.name_key, names))
     matches = [place for place, name in enumerate(names) if name == wanted]
-    matches = matches or [place for place, other in enumerate(keys) if other == key]
+    matches = matches or [place for place, name in enumerate(names) if spelling.name_key(name) == key]
     if len(matches) > 1:
         raise TailboundError(f"{where} has {len(matches)} {noun}s named {wanted!r}. Give each its own name.")
     if not matches:
@@ -42,11 +42,13 @@ def only_numeric(table: Table, taken: Collection[int], where: str) -> int:
     numeric = [column for column in free if spelling.holds_numbers(table.head(column))]
     if len(free) > 1:
         numeric = [column for column in numeric if not _is_index(table, column)]
+        # If nothing but an identifier looks like numbers, the real column is empty or damaged.
+        numeric = [] if all(_IDENTIFIER.fullmatch(table.names[column]) for column in numeric) else numeric
     if len(numeric or free) == 1:
         return (numeric or free)[0]
     if not numeric:
         raise TailboundError(
-            f"No column of {where} begins with numbers. Its columns: {listed(table.names)}. "
+            f"No column of {where} begins with measurements. Its columns: {listed(table.names)}. "
             "Check that it has rows; then give --column, --delimiter or --header-row."
         )
     names = listed(table.names[column] for column in numeric)
@@ -61,7 +63,7 @@ def all_numeric(table: Table, taken: Collection[int], where: str, notes: list[st
         cells = table.head(column)
         if column in taken or (name == unnamed(column) and not any(cells)):
             continue
-        numbers_rows = _is_index(table, column) or _counts_up(cells) or re.fullmatch(r"(?i)(.*[_ .])?id", name)
+        numbers_rows = _is_index(table, column) or _counts_up(cells) or _IDENTIFIER.fullmatch(name)
         (chosen if spelling.holds_numbers(cells) and not numbers_rows else left).append(column)
     if left:
         names = listed(table.names[column] for column in left)

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from . import arrow
-from .layout import Row, cells_of, find_header, names_a_total
-from .table import HEAD_ROWS, Cells, Hints, Piece, RowError, Table
+from .layout import cells_of, find_header
+from .table import HEAD_ROWS, Cells, Hints, Piece, Row, RowError, Table
 from .text import LONGEST_ROW, end_of_last_line, whole_rows
+from .totals import LAST_ROWS, names_a_total
 
 # In order of preference: a file with semicolons in every row may well have commas in every row too.
 _DELIMITERS = "\t;,|"
@@ -30,17 +31,18 @@ def open_delimited(start: str, rest: Iterator[str], hints: Hints) -> Table:
     _, text, lines = next(parts, (1, "", 0))
     head = list(islice(_rows(text, 1, delimiter, strict=False), HEAD_ROWS))
     header = find_header(head, hints, delimiter)
-    body = [row for row in head if row.number > header.number and not row.blank]
     first = header.number + 1, text.split("\n", header.number)[-1], lines - header.number
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
-        return (_Block(*part, delimiter, len(header.names)) for part in chain([first], parts) if part[1])
+        return (
+            _Block(*part, delimiter, len(header.names), header.first_row) for part in chain([first], parts) if part[1]
+        )
 
-    return Table(header.names, lambda column: [row.cell(column) for row in body], pieces, delimiter, header.title_rows)
+    return Table(header.names, header.column, pieces, delimiter, header.title_rows)
 
 
 def _sniff(start: str, decimal: str | None) -> str:
-    unquoted = re.sub(rf"(?<![^\n {_DELIMITERS}]){_QUOTED}|['\"]", "", start[: 1 << 18])
+    unquoted = re.sub(rf"(?<![^\n {_DELIMITERS}]){_QUOTED}|['\"]", "q", start[: 1 << 18])
     lines = [line for line in unquoted.split("\n")[:100] if line.strip()]
     # Titles say nothing of the delimiter, and they are in the first half.
     body = lines[len(lines) // 2 :]
@@ -87,18 +89,18 @@ class _Block:
     lines: int
     delimiter: str
     width: int
+    first_row: list[str]
 
     def cells(self, columns: Sequence[int]) -> Cells:
         return self._regular_cells(columns) or cells_of(
-            _rows(self.text, self.first_line, self.delimiter), columns, self.width
+            _rows(self.text, self.first_line, self.delimiter), columns, self.width, self.first_row
         )
 
     def _regular_cells(self, columns: Sequence[int]) -> Cells | None:
         """The cells at Arrow's speed, if each line is one full row of data. Arrow cannot locate any other line."""
-        last_line = self.text[self.text.rfind("\n", 0, -1) + 1 :]
-        if last_line.count('"') % 2 or any(
-            names_a_total(cell.strip(' "\n')) for cell in last_line.split(self.delimiter)
-        ):
+        ending = self.text.rsplit("\n", LAST_ROWS + 1)[-LAST_ROWS - 1 :]
+        cells = (cell.strip(' "') for line in ending for cell in line.split(self.delimiter))
+        if any(line.count('"') % 2 for line in ending) or any(map(names_a_total, cells)):
             return None
         data = self.text.encode()
         names = [str(column) for column in range(self.width)]
@@ -114,10 +116,10 @@ class _Block:
             )
         except pa.ArrowInvalid:
             return None
-        cells = arrow.columns_of(table, chosen)
-        if table.num_rows != self.lines or self._has_blank_row(cells[0]):
+        texts = arrow.columns_of(table, chosen)
+        if table.num_rows != self.lines or self._has_blank_row(texts[0]):
             return None
-        return Cells(cells, range(self.first_line, self.first_line + self.lines))
+        return Cells(texts, range(self.first_line, self.first_line + self.lines))
 
     def _has_blank_row(self, column: pa.Array) -> bool:
         blank = rf'(?m)^(?:[^\S\n]|["{re.escape(self.delimiter)}])*+\n'

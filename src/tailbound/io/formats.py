@@ -51,6 +51,8 @@ def open_table(source: Source, hints: Hints) -> Iterator[Table]:
 
 
 def _open_text(start: str, rest: Iterator[str], hints: Hints) -> Table:
+    if start.count("\ufffd", 0, 1000) > 250:
+        raise RowError(1, "this is not a table, or its text did not decode. Check the file, or give --encoding.")
     # A comment or a code fence above the objects is reported as such, not read as the header of a CSV file.
     if re.match(r'(?:\s*+(?://|#|```).*+)*+\s*+(?:\[\s*+)?\{\s*+["}]', start):
         from .json_lines import open_json_lines

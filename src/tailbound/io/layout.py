@@ -1,38 +1,19 @@
-"""Where the table is in a sheet that people have written: titles above it, totals below it."""
+"""Where the table is in a sheet that people have written: below its titles, and between blank rows."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ..numerics.arrays import Floats
 from .arrow import from_texts
 from .spelling import holds_numbers, is_missing, is_number, is_quantity, name_key
-from .table import Cells, Hints, RowError
+from .table import Cells, Hints, Row, RowError
+from .totals import check_first_row, check_last_rows
 
 DECIMAL_COMMAS = "If the commas are decimal commas, add --decimal ,"
+MOST_COLUMNS = 50_000
 _MOST_TITLE_ROWS = 50
 _COMMENT = re.compile(r"#\s*\S|```|sep=")
-_TOTAL = re.compile(
-    r"(grand |sub-?)?(totals?|sum|summe|gesamt|gesamtergebnis|somme|totale|totaal|suma|average|avg|mean|mittelwert"
-    r"|итого|合计|合計|总计)\s?(:|\(.*\))?",
-    re.IGNORECASE,
-)
-
-
-class Row(NamedTuple):
-    #: The last line of the file that it takes up, counting from 1.
-    number: int
-    cells: list[str]
-
-    @property
-    def blank(self) -> bool:
-        return not "".join(self.cells).strip()
-
-    def cell(self, column: int) -> str:
-        return self.cells[column].strip() if column < len(self.cells) else ""
 
 
 class Header(NamedTuple):
@@ -40,6 +21,15 @@ class Header(NamedTuple):
     #: The data begin after this row.
     number: int
     title_rows: int
+    #: The leading rows of data.
+    body: list[Row]
+
+    @property
+    def first_row(self) -> list[str]:
+        return self.body[0].cells if self.body else []
+
+    def column(self, column: int) -> list[str]:
+        return [row.cell(column) for row in self.body]
 
 
 def unnamed(column: int) -> str:
@@ -51,6 +41,8 @@ def find_header(head: Sequence[Row], hints: Hints, delimiter: str | None = None)
     rows = [row for row in head if not row.blank]
     if not rows:
         raise RowError(1, "there are no rows. Check that the export finished.")
+    if len((widest := max(rows, key=lambda row: len(row.cells))).cells) > MOST_COLUMNS:
+        raise RowError(widest.number, f"this row has over {MOST_COLUMNS:,} cells. Put each observation on its own row.")
     if hints.header_row is None:
         index, is_header = _guess(rows, hints.wanted, delimiter)
     else:
@@ -60,7 +52,9 @@ def find_header(head: Sequence[Row], hints: Hints, delimiter: str | None = None)
             raise RowError(hints.header_row, "--header-row names this row, but it is not a filled, leading row.")
     row = rows[index]
     names = [(is_header and row.cell(column)) or unnamed(column) for column in range(len(row.cells))]
-    return Header(names, row.number if is_header else row.number - 1, index)
+    body = rows[index + is_header :]
+    check_first_row(body)
+    return Header(names, row.number if is_header else row.number - 1, index, body)
 
 
 def _guess(rows: list[Row], wanted: Sequence[str], delimiter: str | None) -> tuple[int, bool]:
@@ -96,7 +90,7 @@ def _guess(rows: list[Row], wanted: Sequence[str], delimiter: str | None) -> tup
         return start, True
     if len(used) == 1 and not (start and width > 1):
         return start, False
-    commas = delimiter == "," and all(is_number(",".join(row.cells[-2:])) for row in body)
+    commas = delimiter == "," and (start > 0 or width == 2) and all(is_number(",".join(row.cells[-2:])) for row in body)
     raise RowError(
         first.number,
         f"this row has numbers where the names of {len(first.cells)} columns should be. Add --header-row N if row N "
@@ -104,11 +98,7 @@ def _guess(rows: list[Row], wanted: Sequence[str], delimiter: str | None) -> tup
     )
 
 
-def names_a_total(cell: str) -> bool:
-    return _TOTAL.fullmatch(cell.strip()) is not None
-
-
-def cells_of(rows: Iterable[Row], columns: Sequence[int], width: int) -> Cells:
+def cells_of(rows: Iterable[Row], columns: Sequence[int], width: int, first_row: Sequence[str]) -> Cells:
     """The chosen columns of the rows that are not blank. Refuses a row of another width, and a row of totals."""
     filled, blank = [], 0
     for row in rows:
@@ -124,21 +114,6 @@ def cells_of(rows: Iterable[Row], columns: Sequence[int], width: int) -> Cells:
                 f"the table has {width} columns, but this row has {len(row.cells)}: {row.cells!r:.100}. Correct the "
                 f"row, or give --delimiter or --header-row.{f' {DECIMAL_COMMAS}' if commas else ''}",
             )
-    for column, cell in enumerate(filled[-1].cells if filled else []):
-        # A label that other rows share is the name of a group.
-        if names_a_total(cell) and sum(row.cells[column] == cell for row in filled) == 1:
-            raise RowError(
-                filled[-1].number,
-                f"the last row is labelled {cell.strip()!r}, so it seems to sum up the others. Remove it and any "
-                "subtotals; if it is an observation, move it up.",
-            )
+    check_last_rows(filled, first_row)
     texts = [from_texts([row.cells[column] for row in filled]) for column in columns]
     return Cells(texts, [row.number for row in filled], blank)
-
-
-def ends_with_its_sum(values: Floats) -> bool:
-    """Whether the last value is a total that has no label: too exact a sum of too many values to be chance."""
-    if len(values) < 9 or not values[-1] > 2 * values[-2] or not values[:-1].min() >= 0:
-        return False
-    total = values[:-1].sum()
-    return bool(abs(values[-1] - total) <= 1e-9 * total) and len(np.unique(values)) >= 9

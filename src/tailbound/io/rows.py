@@ -17,8 +17,8 @@ from ..numerics.text import exact
 from . import arrow
 from .cells import to_labels, to_numbers
 from .formats import located
-from .layout import ends_with_its_sum
 from .table import Cells, Piece, RowError
+from .totals import ends_with_its_sum
 
 #: The label of the only group, when rows are not grouped. No real label is empty.
 EVERYTHING = ""

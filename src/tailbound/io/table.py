@@ -25,6 +25,19 @@ class Hints:
     live: bool = False
 
 
+class Row(NamedTuple):
+    #: The last line of the file that it takes up, counting from 1.
+    number: int
+    cells: list[str]
+
+    @property
+    def blank(self) -> bool:
+        return not "".join(self.cells).strip()
+
+    def cell(self, column: int) -> str:
+        return self.cells[column].strip() if column < len(self.cells) else ""
+
+
 class Cells(NamedTuple):
     columns: list[pa.Array]
     #: The number by which the user would find each row.

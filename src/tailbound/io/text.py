@@ -35,10 +35,17 @@ def decoded(start: bytes, stream: io.BufferedIOBase, hints: Hints) -> Iterator[s
     except (LookupError, ValueError):
         raise TailboundError(f"--encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252.") from None
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
-    yield decoder.decode(start).removeprefix("\ufeff")
+
+    def decode(block: bytes) -> str:
+        # A short block is the last. Ending its last line keeps that row in one piece with those before it.
+        is_last = not block or (not hints.live and len(block) < BLOCK_BYTES)
+        text = decoder.decode(block, final=is_last)
+        return text.removesuffix("\n") + "\n" if is_last and text else text
+
+    yield decode(start).removeprefix("\ufeff")
     while block := stream.read1(_SNIFFED_BYTES) if hints.live else stream.read(BLOCK_BYTES):
-        yield decoder.decode(block)
-    yield decoder.decode(b"", final=True)
+        yield decode(block)
+    yield decode(b"")
 
 
 def _encoding_of(start: bytes) -> str:

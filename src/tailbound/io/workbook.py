@@ -10,9 +10,9 @@ from typing import Any
 import openpyxl
 
 from ..numerics.errors import TailboundError
-from .layout import Row, cells_of, find_header
+from .layout import cells_of, find_header
 from .spelling import is_number, name_key
-from .table import HEAD_ROWS, Cells, Hints, Piece, Table
+from .table import HEAD_ROWS, Cells, Hints, Piece, Row, Table
 
 MOST_CELLS = 20_000_000
 
@@ -36,15 +36,12 @@ def open_workbook(content: bytes, name: str, hints: Hints) -> Table:
         row.cells.extend([""] * (width - len(row.cells)) if row.cells else [])
     header = find_header(rows[:HEAD_ROWS], hints)
     body = rows[header.number :]
-    head = [row for row in body[:HEAD_ROWS] if row.cells]
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
-        yield _Sheet(body, width)
+        yield _Sheet(body, width, header.first_row)
 
     remarks = [f"Read the sheet {sheet.title!r} of {name}."] if len(book.worksheets) > 1 else []
-    return Table(
-        header.names, lambda column: [row.cell(column) for row in head], pieces, None, header.title_rows, remarks
-    )
+    return Table(header.names, header.column, pieces, None, header.title_rows, remarks)
 
 
 def _choose_sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:
@@ -85,6 +82,7 @@ def _check_size(cells: int, name: str) -> None:
 class _Sheet:
     rows: list[Row]
     width: int
+    first_row: list[str]
 
     def cells(self, columns: Sequence[int]) -> Cells:
-        return cells_of(self.rows, columns, self.width)
+        return cells_of(self.rows, columns, self.width, self.first_row)
