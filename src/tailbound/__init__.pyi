@@ -23,6 +23,7 @@ from .bounds import markov as markov
 from .bounds import max_of as max_of
 from .bounds import mcdiarmid as mcdiarmid
 from .bounds import mean_of as mean_of
+from .bounds import moment_bound as moment_bound
 from .bounds import reduction_bound as reduction_bound
 from .bounds import reduction_floor as reduction_floor
 from .bounds import sum_of as sum_of
@@ -41,6 +42,8 @@ from .inference.summary import Summary as Summary
 from .io.collections import summarize as summarize
 from .io.state import load as load
 from .io.state import save as save
+from .learning.complexity import expected_linear_rademacher as expected_linear_rademacher
+from .learning.complexity import linear_rademacher as linear_rademacher
 from .learning.complexity import rademacher as rademacher
 from .learning.erm import erm_bound as erm_bound
 from .learning.selection import select_model as select_model
@@ -49,7 +52,9 @@ from .numerics.errors import TailboundError as TailboundError
 from .numerics.result import Result as Result
 from .optimization import Ball as Ball
 from .optimization import Box as Box
+from .optimization import ConvexSet as ConvexSet
 from .optimization import GapCertificate as GapCertificate
 from .optimization import Simplex as Simplex
 from .optimization import sgd as sgd
 from .optimization import sgd_bound as sgd_bound
+from .plots import plot as plot

@@ -71,7 +71,6 @@ def test_radius_and_probability_invert_each_other(tail, build, n):
 
 
 @every_tail
-@pytest.mark.filterwarnings("ignore:overflow:RuntimeWarning:tailbound.assumptions.log_mgf")
 @pytest.mark.parametrize("factor", [1e-12, -3e12])
 def test_the_radius_scales_with_the_unit(tail, factor):
     for n in (1, 40, 10**6):

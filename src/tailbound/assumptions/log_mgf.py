@@ -60,7 +60,8 @@ class LogMGF(Tail):
 
     @cached_property
     def noise_scale(self) -> float:
-        return min(float(np.min((1 + values) / lams, initial=np.inf)) for lams, values in self._tables)
+        with np.errstate(over="ignore"):
+            return min(float(np.min((1 + values) / lams, initial=np.inf)) for lams, values in self._tables)
 
     def _log_mgf(self, lam: Floats) -> Floats:
         size = np.abs(lam * self._factor)

@@ -52,7 +52,7 @@ class Arm:
         if first > due:
             check_support(values, self.stream.tail, self.name)
             return self.held.update(arrivals)
-        released = []
+        released: list[float] = []
         while (following := due + len(values) + len(released)) in self.held:
             released.append(self.held[following])
         self.stream.add(np.concatenate([values, released]), self.name)

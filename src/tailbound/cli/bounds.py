@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..numerics.text import round_down, round_up
-from .options import Assumption, Level, Printing, Side, SideOption
+from .options import Assumption, Level, Output, Printing, Side, SideOption
 from .render import sentences, table
 
 # A float, so that 1e6 can be typed.
@@ -25,7 +25,7 @@ def bound(
     n: Count,
     assumption: Assumption,
     level: Level,
-    printing: Printing,
+    output: Output,
     side: SideOption = Side.TWO_SIDED,
 ) -> None:
     """How far a sum, mean or maximum can stray, by every method that applies."""
@@ -38,7 +38,7 @@ def bound(
     radii = result.radii(result.delta, result.side)
     record = result.to_dict()
     rows = _rows(dict(sorted(radii.items(), key=lambda row: row[1])))
-    printing.print(record, [*table(["method", "radius", "times best", ""], rows), "", *sentences(record)])
+    output.show(result, record, [*table(["method", "radius", "times best", ""], rows), "", *sentences(record)])
 
 
 def reduce(n: Count, assumption: Assumption, level: Level, printing: Printing) -> None:

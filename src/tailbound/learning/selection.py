@@ -112,7 +112,7 @@ def select_model(
 
 
 def _strongest_rivals(columns: Floats, log_alpha: float) -> list[list[int]]:
-    """For each model, the few that come near to beating it by a z-test. Skipping the rest only keeps more contenders."""
+    """For each model, the few that come near to beating it by a z-test. Skipping the rest only keeps contenders."""
     means = columns.mean(axis=1)
     centred = columns - means[:, None]
     covariance = centred @ centred.T

@@ -1,0 +1,5 @@
+"""Results as Matplotlib figures."""
+
+from .figure import plot, save_plot
+
+__all__ = ["plot", "save_plot"]
