@@ -100,6 +100,12 @@ class Bench:
     def tailbound(self, command: str, runs: int = 3) -> Cost:
         return self.python("-m", "tailbound", *shlex.split(command), runs=runs)
 
+    def import_seconds(self, statement: str) -> float:
+        code = f"import numpy, scipy.special, timeit; print(timeit.timeit({statement!r}, number=1))"
+        return min(
+            float(subprocess.check_output([sys.executable, "-c", code], env=self._environment)) for _ in range(3)
+        )
+
     def write(self, name: str, rows: int, wide: bool = False) -> str:
         rng = np.random.default_rng(0)
         labels = pa.array([f"g{group}" for group in range(GROUPS)])
@@ -157,12 +163,7 @@ def billion_rows() -> str:
 
 
 def startup_rows(bench: Bench, small: str) -> list[str]:
-    base = "import numpy, scipy.special"
-    bare = bench.python("-c", base, runs=7).seconds
-    added = [
-        bench.python("-c", f"{base}, tailbound{use}", runs=7).seconds - bare
-        for use in ("", "; tailbound.mean_interval")
-    ]
+    added = [bench.import_seconds(f"import tailbound{use}") for use in ("", "; tailbound.mean_interval")]
     return [
         f"| `import tailbound`, beyond NumPy and `scipy.special` | {added[0]:.3f} | 0.1 |",
         f"| the same, with `mean_interval` loaded | {added[1]:.3f} | |",

@@ -135,11 +135,11 @@ def test_every_decision_needs_an_assumption_and_marks_a_fitted_one(shell, line):
         "watch wide.csv --column a",
         "select wide.csv --goal min",
         "bandit two.csv --by g --goal min --horizon 100 --runs 2",
-        "fit two.csv --by g",
+        "fit two.csv",
     ],
 )
 def test_plot(shell, line):
-    shell(f"{line} {FLAGS} --plot picture.svg" + " --independent" * line.startswith("mean"))
+    shell(f"{line} {FLAGS} --plot picture.svg")
     assert "<svg" in Path("picture.svg").read_text(encoding="utf-8")
 
 
@@ -158,6 +158,7 @@ def test_plot(shell, line):
         ("select two.csv --goal min", "two or more models"),
         ("select wide.csv --goal min --column a", "two or more models"),
         ("bandit one.csv --by g --goal min", "two arms"),
+        ("fit two.csv --by g --plot tails.png", "one tail"),
         ("plan --margin 0", "margin"),
     ],
 )

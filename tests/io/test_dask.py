@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from typer.testing import CliRunner
 
 import tailbound as tb
+from tailbound.cli.app import app
 from tailbound.io.collections import summarize
 from tailbound.io.samples import read_samples
 from tailbound.io.scan import Request, Scan
@@ -138,5 +140,8 @@ def test_files_are_read_on_a_cluster_whose_worker_dies(cluster, write, monkeypat
 
 
 def test_a_bad_row_on_a_cluster_is_reported_as_it_is_at_home(cluster, write):
-    with pytest.raises(tb.TailboundError, match="row 3: 'x' is '12 ms'"):
-        read_samples(Scan(Request(files=[write("x\n1\n12 ms\n")], scheduler=cluster.scheduler_address)))
+    line = ["mean", write("x\n1\n12 ms\n"), "--low", "0", "--high", "9"]
+    results = [CliRunner().invoke(app, line + more) for more in ([], ["--scheduler", cluster.scheduler_address])]
+    assert [result.exit_code for result in results] == [2, 2]
+    assert "row 3: 'x' is '12 ms'" in results[0].stderr
+    assert results[1].stderr == results[0].stderr

@@ -1,6 +1,8 @@
 """The command line. Its modules import NumPy and the engines inside functions, so that `--help` is quick."""
 
+import gc
 import io
+import os
 import sys
 import traceback
 
@@ -9,6 +11,9 @@ INTERNAL_ERROR = 70
 
 
 def main() -> None:
+    # Idle BLAS threads spin, and collecting garbage among freshly imported modules finds none: a tenth of a short run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
     from .app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -19,3 +24,5 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(INTERNAL_ERROR)
+    finally:
+        gc.freeze()

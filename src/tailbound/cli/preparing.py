@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from ..numerics.errors import TailboundError
 from ..numerics.text import round_up
 from .data import ByOption, ColumnOption, Data, support_of
 from .options import Assumption, Level, Output, Printing, Side, SideOption
@@ -19,6 +20,8 @@ def fit(
     from ..inference.fitting import tail_report
     from ..io.samples import read_samples
 
+    if by is not None and output.plot is not None:
+        raise TailboundError("--plot draws one tail, so `fit` cannot take it with --by. Leave out one of the two.")
     # A floor and a ceiling alone are known limits for the fit, not the whole assumption.
     stated = None if assumption.tail is None else assumption.stated()
     support = support_of(assumption.low, assumption.high) if stated is None else stated.support

@@ -67,7 +67,7 @@ def all_numeric(table: Table, taken: Collection[int], where: str, notes: list[st
         (chosen if spelling.holds_numbers(cells) and not numbers_rows else left).append(column)
     if left:
         names = listed(table.names[column] for column in left)
-        notes.append(f"Left out, as text or as row numbers: {names}. --column chooses the columns.")
+        notes.append(f"Left out, as empty, text or row numbers: {names}. --column chooses the columns.")
     if len(chosen) < 2:
         raise TailboundError(
             f"{where} needs a column of numbers for each of two or more models. Its columns: {listed(table.names)}. "
