@@ -74,6 +74,7 @@ def independent_limits(a: Sample, b: Sample, threshold: float, side: Side) -> tu
     """The limits of the difference, and the relative change, all from one region of pairs of means."""
     estimate = b.above.estimate - a.above.estimate
     a_low, a_high = a.above.limit, -a.below.limit
+    has_rows = not math.isnan(estimate)
     signed = a_low > 0 or a_high < 0
     change = relative_estimate(estimate, a.above.estimate)
 
@@ -93,8 +94,8 @@ def independent_limits(a: Sample, b: Sample, threshold: float, side: Side) -> tu
 
     low, relative_low = b.above.limit - a_high, -math.inf
     negated_high, negated_relative_high = b.below.limit + a_low, -math.inf
-    if side != "upper":
+    if side != "upper" and has_rows:
         low, relative_low = limits(Frontier(b.above, a.below, threshold), 1)
-    if side != "lower":
+    if side != "lower" and has_rows:
         negated_high, negated_relative_high = limits(Frontier(b.below, a.above, threshold), -1)
     return low, 0.0 - negated_high, RelativeChange(change, relative_low, 0.0 - negated_relative_high)

@@ -128,7 +128,7 @@ def _selection(result: Selection, ax: Axes) -> str:
         if rows:
             ax.scatter([ranked[row][1] for row in rows], rows, color=color, label=label)
     ax.set_xlabel("mean loss" if result.goal == "min" else "mean score")
-    ax.legend(frameon=False, loc="upper right" if result.goal == "min" else "upper left")
+    ax.legend(loc="upper right" if result.goal == "min" else "upper left")
     _label_rows(ax, (name for name, _ in ranked))
     return (
         f"With {confidence(result.delta)} confidence, the first is within {round_up(result.excess_risk, 3)} of the best"
