@@ -189,3 +189,36 @@ def test_importing_the_bounds_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "tailbound.bounds.sums" in loaded
     assert not {"scipy.stats", "scipy.optimize", "scipy.integrate", "sympy"} & set(loaded)
+
+
+def test_a_tiny_weight_on_a_huge_term_still_counts():
+    tails = [tb.SubGaussian(1e-140), tb.SubGaussian(1e140)]
+    assert tb.sum_of(tails, weights=[1, 1e-170]).radius() >= 1.96e-30
+    assert tb.sum_of(tails, weights=[1e140, 1e-200]).radius() >= 1.96
+    assert tb.sum_of(tails[0], weights=[1e-320]).radius() > 0
+
+
+@pytest.mark.parametrize(
+    ("tail", "n"),
+    [
+        (tb.FiniteVariance(1e-280).within(0, 1e140), 30),
+        (tb.SubGaussian(1).within(0, 1e300), 10**15),
+        (tb.LogMGF(lambda lam: 0.0), 30),
+    ],
+)
+def test_scales_far_apart_give_a_bound(tail, n):
+    bound = tb.sum_of(tail, n)
+    assert all(radius > 0 for radius in bound.radii().values())
+    assert bound.probability(max(bound.radius(), 1e-200)) <= 0.05
+    assert tb.sum_of(tail, weights=range(1, 30)).radius() > 0
+    assert tb.moment_bound(tail, n, p=7) >= 0
+
+
+def test_a_sure_bound_prints_without_rounding_slack():
+    coin = tb.BoundedNoise(1)
+    for bound in (tb.max_of(tb.Bounded(0, 1), 5), tb.mean_of(coin, 3), tb.sum_of(coin, 1)):
+        assert "within 1 of" in repr(bound)
+        assert bound.probability(1) >= 0.25
+    assert "within 3 of" in repr(tb.sum_of(coin, 3))
+    assert "within 1.001 of" in repr(tb.sum_of(coin, weights=[1, 1e-17]))
+    assert "within 2.717 of" in repr(tb.sum_of(coin, 1, "hoeffding"))

@@ -29,6 +29,8 @@ class Bound(Result):
     _inequalities: Mapping[str, Inequality]
     #: The quantity is this multiple of the one that the inequalities bound.
     _unit: float = 1.0
+    #: A deviation that may be reached but never exceeded. `radius` stays above it, so that `probability` inverts it.
+    _sure: float = math.inf
 
     def radius(self, delta: float = 0.05, side: Side = "two-sided") -> float:
         """The deviation from the mean that is exceeded with probability at most delta."""
@@ -39,7 +41,7 @@ class Bound(Result):
         log_delta = math.log(checks.probability("delta", delta))
         side = checks.one_of("side", side, checks.SIDES)
         return {
-            name: inequality.radius(log_delta, side) * self._unit * (1 + 4 * SLACK)
+            name: inequality.radius(log_delta, side) * self._unit * (1 + 4 * SLACK) + math.ulp(0)
             for name, inequality in self._inequalities.items()
         }
 
@@ -60,7 +62,7 @@ class Bound(Result):
         return replace(self, delta=checks.probability("delta", delta), side=checks.one_of("side", side, checks.SIDES))
 
     def statement(self) -> str:
-        relation = _RELATIONS[self.side].format(round_up(self.radius(self.delta, self.side)))
+        relation = _RELATIONS[self.side].format(round_up(min(self.radius(self.delta, self.side), self._sure)))
         return f"With probability at least {confidence(self.delta)}, {self.quantity} is {relation} its expectation."
 
     def premise(self) -> str:

@@ -1,13 +1,14 @@
 """The classical inequalities for a sum of martingale differences. Proofs: docs/proofs/classical.md."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
 from ..assumptions import Tail
-from ..numerics.checks import Side
+from ..numerics.checks import LARGEST, Side
 from ..numerics.roots import least_where
 from .inequality import DoesNotApply, Inequality, Symmetric
 from .terms import Group, Terms
@@ -29,7 +30,7 @@ def ask_each(terms: Terms, question: Callable[[Tail], Answer | None], need: str)
 def total_sd(terms: Terms) -> float:
     if math.isinf(variance := terms.variance):
         raise DoesNotApply("a finite variance")
-    return math.sqrt(variance)
+    return math.sqrt(max(variance, sys.float_info.min))
 
 
 def _exp(x: float) -> float:
@@ -93,7 +94,8 @@ class Bennett(Symmetric):
     def __init__(self, terms: Terms) -> None:
         radii = ask_each(terms, lambda tail: tail.noise_radius, "bounded noise")
         self._step = max(group.largest * radius for group, radius in radii)
-        self._steps = (total_sd(terms) / self._step) ** 2
+        # Raising the variance is safe, and keeps the ratios below in range.
+        self._steps = max((total_sd(terms) / self._step) ** 2, 1e-200)
 
     def exponent(self, t: float) -> float:
         return self._steps * _bennett_h(min(t / self._step / self._steps, 1e300))
@@ -119,7 +121,7 @@ class Union(Inequality):
 
     def __init__(self, terms: Terms) -> None:
         bounded = all(math.isfinite(group.tail.noise_radius) for group in terms.groups)
-        units = [group.tail.noise_radius if bounded else group.tail.noise_scale for group in terms.groups]
+        units = [min(group.tail.noise_radius if bounded else group.tail.noise_scale, LARGEST) for group in terms.groups]
         total = sum(group.sum_of_sizes * unit for group, unit in zip(terms.groups, units, strict=True))
         self._shares = [(group.tail, unit / total) for group, unit in zip(terms.groups, units, strict=True)]
         self._log_n = math.log(terms.n)

@@ -114,7 +114,7 @@ def _bucket_labels(sds: list[Floats], n: int) -> list[NDArray[np.int64]]:
     else:
         negligible = 0.05 / math.sqrt(n)
         # The offset keeps weights in a ratio of 2 off the buckets' edges, where rounding would decide.
-        octaves = np.log2(flat.max() / np.maximum(flat, negligible))
+        octaves = np.log2(max(flat.max(), negligible) / np.maximum(flat, negligible))
         labels = np.floor(_BUCKETS_PER_OCTAVE * octaves + 1e-6).astype(np.int64)
     return np.split(labels, np.cumsum([len(each) for each in sds])[:-1])
 

@@ -78,4 +78,5 @@ def max_of(tail: Tail, n: int, method: str = "best") -> Bound:
         n=terms.n,
         _premise="every value meets the assumption, whether or not they are independent",
         _inequalities=chosen(METHODS, method, terms),
+        _sure=tail.noise_radius if method in ("best", "union") else math.inf,
     )

@@ -30,6 +30,8 @@ def moment_bound(tail: Tail, n: int, p: float = 2) -> float:
 
 
 def _norm_by_variance(tail: Tail, p: float) -> float:
+    if p > 2 and math.isinf(tail.noise_radius):
+        return math.inf
     return tail.variance_bound ** (1 / p) * tail.noise_radius ** (1 - 2 / p)
 
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail
 from ..numerics.arrays import as_column
+from ..numerics.checks import LARGEST
 from ..numerics.errors import TailboundError
 from ..numerics.text import counted
 from .bentkus import Bentkus
@@ -85,4 +87,14 @@ def _bound(noun: str, terms: Terms, method: str, divisor: float) -> Bound:
         _premise=_PREMISE,
         _inequalities=chosen(METHODS, method, terms),
         _unit=terms.unit / divisor,
+        _sure=_sure_bound(terms, divisor) if method in ("best", "union") else math.inf,
     )
+
+
+def _sure_bound(terms: Terms, divisor: float) -> float:
+    """The most that equally weighted terms can stray, where that is exactly a float; otherwise infinity."""
+    if any(group.tail.noise_radius > LARGEST or group.weights.tolist() != [1] for group in terms.groups):
+        return math.inf
+    total = sum(int(group.counts[0]) * Fraction(group.tail.noise_radius) for group in terms.groups)
+    sure = total * Fraction(terms.unit) / Fraction(divisor)
+    return float(sure) if sure <= LARGEST and float(sure) == sure else math.inf

@@ -14,6 +14,8 @@ from ..numerics.arrays import Floats, as_column, drop_missing
 from ..numerics.errors import TailboundError
 
 _ONE = np.ones(1)
+# Raising a weight's size is safe, and the square of this share of the largest does not underflow.
+_LEAST_WEIGHT = 1e-150
 
 
 class Group(NamedTuple):
@@ -55,10 +57,11 @@ def collect_terms(tail: Tail | Iterable[Tail], n: int | None, weights: ArrayLike
     column = np.ones(n) if column is None else column
     if (unit := float(np.abs(column).max())) == 0:
         raise TailboundError("weights are all 0, so there is nothing to bound. Give at least one other weight.")
+    column = np.sign(column) * np.maximum(np.abs(column) / unit, _LEAST_WEIGHT)
     rows: dict[Tail, list[int]] = {}
     for index, each in enumerate([stated] * n if isinstance(stated, Tail) else stated):
         rows.setdefault(each, []).append(index)
-    groups = [_group(each, column[indices] / unit) for each, indices in rows.items() if column[indices].any()]
+    groups = [_group(each, column[indices]) for each, indices in rows.items() if column[indices].any()]
     return Terms(tuple(groups), n, unit, stated)
 
 
