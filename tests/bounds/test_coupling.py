@@ -143,3 +143,35 @@ def test_a_law_that_is_heavier_than_stated_is_refused(method):
 def test_bad_input(law, options, message):
     with pytest.raises(tb.TailboundError, match=message):
         tb.couple(greedy, lambda query: law, **{"n": CALLS} | options)
+
+
+@pytest.mark.parametrize("shift", [0.1, 1.1, -7.3])
+def test_a_shifted_discrete_law_keeps_every_atom(shift):
+    def run(law):
+        return tb.couple(lambda ask: [ask() for _ in range(200)], lambda query: law, 200, rng=0)
+
+    listed = stats.rv_discrete(values=([0, 3, 4], [0.2, 0.7, 0.1]))
+    for plain, shifted in [
+        (stats.poisson(3.2), stats.poisson(3.2, loc=shift)),
+        (stats.binom(n=9, p=0.3), stats.binom(9, 0.3, shift)),
+        (listed, listed(loc=shift)),
+    ]:
+        assert run(shifted).real == pytest.approx(np.add(run(plain).real, shift))
+        assert run(shifted).noise_bound == pytest.approx(run(plain).noise_bound)
+
+
+def test_an_output_that_is_refilled_is_not_compared_with_itself():
+    answers = np.zeros(5)
+
+    def algorithm(ask):
+        answers[:] = [ask() for _ in answers]
+        return answers
+
+    run = tb.couple(algorithm, lambda query: stats.expon(), 5, 0.9, rng=0)
+    assert run.changed > 0
+    assert not run.identical
+
+
+def test_a_tiny_population_keeps_its_noise_bound():
+    run = tb.couple(lambda ask: ask(), lambda query: [0, 1e-170, 5e-170], 1, rng=0)
+    assert run.noise_bound == pytest.approx(3e-170, abs=0, rel=1e-9)

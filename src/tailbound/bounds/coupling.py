@@ -93,7 +93,10 @@ def couple(
         return build(law, assumption, n, delta)
 
     real_run, bounded_run = (_Run(bounded_law, n, seed, bounded) for bounded in (False, True))
-    real, bounded = algorithm(real_run.ask), algorithm(bounded_run.ask)
+    real = algorithm(real_run.ask)
+    # The algorithm may return one container that it refills.
+    real = copy.copy(real) if isinstance(real, list | dict | np.ndarray) else real
+    bounded = algorithm(bounded_run.ask)
     return Coupled(
         delta=delta,
         tail=next(iter(tails)) if len(tails) == 1 else tuple(tails) or None,

@@ -56,7 +56,7 @@ class Population(Law):
         self.mean = np.tensordot(weights, values, axes=1)[()]
         noises = values - self.mean
         if norm is None:
-            sizes = np.linalg.norm(noises.reshape(len(values), -1), axis=1)
+            sizes = np.hypot.reduce(noises.reshape(len(values), -1), axis=1, initial=0)
         else:
             sizes = np.array([self.size(noise) for noise in noises])
         order = np.argsort(-sizes, kind="stable")
@@ -79,7 +79,7 @@ class Population(Law):
 
     def size(self, noise: Answer) -> float:
         if self._norm is None:
-            return float(np.linalg.norm(noise))
+            return float(np.hypot.reduce(np.ravel(noise), initial=0))
         return checks.at_least("the value of norm", self._norm(np.asarray(noise)), 0)
 
 
@@ -140,6 +140,16 @@ def from_population(values: Floats, norm: Norm | None) -> Population:
 
 
 def from_distribution(law: Any) -> Law:
+    functions = _functions_of(law)
+    if hasattr(law, "pmf"):
+        unshifted, shift = _without_shift(law)
+        if unshifted.pmf(_functions_of(unshifted).ppf(0.5)) > 0:
+            values, masses = _tabulated(unshifted)
+            return Population(values[masses > 0] + shift, masses[masses > 0])
+    return Continuous(functions)
+
+
+def _functions_of(law: Any) -> _Functions:
     names = ("cdf", "sf", "ppf", "isf") if hasattr(law, "ppf") else ("cdf", "ccdf", "icdf", "iccdf")
     try:
         functions = _Functions(float(law.mean()), *(getattr(law, name) for name in names))
@@ -149,19 +159,27 @@ def from_distribution(law: Any) -> Law:
             "For vectors, return a population: an array with a row per member."
         ) from error
     checks.finite("the mean of the oracle's distribution", functions.mean)
-    if hasattr(law, "pmf") and law.pmf(functions.ppf(0.5)) > 0:
-        return _tabulated(law, functions)
-    return Continuous(functions)
+    return functions
 
 
-def _tabulated(law: Any, functions: _Functions) -> Population:
+def _without_shift(law: Any) -> tuple[Any, float]:
+    """A discrete law at loc = 0, and its loc. SciPy's pmf misses an atom where taking loc away rounds."""
+    if not hasattr(law, "dist"):
+        return law, 0.0
+    shapes, rest, named = law.args[: law.dist.numargs], law.args[law.dist.numargs :], dict(law.kwds)
+    shift = rest[0] if rest else named.pop("loc", 0)
+    return law.dist(*shapes, **named), float(shift)
+
+
+def _tabulated(law: Any) -> tuple[Floats, Floats]:
+    """A discrete law's values and their masses."""
     listed = getattr(law, "dist", law)
     if hasattr(listed, "xk"):
-        return Population(listed.xk + (float(law.support()[0]) - listed.xk[0]), listed.pk)
+        return listed.xk, listed.pk
+    functions = _functions_of(law)
     median, span = float(functions.ppf(0.5)), 16
     while functions.cdf(median - span) + functions.sf(median + span) > _NEGLIGIBLE_MASS:
         if (span := 4 * span) > _MOST_ATOMS:
             raise TailboundError("The oracle's discrete distribution is too wide to list. Return a sample of it.")
-    values = median + np.arange(-span, span + 1)
-    masses = law.pmf(values)
-    return Population(values[masses > 0], masses[masses > 0])
+    values = np.arange(-span, span + 1, dtype=np.float64) + np.float64(median)
+    return values, law.pmf(values)
