@@ -122,3 +122,14 @@ def test_text_is_never_evaluated(argument, tmp_path):
 def test_bad_input(call, message):
     with pytest.raises(tb.TailboundError, match=message):
         call()
+
+
+def test_lift_passes_over_a_split_at_which_the_guarantee_overflows():
+    lifted = tb.lift(lambda bound, delta: math.exp(bound), tb.SubWeibull(gamma=0.3, sigma=0.3), 10)
+    assert lifted.value == math.exp(lifted.noise_bound)
+
+
+def test_lift_formula_refuses_a_second_symbol_named_delta():
+    bound, delta = sympy.symbols("B delta", positive=True)
+    with pytest.raises(tb.TailboundError, match="another symbol"):
+        tb.lift_formula(bound / delta / sympy.Symbol("delta"), bound=bound, delta=delta, n=5, tail=tb.SubGaussian(1))

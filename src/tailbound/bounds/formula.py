@@ -60,7 +60,7 @@ def lift_formula(
             checks.refuse(name, symbol, "a SymPy symbol")
     if bound == delta or bound not in expression.free_symbols:
         checks.refuse("bound", bound, "a symbol of the expression, other than delta")
-    if delta not in expression.free_symbols and delta.name in map(str, expression.free_symbols):
+    if delta.name in map(str, expression.free_symbols - {delta}):
         raise TailboundError(f"The expression holds another symbol named {delta}. Pass that same symbol as delta.")
     calls = n if isinstance(n, sympy.Expr) and n.free_symbols else sympy.Integer(checks.count("n", n))
     premise = lifting_premise(f"{calls} oracle calls")

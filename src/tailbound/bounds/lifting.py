@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -69,10 +70,10 @@ def lift(
     tail, n, delta = require_tail(tail), checks.count("n", n), checks.probability("delta", delta)
 
     def evaluate(noise_bound: float, coupling_delta: float) -> _Split:
-        if math.isinf(noise_bound):
-            return _Split(math.inf, noise_bound, coupling_delta)
-        rest = delta - coupling_delta
-        value = checks.number(f"guarantee({noise_bound:g}, {rest:g})", guarantee(noise_bound, rest))
+        rest, value = delta - coupling_delta, math.inf
+        if math.isfinite(noise_bound) and rest > 0:
+            with suppress(OverflowError):
+                value = checks.number(f"guarantee({noise_bound:g}, {rest:g})", guarantee(noise_bound, rest))
         return _Split(value, noise_bound, coupling_delta)
 
     @cache
