@@ -94,3 +94,14 @@ def test_the_expected_form_agrees_where_every_example_is_as_large_as_allowed(nor
 def test_bad_input_is_refused(call, message):
     with pytest.raises(TailboundError, match=message):
         call()
+
+
+def test_tiny_values_scale_the_complexity():
+    table = np.random.default_rng(0).normal(size=(20, 3))
+    for measure in (
+        lambda values: rademacher(values, rng=0),
+        lambda values: linear_rademacher(values, weight_norm=1),
+        lambda values: linear_rademacher(values, weight_norm=1, norm="l1"),
+    ):
+        assert measure(table * 1e-170).value * 1e170 == pytest.approx(measure(table).value)
+        assert measure(table * 0).value == 0

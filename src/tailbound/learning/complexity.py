@@ -75,7 +75,7 @@ def rademacher(
     for done in range(0, draws, block):
         total += float(_signed_sums(centred, min(block, draws - done), generator).max(axis=1).sum())
     estimate = max(total / (draws * n), 0.0)
-    error_scale = float(np.linalg.norm(np.abs(centred).max(axis=1))) / (n * math.sqrt(draws)) * (1 + SLACK)
+    error_scale = _longest_column(np.abs(centred).max(axis=1, keepdims=True)) / (n * math.sqrt(draws)) * (1 + SLACK)
     return Rademacher(
         value=estimate + error_scale * math.sqrt(-2 * math.log(delta)),
         estimate=estimate,
@@ -111,8 +111,7 @@ def linear_rademacher(
     """
     table, omitted = _as_table(features, "features", "features", nan_policy)
     factor = _linear_factor(weight_norm, lipschitz, norm, table.shape[1])
-    squares = np.einsum("ij,ij->j", table, table)
-    value = factor * math.sqrt(squares.sum() if norm == "l2" else squares.max()) / len(table)
+    value = factor * _longest_column(table.reshape(-1, 1) if norm == "l2" else table) / len(table)
     return Rademacher(
         value=value,
         estimate=value,
@@ -154,6 +153,13 @@ def _linear_factor(weight_norm: float, lipschitz: float, norm: str, dimension: i
     factor = checks.scale("weight_norm", weight_norm) * checks.scale("lipschitz", lipschitz) * (1 + SLACK)
     corners = 2 * checks.count("dimension", dimension)
     return factor if checks.one_of("norm", norm, _NORMS) == "l2" else factor * math.sqrt(2 * math.log(corners))
+
+
+def _longest_column(table: Floats) -> float:
+    """The largest Euclidean norm of a column, computed in a unit in which its squares do not underflow."""
+    unit = float(max(table.max(), -table.min())) or 1.0
+    scaled = table / unit
+    return unit * math.sqrt(np.einsum("ij,ij->j", scaled, scaled).max())
 
 
 def _as_table(data: Any, name: str, columns: str, nan_policy: NanPolicy) -> tuple[Floats, int]:
