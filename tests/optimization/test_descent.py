@@ -142,3 +142,8 @@ def test_gradients_that_contradict_the_assumption_are_refused():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(TailboundError, match=message):
         sgd(**{"gradient": toward_aim, "domain": BALL, "n": 10, "tail": TAIL, "lipschitz": 3} | change)
+
+
+def test_a_domain_in_which_rounding_would_swallow_the_steps_is_refused():
+    with pytest.raises(TailboundError, match="Shift the variables"):
+        sgd(np.ones_like, Ball([1e15], 1), 10_000, BoundedNoise(0.01), lipschitz=1, method="attia-koren")

@@ -83,3 +83,11 @@ def test_bad_sets_are_refused(make, message):
 def test_an_understated_diameter_is_caught():
     with pytest.raises(AssumptionViolated, match="diameter"):
         ConvexSet(Ball([0], 5).project, diameter=1, center=[0]).project([4])
+
+
+@pytest.mark.parametrize("domain", [Ball([0, 0, 0], 1), Box(LOW, HIGH), Simplex(3), TRIANGLE])
+def test_a_loop_that_steps_in_place_cannot_move_the_domain(domain):
+    x = domain.center
+    with pytest.raises(ValueError, match="read-only"):
+        x -= 1
+    assert domain.project(x).flags.writeable

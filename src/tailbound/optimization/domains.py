@@ -11,14 +11,17 @@ from numpy.typing import ArrayLike
 from ..numerics import checks
 from ..numerics.arrays import Floats
 from ..numerics.errors import AssumptionViolated, TailboundError
-from .vectors import as_vector, length
+from .vectors import as_vector, frozen, length
 
 # How far outside, in diameters, a point may lie: room for an optimiser that works in float32.
 TOLERANCE = 1e-6
 
 
 class Domain(ABC):
-    """A closed convex set, with a point `center` inside it and a bound `diameter` on its distances."""
+    """A closed convex set, with a point `center` inside it and a bound `diameter` on its distances.
+
+    Its arrays are read-only, because certificates stand on them. Start a loop from `center.copy()`.
+    """
 
     center: Floats
     diameter: float
@@ -59,7 +62,7 @@ class Ball(Domain):
     """
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
-        self.center = as_vector(center, "center").copy()
+        self.center = frozen(as_vector(center, "center"))
         self.radius = checks.scale("radius", radius)
         self.diameter = 2 * self.radius
         self._shifted = bool(self.center.any())
@@ -95,10 +98,10 @@ class Box(Domain):
             raise TailboundError(
                 f"low has {len(floor)} coordinates and high {len(ceiling)}. Give both the same number."
             )
-        self.low, self.high = (np.array(end) for end in np.broadcast_arrays(floor, ceiling))
+        self.low, self.high = map(frozen, np.broadcast_arrays(floor, ceiling))
         if (crossed := self.low > self.high).any():
             raise TailboundError(f"low is above high in coordinate {crossed.argmax()} (counting from 0). Swap them.")
-        self.center = (self.low + self.high) / 2
+        self.center = frozen((self.low + self.high) / 2)
         self.diameter = checks.scale("the distance from low to high", length(self.high - self.low))
 
     def nearest(self, x: Floats) -> Floats:
@@ -123,7 +126,7 @@ class Simplex(Domain):
 
     def __init__(self, dimension: int) -> None:
         size = checks.count("dimension", dimension, least=2)
-        self.center = np.full(size, 1 / size)
+        self.center = frozen(np.full(size, 1 / size))
         self.diameter = math.sqrt(2)
         self._ranks = np.arange(1.0, size + 1)
 
@@ -160,7 +163,7 @@ class ConvexSet(Domain):
             checks.refuse("project", project, "a function from a point to the nearest point of the set")
         self._project = project
         self.diameter = checks.scale("diameter", diameter)
-        self.center = self._projected(as_vector(center, "center").copy())
+        self.center = frozen(self._projected(as_vector(center, "center").copy()))
 
     def _projected(self, x: Floats) -> Floats:
         return as_vector(self._project(x), "the result of project", len(x)).copy()
@@ -191,4 +194,9 @@ class ConvexSet(Domain):
 def require_domain(domain: object) -> Domain:
     if not isinstance(domain, Domain):
         checks.refuse("domain", domain, "a Ball, Box, Simplex or ConvexSet(project, diameter=, center=)")
+    if 4 * math.ulp(offset := length(domain.center)) > TOLERANCE * domain.diameter:
+        raise TailboundError(
+            f"The domain is {domain.diameter:.3g} wide but {offset:.3g} from 0, where rounding would swallow a step. "
+            "Shift the variables so that its center is near 0."
+        )
     return domain

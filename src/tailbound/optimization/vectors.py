@@ -30,6 +30,13 @@ def as_vector(data: Any, name: str, dimension: int | None = None) -> Floats:
     return vector
 
 
+def frozen(vector: Floats) -> Floats:
+    """A copy that cannot be written to."""
+    vector = vector.copy()
+    vector.flags.writeable = False
+    return vector
+
+
 def length(vector: Floats) -> float:
     # Unlike dot, vdot overflows to infinity without a warning.
     return math.sqrt(np.vdot(vector, vector))
