@@ -167,3 +167,9 @@ def test_the_result_says_what_it_assumes():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(TailboundError, match=message):
         sgd_bound(**{"tail": GAUSSIAN, "n": 10, "diameter": 1, "lipschitz": 1} | change)
+
+
+def test_the_bound_says_what_it_assumes_of_the_domain_and_the_start():
+    assumes = sgd_bound(BoundedNoise(1), 100, diameter=2, lipschitz=1, distance=0.1).to_dict()["assumes"]
+    assert "diameter of at most 2" in assumes
+    assert "within 0.1 of a minimiser" in assumes

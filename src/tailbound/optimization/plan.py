@@ -10,7 +10,7 @@ from ..bounds import lift, reduction_bound
 from ..numerics import checks
 from ..numerics.result import Result
 from ..numerics.roots import SLACK
-from ..numerics.text import confidence, counted, round_up
+from ..numerics.text import confidence, counted, exact, round_up
 from .noise_sums import drift, energy
 from .oracle import Oracle
 
@@ -89,9 +89,10 @@ def sgd_bound(
     distance = diameter if distance is None else min(checks.scale("distance", distance), diameter)
     run = Run(checks.count("n", n), diameter, distance, checks.probability("delta", delta))
     value, step = make_plan(oracle, run, checks.one_of("method", method, METHODS))
-    return SGDBound(
-        value=value, step=step, n=run.n, delta=run.delta, tail=tail, method=method, _premise=oracle.premise()
-    )
+    premise = f"{oracle.premise()}, that the domain is convex with a diameter of at most {exact(diameter)}"
+    if method == "best" and distance < diameter:
+        premise += f", that the start is within {exact(distance)} of a minimiser"
+    return SGDBound(value=value, step=step, n=run.n, delta=run.delta, tail=tail, method=method, _premise=premise)
 
 
 @lru_cache(maxsize=256)
