@@ -104,3 +104,22 @@ def test_the_estimated_flag_survives(tail):
 def test_bad_parameters_are_named(build, message):
     with pytest.raises(tb.TailboundError, match=message):
         build()
+
+
+def test_a_psi_whose_variables_changed_is_read_anew():
+    sigma, widths = 1, []
+
+    def psi(lam):
+        return (lam * sigma) ** 2 / 2
+
+    for sigma in (1, 100):  # noqa: B007
+        widths.append(tb.mean_interval(np.zeros(80), tb.LogMGF(psi)).width)
+    assert widths[1] == pytest.approx(100 * widths[0])
+    assert tb.LogMGF(np.polynomial.Polynomial([0, 0, 0.5])).variance_bound == pytest.approx(1)
+
+
+def test_a_pole_is_found_where_psi_is_still_tiny():
+    # Normal noise less rare exponential jumps; the variance is 201.
+    tail = tb.LogMGF(lambda lam: lam * lam / 2 + 1e-8 * (1e5 * lam) ** 2 / (1 + 1e5 * lam))
+    assert tail.log_mgf(-1.5e-5) == math.inf
+    assert tail.variance_bound >= 200.99

@@ -104,7 +104,7 @@ def test_a_simulation_makes_the_live_policys_choices(method):
     laws, horizon = [stats.uniform(0, top) for top in (0.8, 0.9, 1)], 3000
     rewards = [
         law.rvs(2000 + 16384, random_state=rng)[2000:]
-        for law, rng in zip(laws, np.random.default_rng(5).spawn(3), strict=True)
+        for law, rng in zip(laws, np.random.default_rng(np.random.default_rng(5).integers(2**63)).spawn(3), strict=True)
     ]
     policy = tb.UCB(3, UNIT, horizon=horizon, method=method)
     play(policy, rewards, horizon)
@@ -125,3 +125,25 @@ def test_best_arm_with_ties_needs_a_margin():
     assert tb.best_arm(lambda arm: rng.random(), 2, UNIT, margin=0.1, goal="min").certain
     stopped = tb.best_arm(lambda arm: rng.random(), 2, UNIT, max_pulls=500)
     assert (stopped.certain, sum(stopped.pulls.values())) == (False, 500)
+
+
+def test_rewards_from_a_log_count_as_pulls():
+    policy = tb.UCB(1, UNIT)
+    for _ in range(3):
+        policy.update(0, 0.5)
+    arm = policy.select()
+    assert policy.pulls == {0: 4}
+    policy.update(arm, 0.5, pull=4)
+    assert policy.pulls == {0: 4}
+
+
+@pytest.mark.parametrize(
+    ("reward", "pull", "message"), [(9999.0, 5, "more than twice"), (0.1, 10**9, "ahead of pull 4")]
+)
+def test_a_wild_late_reward_is_refused_on_arrival(reward, pull, message):
+    policy = tb.UCB(1, NORMAL)
+    policy.update(0, [0.1, -0.2, 0.3])
+    with pytest.raises(tb.TailboundError, match=message):
+        policy.update(0, reward, pull=pull)
+    policy.update(0, 0.1, pull=4)
+    assert policy.pulls == {0: 4}

@@ -85,8 +85,8 @@ def test_data_exactly_at_their_bound_pass():
 
 def test_a_far_outlier_never_crosses_the_limits():
     with pytest.raises(tb.AssumptionViolated):
-        tb.mean_interval([0] * 99 + [2000], tb.FiniteVariance(1))
-    result = tb.mean_interval([0] * 99 + [2000], tb.FiniteVariance(1), side="upper")
+        tb.mean_interval([0] * 99 + [2e7], tb.FiniteVariance(1))
+    result = tb.mean_interval([0] * 99 + [2000], tb.FiniteVariance(1))
     assert result.low < result.estimate <= result.high
 
 
@@ -126,3 +126,27 @@ def test_a_result_is_frozen_and_says_what_it_assumes():
         assert "independent" in rendering
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.low = 0
+
+
+def test_an_ordinary_miss_is_not_a_contradiction():
+    # The extremes pin the mean at 0, and 61 heads in 100 is among the 5% of samples that Gaffke's test gets wrong.
+    x, tail = [1] * 61 + [-1] * 39, tb.BoundedNoise(1)
+    assert tb.mean_interval(x, tail).low <= 1e-9
+    assert tb.compare([1] * 64 + [-1] * 36, x, tail).width > 0.2
+
+
+@pytest.mark.parametrize(("x", "radius"), [([0.7, 1.1], 0.2), ([0.4, -0.2], 0.3)])
+def test_rounding_does_not_break_a_sure_bound(x, radius):
+    fixed, path = tb.mean_interval(x * 10, tb.BoundedNoise(radius)), tb.mean_sequence(x * 10, tb.BoundedNoise(radius))
+    assert max(fixed.low, path.low[-1]) < np.mean(x) < min(fixed.high, path.high[-1])
+
+
+def test_a_light_lower_tail_alone_gives_a_finite_lower_limit():
+    tail = tb.LogMGF(lambda lam: lam * lam / 2 if lam <= 0 else np.inf)
+    assert -0.5 < tb.mean_interval(np.zeros(40), tail).low < 0
+
+
+def test_values_over_hundreds_of_decades_still_get_a_useful_limit():
+    rng = np.random.default_rng(0)
+    x = rng.choice([-1, 1], 4000) * 10 ** rng.uniform(-300, 0, 4000)
+    assert 0.002494 <= tb.mean_interval(x, tb.Bounded(-1, 1), 1e-3).high < 0.003

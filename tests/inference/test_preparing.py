@@ -86,3 +86,13 @@ def test_dependent_rows_are_noticed_but_sorted_rows_pass():
 def test_independent_rows_pass_even_when_nearly_all_are_tied():
     rng = np.random.default_rng(4)
     assert not any(neighbours_alike(rng.random(500) < share) for share in (0.005, 0.02, 0.5) for _ in range(700))
+
+
+def test_rare_differences_of_both_signs_pass_when_two_happen_to_meet():
+    x = np.zeros(1000)
+    x[[10, 11, 400]], x[[200, 600, 800]] = 1, -1
+    assert neighbours_alike(x) is None
+
+
+def test_a_pilot_at_the_sure_bound_gets_no_windfall():
+    assert tb.sample_size(tb.BoundedNoise(1), 0.2, sd=0.9) > (1.96 * 0.9 / 0.2) ** 2

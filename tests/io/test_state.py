@@ -82,6 +82,7 @@ def test_a_saved_summary_is_small(tmp_path):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"delta": 0.01', '"delta": 0.02'), "damaged"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
+        (lambda text: text.replace("Monitor", "Monitos"), "damaged"),
         (lambda text: "a,b\n1,2\n", "not saved state"),
     ],
 )

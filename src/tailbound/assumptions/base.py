@@ -130,6 +130,10 @@ class Tail(ABC):
             least = np.fmin(least, np.where(room > 0, lam * lam * variance / (2 * room), np.inf))
         return np.where(lam == 0, 0.0, least)
 
+    def least_mean(self, greatest: float) -> float:
+        """A sure lower bound on the mean of a law that has given the value `greatest`, with room for rounding."""
+        return max(self.support[0], greatest - self.noise_radius * (1 + SLACK) - 4 * math.ulp(greatest))
+
     def clip_level(self, price: float) -> float:
         """The y that about minimises shortfall(y) + price·y. Any y is valid; this one is narrow."""
         level = self.noise_scale

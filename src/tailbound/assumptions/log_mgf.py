@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -22,25 +22,27 @@ from .rarity import rarity
 class LogMGF(Tail):
     """log E exp(λ(X − E[X])) ≤ psi(λ), for both signs of λ.
 
-    psi takes and returns a float. Infinity says nothing of that side, and psi counts as infinite from the first λ
-    at which it is negative, undefined or falling.
+    psi takes and returns a float, and should return infinity outside its domain; that says nothing of such λ. As a
+    safeguard it also counts as infinite from the first λ at which a scan finds it negative, undefined or falling.
     """
 
-    psi: Callable[[float], float]
+    psi: Callable[[float], float] = field(compare=False)
+    # A function may read variables that change, so each construction tabulates it anew, and equals only its copies.
+    _sides: tuple[HalfPsi, ...] = field(default=(), kw_only=True)
     _factor: float = field(default=1.0, kw_only=True)
     kind = "logmgf"
 
     def __post_init__(self) -> None:
-        self._store()
         if not callable(self.psi):
             checks.refuse("psi", self.psi, "a function of one number")
+        self._store(_sides=self._sides or (HalfPsi(self.psi, 1), HalfPsi(self.psi, -1)))
         if not any(len(half.lams) for half in self._halves):
             raise TailboundError("psi must tend to 0 at 0 and be finite and not negative nearby, on at least one side.")
 
     @cached_property
     def _halves(self) -> tuple[HalfPsi, HalfPsi]:
         """The bounds on the upper and the lower tail, before scaling."""
-        upper, lower = _halves_of(self.psi)
+        upper, lower = self._sides
         return (upper, lower) if self._factor > 0 else (lower, upper)
 
     @cached_property
@@ -98,11 +100,6 @@ class LogMGF(Tail):
     def describe(self) -> str:
         two_sided = all(len(lams) for lams, _ in self._tables)
         return "the log-MGF of the noise is at most the given function" + (f" ({rarity(self)})" if two_sided else "")
-
-
-@lru_cache(maxsize=64)
-def _halves_of(psi: Callable[[float], float]) -> tuple[HalfPsi, HalfPsi]:
-    return HalfPsi(psi, 1), HalfPsi(psi, -1)
 
 
 def _lower_envelope(intercepts: Floats, slopes: Floats, x: Floats) -> Floats:

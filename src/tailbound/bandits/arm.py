@@ -1,5 +1,6 @@
 """One arm's rewards, counted in the order of its pulls."""
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
@@ -12,53 +13,61 @@ from ..inference.stream import Stream
 from ..inference.tally import Tally
 from ..inference.wealth import GENERAL, Prior
 from ..numerics import checks
-from ..numerics.arrays import as_column, as_floats, drop_missing
+from ..numerics.arrays import Floats, as_column, as_floats, drop_missing
 from ..numerics.checks import Goal
 from ..numerics.errors import TailboundError
 
 MOST_ARMS = 100_000
+MOST_OVERTAKEN = 100_000
 # An arm is ruled out within hundreds or thousands of pulls, so the wealth goes to the bets for short streams.
 SHORT_STREAMS = Prior(head=0, knee=5)
 ARM_PREMISE = "each arm's rewards have one mean, whatever came before, and are counted in the order of its pulls"
 
 
 class Arm:
-    """`pulls` counts the times it was chosen; `held` keeps rewards that wait for an earlier pull's."""
+    """`waiting` counts the pulls whose reward has not come; `held` keeps rewards that wait for an earlier pull's."""
 
-    __slots__ = ("held", "index", "label", "name", "pulls", "stream")
+    __slots__ = ("held", "index", "label", "name", "stream", "waiting")
 
     def __init__(self, label: Hashable, tail: Tail, schedule: Callable[[int], int]) -> None:
-        self.label, self.name = label, f"the rewards of arm {label!r}"
+        self.label, self.name = label, f"arm {label!r}"
         self.stream = Stream(tail, schedule)
-        self.pulls = 0
+        self.waiting = 0
         self.held: dict[int, float] = {}
         self.index = math.inf
 
     @property
-    def played(self) -> int:
-        return max(self.pulls, self.stream.n, *self.held)
+    def pulls(self) -> int:
+        return self.stream.n + len(self.held) + self.waiting
 
     def receive(self, rewards: Any, pull: int | None) -> None:
         """Takes in the rewards of consecutive pulls from `pull` on, by default from the earliest that is missing."""
         values = drop_missing(as_column(np.atleast_1d(as_floats(rewards, self.name)), self.name), self.name)
         due = self.stream.n + 1
         first = due if pull is None else checks.count("pull", pull)
-        if first == due and not self.held:
-            return self.stream.add(values, self.name)
-        arrivals = dict(enumerate(values.tolist(), first))
-        if first < due or not self.held.keys().isdisjoint(arrivals):
-            repeated = first if first < due else min(self.held.keys() & arrivals)
-            raise TailboundError(f"Pull {repeated} of arm {self.label!r} already has a reward. Pulls count from 1.")
+        numbers = range(first, first + len(values))
+        pulls = max(self.pulls, numbers.stop - 1)
+        if first < due or (self.held and not self.held.keys().isdisjoint(numbers)):
+            repeated = first if first < due else min(self.held.keys() & numbers)
+            raise TailboundError(f"Pull {repeated} of {self.name} already has a reward. Pulls count from 1.")
         if first > due:
-            check_support(values, self.stream.tail, self.name)
-            return self.held.update(arrivals)
-        released: list[float] = []
-        while (following := due + len(values) + len(released)) in self.held:
-            released.append(self.held[following])
-        self.stream.add(np.concatenate([values, released]), self.name)
-        for number in range(due + len(values), following):
-            del self.held[number]
-        return None
+            self._hold(values, numbers)
+        else:
+            released = list(itertools.takewhile(self.held.__contains__, itertools.count(numbers.stop)))
+            self.stream.add(np.append(values, [self.held[number] for number in released]), self.name)
+            for number in released:
+                del self.held[number]
+        self.waiting = pulls - self.stream.n - len(self.held)
+
+    def _hold(self, values: Floats, numbers: range) -> None:
+        if numbers.start > self.stream.n + MOST_OVERTAKEN:
+            raise TailboundError(
+                f"Pull {numbers.start:,} of {self.name} is over {MOST_OVERTAKEN:,} ahead of pull "
+                f"{self.stream.n + 1:,}, which has no reward yet. Report that one first, as a timeout if it was lost."
+            )
+        check_support(values, self.stream.tail, self.name)
+        self.stream.checked_range(values, numbers.stop, self.name)
+        self.held.update(zip(numbers, values.tolist(), strict=True))
 
     def optimistic(self, tally: Tally, log_alpha: float, goal: Goal, prior: Prior = SHORT_STREAMS) -> float:
         """The upper limit for the mean reward, or for the negated mean cost."""
@@ -71,13 +80,11 @@ class Arm:
 
 
 def labels_of(arms: int | Iterable[Hashable]) -> list[Hashable]:
-    if isinstance(arms, str) or not isinstance(arms, Iterable):
+    if isinstance(arms, str) or not np.iterable(arms):
         arms = range(min(checks.count("arms", arms), MOST_ARMS + 1))
-    labels = [label.item() if isinstance(label, np.generic) else label for label in arms]
+    labels = checks.labels("arms", arms)
     if not 1 <= len(labels) <= MOST_ARMS:
         raise TailboundError(f"There must be between 1 and {MOST_ARMS:,} arms.")
-    if not all(isinstance(label, Hashable) for label in labels) or len(set(labels)) < len(labels):
-        checks.refuse("arms", labels, "a count, or distinct labels such as strings or numbers")
     return labels
 
 

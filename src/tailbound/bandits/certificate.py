@@ -35,7 +35,7 @@ class RegretCertificate(Result):
 
 def certify(arms: list[Arm], delta: float, goal: Goal, method: str) -> RegretCertificate:
     # Only the best arm's upper limit and the others' lower limits have to hold.
-    log_high, log_low = math.log(delta * _UPPER_SHARE), math.log(delta * (1 - _UPPER_SHARE) / max(len(arms) - 1, 1))
+    log_high, log_low = math.log(delta) + np.log([_UPPER_SHARE, (1 - _UPPER_SHARE) / max(len(arms) - 1, 1)])
     tallies = [arm.stream.everything() for arm in arms]
     lows = np.array([arm.pessimistic(tally, log_low, goal) for arm, tally in zip(arms, tallies, strict=True)])
     highs = [
@@ -43,7 +43,7 @@ def certify(arms: list[Arm], delta: float, goal: Goal, method: str) -> RegretCer
         min(arm.optimistic(tally, log_high, goal), arm.optimistic(arm.stream.shown, log_high, goal))
         for arm, tally in zip(arms, tallies, strict=True)
     ]
-    pulls = np.array([arm.played for arm in arms], dtype=float)
+    pulls = np.array([arm.pulls for arm in arms], dtype=float)
 
     def regret_if_best(best: int) -> float:
         others = (pulls > 0) & (np.arange(len(arms)) != best)
@@ -51,7 +51,7 @@ def certify(arms: list[Arm], delta: float, goal: Goal, method: str) -> RegretCer
 
     return RegretCertificate(
         regret=max(map(regret_if_best, range(len(arms)))) * (1 + 1e-12),
-        pulls={arm.label: arm.played for arm in arms},
+        pulls={arm.label: arm.pulls for arm in arms},
         means={arm.label: arm.stream.mean() for arm in arms},
         goal=goal,
         delta=delta,

@@ -61,7 +61,7 @@ def best_arm(
     goal, left = checks.one_of("goal", goal, checks.GOALS), checks.count("max_pulls", max_pulls, len(labels))
     states = [Arm(label, each, every_two_percent) for label, each in zip(labels, tails, strict=True)]
     lows, highs, gains = np.zeros((3, len(states)))
-    log_alpha = math.log(delta / len(states))
+    log_alpha = math.log(delta) - math.log(len(states))
     chosen = list(range(len(states)))
     while True:
         for place in chosen:

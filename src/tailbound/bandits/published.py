@@ -63,7 +63,7 @@ def regret_bound(gaps: Any, tail: Tail, horizon: int, delta: float = 0.05, *, ex
     534
     """
     tails, delta = [require_tail(tail)], checks.probability("delta", delta)
-    sizes = None if np.ndim(gaps) == 0 else drop_missing(as_column(gaps, "gaps"), "gaps")
+    sizes = None if not np.iterable(gaps) else drop_missing(as_column(gaps, "gaps"), "gaps")
     arms = checks.count("the number of arms", gaps if sizes is None else len(sizes), 2)
     horizon = checks.count("horizon", horizon, max(arms, 3 * expected))
     has_range = math.isfinite(_known_span(tails))
@@ -71,13 +71,13 @@ def regret_bound(gaps: Any, tail: Tail, horizon: int, delta: float = 0.05, *, ex
     if sizes is not None and not (sizes.min() >= 0 and sizes.max() <= widest):
         raise TailboundError(f"gaps must lie between 0 and {widest:g}, the widest that this theorem allows.")
     if expected:
-        delta = (2 if has_range else 4) / horizon**2
+        delta = checks.probability("2/horizon²", 2 / horizon / horizon) * (1 if has_range else 2)
     span, inner_delta = reward_span(tails, horizon, delta)
     scale = 2 * span * span * log_term(horizon, inner_delta)
     if sizes is None:
         value = math.sqrt(scale * (arms - 1) * (horizon - arms)) + (arms - 1) * widest
     else:
-        value, widest = float(np.sum(scale / sizes[sizes > 0]) + sizes.sum()), float(sizes.max())
+        value, widest = sum(scale / gap + gap for gap in sizes.tolist() if gap), float(sizes.max())
     if expected:
         value += widest * (2 / horizon + 1 / horizon**2)
     premise = "each arm's rewards are independent draws from one law" + ("" if has_range else " with a mean in [0, 1]")

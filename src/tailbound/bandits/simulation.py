@@ -110,7 +110,7 @@ def simulate_bandit(
     horizon, runs = checks.count("horizon", horizon), checks.count("runs", runs)
     if horizon * runs > MOST_ROUNDS or runs > 10**6:
         raise TailboundError(f"A simulation is limited to a million runs and {MOST_ROUNDS:.0e} rounds in all.")
-    generators = checks.generator(rng).spawn(len(labels))
+    generators = np.random.default_rng(checks.generator(rng).integers(2**63)).spawn(len(labels))
     supplies = {
         label: _Supply(law, each, f"arm {label!r}", generator)
         for label, law, each, generator in zip(labels, laws.values(), tails, generators, strict=True)
@@ -148,7 +148,6 @@ def _play(
         stream, shown = arm.stream, arm.stream.shown
         count = 1 if policy._eager else min(stream.next_checkpoint - stream.n, left, _LARGEST_STEP)
         stream.add_trusted(supplies[arm.label].take(count))
-        arm.pulls += count
         if policy._eager or stream.shown is not shown:
             policy._refresh(arm)
         times.append(times[-1] + count)

@@ -54,12 +54,12 @@ class UCB:
     @property
     def pulls(self) -> dict[Hashable, int]:
         """How often each arm was played. Right after `select`, the chosen arm's entry is the number of that pull."""
-        return {label: arm.played for label, arm in self._arms.items()}
+        return {label: arm.pulls for label, arm in self._arms.items()}
 
     def select(self) -> Any:
         """The arm to play now. Each call counts as one pull."""
         arm = self._leader
-        arm.pulls += 1
+        arm.waiting += 1
         if self._tied:
             self._choose()
         return arm.label
@@ -75,18 +75,16 @@ class UCB:
         except (KeyError, TypeError):
             raise TailboundError(f"There is no arm {arm!r:.60}; the arms are {list(self._arms)!r:.200}.") from None
         stream = state.stream
+        shown = stream.shown
         if pull is None and type(reward) in SCALARS and stream.least <= reward <= stream.greatest and not state.held:
             stream.buffer.append(float(reward))
-            if len(stream.buffer) <= stream.room and not self._eager:
-                return
-            shown = stream.shown
             if len(stream.buffer) > stream.room:
                 stream.flush(state.name)
+            if state.waiting:
+                state.waiting -= 1
         else:
-            shown = stream.shown
             state.receive(reward, pull)
-        state.pulls = max(state.pulls, stream.n)
-        if stream.n and (self._eager or stream.shown is not shown):
+        if stream.shown is not shown or (self._eager and stream.n):
             self._refresh(state)
 
     def certificate(self) -> RegretCertificate:

@@ -21,7 +21,8 @@ from .reduction import METHODS
 
 Ask = Callable[..., Any]
 # Preparing a law costs far more than drawing from it, and most oracles return the same few.
-_remember = lru_cache(maxsize=64)
+_MOST_REMEMBERED = 64
+_remember = lru_cache(maxsize=_MOST_REMEMBERED)
 _BUILDERS = {"best": _remember(by_averaging), "attia-koren": _remember(by_rejection)}
 
 
@@ -83,9 +84,21 @@ def couple(
     seed = int(checks.generator(rng).integers(2**63))
     build = _BUILDERS[method]
     tails: dict[Tail, None] = {}
+    seen: dict[Any, tuple[Any, Law]] = {}
+
+    def law_at(query: Any) -> Law:
+        answer = oracle(query)
+        if not isinstance(query, int | str | None):
+            return _read(answer, norm)
+        # The same object for the same query is the same law, and a large population is slow to read again.
+        if query not in seen or seen[query][0] is not answer:
+            if len(seen) >= _MOST_REMEMBERED:
+                seen.clear()
+            seen[query] = answer, _read(answer, norm)
+        return seen[query][1]
 
     def bounded_law(query: Any) -> BoundedLaw:
-        law = _read(oracle(query), norm)
+        law = law_at(query)
         if tail is None:
             return build(law, None, n, delta)
         assumption = require_tail(tail(query) if callable(tail) else tail)

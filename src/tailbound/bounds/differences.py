@@ -30,7 +30,7 @@ def mcdiarmid(differences: ArrayLike | None = None, *, sum_of_squares: float | N
             row = int(np.argmax(sizes < 0))
             checks.refuse(f"differences[{row}]", sizes[row], "at least 0")
         largest = checks.scale("the largest of the differences", sizes.max(initial=0))
-        roots["mcdiarmid"], n = largest * math.sqrt(math.fsum((sizes / largest) ** 2)), len(sizes)
+        roots["mcdiarmid"], n = largest * math.sqrt(np.square(sizes / largest).sum()), len(sizes)
         premises.append("no input can move the function by more than its stated difference")
     if sum_of_squares is not None:
         roots["entropy"] = math.sqrt(checks.scale("sum_of_squares", sum_of_squares, power=2))

@@ -124,5 +124,5 @@ def _import_sympy() -> ModuleType:
     try:
         import sympy
     except ImportError:
-        raise TailboundError('lift_formula needs SymPy. Install it with: pip install "tailbound[sympy]"') from None
+        raise TailboundError("lift_formula needs SymPy. Install it with: pip install sympy") from None
     return sympy

@@ -51,8 +51,10 @@ def sum_of(
 
     >>> from tailbound import SubWeibull
     >>> tail = SubWeibull(gamma=1, sigma=1)
-    >>> [round(sum_of(tail, 10_000, method).radius(0.05, side="upper"), -1) for method in ("best", "attia-koren")]
-    [430.0, 15520.0]
+    >>> round(sum_of(tail, 10_000).radius(0.05, side="upper"), -1)
+    430.0
+    >>> round(sum_of(tail, 10_000, "attia-koren").radius(0.05, side="upper"), -1)
+    15520.0
     """
     terms = collect_terms(tail, n, weights)
     return _bound("sum" if weights is None else "weighted sum", terms, method, divisor=1)

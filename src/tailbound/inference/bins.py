@@ -10,7 +10,7 @@ from ..numerics.arrays import Floats
 
 Indices = NDArray[np.intp]
 # A chunk of this many values sorts inside the processor's cache.
-CHUNK = 1 << 16
+CHUNK = 1 << 17
 
 
 class Layout(NamedTuple):
@@ -60,6 +60,11 @@ class Bins(NamedTuple):
                 parts = [cls.merge(parts, layout)]
             shift = parts[-1].shift
         return cls.merge(parts, layout)
+
+    @classmethod
+    def of_points(cls, points: Floats, counts: Floats) -> Self:
+        """Rising values that are known exactly, each with its count."""
+        return cls(counts, points, points, np.zeros_like(points), np.zeros_like(points))
 
     @classmethod
     def _of_chunk(cls, values: Floats, layout: Layout, shift: int) -> Self:

@@ -14,7 +14,7 @@ from ..numerics.checks import Side
 from ..numerics.errors import TailboundError
 from ..numerics.roots import least_where
 from .bins import Bins
-from .contradiction import check_support, checked_summary, contradicted
+from .contradiction import check_support, check_that_a_mean_fits, checked_summary
 from .evidence import MeanAbove
 from .frontier import Staircase
 from .mean import mean_interval
@@ -98,13 +98,16 @@ def _sample(summary: Summary, tail: Tail, log_edge: float, wanted: tuple[bool, b
     above = _staircase(summary.bins, tail, summary.mean, log_edge if wanted[0] else None)
     below = _staircase(summary.bins.negated(), tail.scaled(-1), -summary.mean, log_edge if wanted[1] else None)
     if above.limit >= -below.limit:
-        raise contradicted("they rule out every mean, which a far outlier can do", summary.bins, tail, name)
+        check_that_a_mean_fits(summary.bins, tail, name)
+        # One of the two limits has missed, so only their span is kept.
+        ends = above.limit, summary.mean, -below.limit
+        return Sample(Staircase.flat(min(ends), summary.mean), Staircase.flat(-max(ends), -summary.mean))
     return Sample(above, below)
 
 
 def _staircase(bins: Bins, tail: Tail, mean: float, log_edge: float | None) -> Staircase:
     if log_edge is None:
-        return Staircase(lambda m: 0.0, tail.support[0], mean)
+        return Staircase.flat(tail.support[0], mean)
     test = MeanAbove(bins, tail, log_edge)
     return Staircase(lambda m: min(float(special.ndtri_exp(test.log_p(m))), 0) ** 2, test.limit(tolerance=1e-3), mean)
 

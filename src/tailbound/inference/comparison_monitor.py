@@ -91,7 +91,7 @@ class ComparisonMonitor:
 
     def _staircase(self, wealth: Wealth | None, tail: Tail, mean: float) -> Staircase:
         if wealth is None:
-            return Staircase(lambda m: 0.0, tail.support[0], mean)
+            return Staircase.flat(tail.support[0], mean)
         log_odds = math.log((1 - _CASH) / _CASH)
         limit = wealth.limit(self._log_alpha + math.log(_CASH * (1 - _CASH)))
         return Staircase(lambda m: float(np.logaddexp(0, log_odds + wealth.log_wealth(m))), min(limit, mean), mean)

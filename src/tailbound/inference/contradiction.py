@@ -12,6 +12,7 @@ from ..numerics.arrays import Floats, NanPolicy, as_column, locate
 from ..numerics.errors import AssumptionViolated, TailboundError
 from ..numerics.text import exact, round_down, round_up
 from .bins import Bins
+from .evidence import MeanAbove
 from .starting_rule import covering_tail
 from .summary import Summary, summarize_column
 
@@ -32,7 +33,7 @@ def checked_summary(
     if summary.min < floor or summary.max > ceiling:
         if column is not None:
             check_support(column, tail, name)
-        raise outside_support(f"{name}: one value", summary.min if summary.min < floor else summary.max, tail)
+        raise outside_support(f"{name}: one value", summary.min if summary.min < floor else summary.max, tail.support)
     check_tail(summary.bins, tail, false_alarm, name)
     return summary
 
@@ -41,11 +42,11 @@ def check_support(values: Floats, tail: Tail, name: str, first_row: int = 0) -> 
     floor, ceiling = tail.support
     if (outside := (values < floor) | (values > ceiling)).any():
         row = int(outside.argmax())
-        raise outside_support(locate(name, first_row + row), float(values[row]), tail)
+        raise outside_support(locate(name, first_row + row), float(values[row]), tail.support)
 
 
-def outside_support(where: str, value: float, tail: Tail) -> AssumptionViolated:
-    floor, ceiling = tail.support
+def outside_support(where: str, value: float, support: tuple[float, float]) -> AssumptionViolated:
+    floor, ceiling = support
     limit = (
         f"below the stated floor of {exact(floor)}"
         if value < floor
@@ -82,9 +83,17 @@ def check_tail(bins: Bins, tail: Tail, false_alarm: float = FALSE_ALARM, name: s
         if chance(outside, shares[index]) < level:
             finding = (
                 f"wherever the mean is, {outside:,.0f} of {n:,.0f} values are more than "
-                f"{round_down(distances[index], 3)} from it, but the assumption allows about {n * shares[index]:.2g}"
+                f"{round_down(distances[index], 3)} from it, "
+                f"but the assumption allows about {round_up(n * shares[index], 2)}"
             )
             raise contradicted(finding, bins, tail, name)
+
+
+def check_that_a_mean_fits(bins: Bins, tail: Tail, name: str) -> None:
+    """For limits that crossed. That may be one of the misses that delta allows, unless they cross at any delta."""
+    log_alpha = math.log(FALSE_ALARM / 2)
+    if MeanAbove(bins, tail, log_alpha).limit() > -MeanAbove(bins.negated(), tail.scaled(-1), log_alpha).limit():
+        raise contradicted("they rule out every mean, which a far outlier can do", bins, tail, name)
 
 
 @lru_cache(maxsize=256)
@@ -99,4 +108,5 @@ def contradicted(finding: str, bins: Bins, tail: Tail, name: str = "x") -> Assum
     if suggestion is not None:
         suggestion = suggestion.within(*tail.support)
         remedy = f"Check the data for errors, or state a wider assumption; {suggestion!r} would fit."
-    return AssumptionViolated(f"The values of {name} contradict the assumption: {finding}. {remedy}", suggestion)
+    subject = "The data" if name == "x" else f"The values of {name}"
+    return AssumptionViolated(f"{subject} contradict the assumption: {finding}. {remedy}", suggestion)

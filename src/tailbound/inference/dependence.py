@@ -26,8 +26,8 @@ def neighbours_alike(values: Any) -> float | None:
     ranks /= math.sqrt(ranks @ ranks / n)
     correlation = float(ranks[1:] @ ranks[:-1]) / n
     # With few values off the commonest one, chance neighbours are Poisson-like and the normal tail is too thin.
-    # So the statistic is matched to a scaled Poisson law with its own skewness, which tends to the normal law.
-    skewness = max(float(np.mean(ranks**3)) ** 2 / math.sqrt(n), 1e-3)
+    # So the statistic is matched to a scaled Poisson law with at least its skewness, which tends to the normal law.
+    skewness = max(float(np.mean(np.abs(ranks) ** 3)) ** 2 / math.sqrt(n), 1e-3)
     rate, z = skewness**-2, correlation * math.sqrt(n)
     events = rate + z * math.sqrt(rate)
     return correlation if z > 0 and special.gammainc(events, rate) < FALSE_ALARM / 2 else None

@@ -1,7 +1,7 @@
 """Gaffke's test of a mean, extended to unbounded data by clipping. Proof: docs/proofs/mean-interval.md."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,7 @@ from ..numerics.roots import last_negative
 from .bins import Bins
 
 _KEPT_WHOLE = 200
-_OUTER_BINS = 16
-_GROUPS_PER_E_FOLD = 10
+_ROUGH = 2e-3
 _CAP = 1e100
 
 
@@ -45,20 +44,25 @@ class DirichletTest:
         self._greatest = float(bins.highs[-1])
         self._n, self._mean, self._scatter = bins.moments()
         # The coarse groups answer quickly, and the bins take over wherever those leave too much doubt.
-        self._tables = [bins] if len(bins.counts) <= _KEPT_WHOLE else [_coarsened(bins), bins]
+        self._tables = [bins] if len(bins.counts) <= _KEPT_WHOLE else [_coarsened(bins, 10, 16), bins]
         # In standard errors: under 1e-6 of the range, and under 0.01% of the width.
         self._tolerance = 2e-8 if len(bins.counts) <= 8 else min(4e-7 * math.sqrt(self._n), 2e-4)
 
     def log_p(self, m: float) -> float:
         """At least the log of the p-value of "the mean is at most m". The p-value rises with m."""
-        return self._probability(m, max(self._tolerance, 1e-3)).log
+        return self._probability(m, _ROUGH, self._rough_tables).log
+
+    @cached_property
+    def _rough_tables(self) -> list[Bins]:
+        bins = self._tables[-1]
+        return self._tables if len(bins.counts) <= 30 else [_coarsened(bins, 3, 4), *self._tables]
 
     def limit(self, log_alpha: float, tolerance: float = 0.0) -> float:
         """A value at and below which every mean is rejected; `tolerance` loosens it by that many standard errors."""
         target, tolerance = float(special.ndtri_exp(log_alpha)), max(tolerance, self._tolerance)
 
         def distance(m: float) -> tuple[float, float]:
-            log_p, _, slope = self._probability(m, tolerance)
+            log_p, _, slope = self._probability(m, tolerance, self._tables)
             z = float(special.ndtri_exp(log_p))
             return z - target, slope * math.sqrt(2 * math.pi) * math.exp(log_p + z * z / 2) if abs(z) < 1e3 else 0.0
 
@@ -79,16 +83,19 @@ class DirichletTest:
         guess = mean - bias - level / (n + 1) + spread / (n + 1) * (z + min(z * z - 1, 9) * skew / 6)
         return (guess if math.isinf(self._floor) else max(guess, self._floor + (mean - self._floor) / 16)), spread / n
 
-    def _probability(self, m: float, tolerance: float) -> Probability:
+    def _probability(self, m: float, tolerance: float, tables: list[Bins]) -> Probability:
         if m >= self._greatest:
             return Probability(0.0, 0.0, 0.0)
         if m <= self._floor:
             return Probability(-math.inf, 0.0, 0.0)
-        for table in self._tables:
-            terms, unit = self._coefficients(table, m)
-            found = probability_not_positive(terms, tolerance)
-            if found.error <= 5 * tolerance:
-                break
+        for table in tables:
+            if (found := self._from_table(table, m, tolerance)).error <= 5 * tolerance:
+                return found
+        return min(found, self._from_table(_lowered(table), m, tolerance))
+
+    def _from_table(self, table: Bins, m: float, tolerance: float) -> Probability:
+        terms, unit = self._coefficients(table, m)
+        found = probability_not_positive(terms, tolerance)
         return found._replace(slope=found.slope / unit)
 
     def _coefficients(self, bins: Bins, m: float) -> tuple[Coefficients, float]:
@@ -118,13 +125,20 @@ class DirichletTest:
         return Coefficients(table[0], (table[1] - bias) / unit, table[2] / unit / unit, table[3] / unit, table[4]), unit
 
 
-def _coarsened(bins: Bins) -> Bins:
-    """About a hundred groups: narrow near the median, wider further out, and unchanged at both ends."""
+def _lowered(bins: Bins) -> Bins:
+    """For bins too wide to expand: each keeps its greatest value, and the rest move down to its least."""
+    counts = np.column_stack([bins.counts - 1, np.ones_like(bins.counts)]).ravel()
+    points = np.column_stack([bins.lows, bins.highs]).ravel()[counts > 0]
+    return Bins.of_points(points, counts[counts > 0])
+
+
+def _coarsened(bins: Bins, per_e_fold: int, outer: int) -> Bins:
+    """Groups that are narrow near the median and wider further out. The `outer` bins at each end stay as they are."""
     distances = bins.lows - bins.middle()
     typical = np.partition(np.abs(distances), len(distances) // 2)[len(distances) // 2]
     with np.errstate(over="ignore"):
         # The offset keeps values on a regular grid off the groups' edges, where rounding would decide their group.
-        labels = np.floor(_GROUPS_PER_E_FOLD * np.arcsinh(distances / typical) + 0.37)
+        labels = np.floor(per_e_fold * np.arcsinh(distances / typical) + 0.37)
     is_start = np.ones(len(labels), dtype=bool)
-    is_start[_OUTER_BINS + 1 : -_OUTER_BINS] = (labels[1:] != labels[:-1])[_OUTER_BINS:-_OUTER_BINS]
+    is_start[outer + 1 : -outer] = (labels[1:] != labels[:-1])[outer:-outer]
     return bins.grouped(is_start.nonzero()[0])

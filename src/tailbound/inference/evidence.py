@@ -16,7 +16,7 @@ class MeanAbove:
         n, mean, _ = bins.moments()
         self._log_alpha, self._floor = log_alpha, tail.support[0]
         self._mean = mean - 4 * math.ulp(max(abs(bins.lows[0]), abs(bins.highs[-1])))
-        self._sure = max(self._floor, math.nextafter(float(bins.highs[-1]) - tail.noise_radius, -math.inf))
+        self._sure = tail.least_mean(float(bins.highs[-1]))
         clipping, self._bound = _choose(tail, int(n), log_alpha)
         self._switch = math.inf
         if self._bound is not None:
@@ -34,10 +34,14 @@ class MeanAbove:
 
     def limit(self, tolerance: float = 0.0) -> float:
         """The lower limit for the mean."""
+        return max(self.tested_limit(tolerance), self._sure)
+
+    def tested_limit(self, tolerance: float = 0.0) -> float:
+        """The same, without what follows surely from the greatest value."""
         limit = -math.inf if self._switch == -math.inf else self._test.limit(self._log_alpha, tolerance)
         if limit >= self._switch:
             limit = max(self._switch, self._mean - _radius(self._bound, self._log_alpha))
-        return max(limit, self._sure)
+        return limit
 
 
 def _radius(bound: Any, log_alpha: float) -> float:
@@ -60,7 +64,7 @@ def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, Any]:
     bound = mean_of(tail, n)
     radius = _radius(bound, log_alpha)
     # Data at the stated limit are rare, so the comparison supposes half of the allowed variance.
-    typical = clipping.bias + math.hypot(clipping.reach * leverage, math.sqrt(-log_alpha * tail.variance_bound / n))
-    if typical < radius:
+    spread = math.sqrt(-log_alpha * tail.variance_bound / n) if math.isfinite(tail.variance_bound) else 0.0
+    if clipping.bias + math.hypot(clipping.reach * leverage, spread) < radius:
         return clipping, None
     return clipping._replace(reach=min(clipping.reach, radius / leverage, 1e300)), bound

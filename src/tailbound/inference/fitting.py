@@ -19,7 +19,6 @@ from .starting_rule import covering_tail, estimated_tail, least_sigma, observed_
 from .summary import Summary, summarize
 
 LEAST_ROWS = 30
-LEAST_WITNESSES = 10
 _REMEDY = "Collect more rows, fit on a longer history of the same kind, or state a known floor and ceiling."
 
 
@@ -45,10 +44,10 @@ def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan
     tail = estimated_tail((1.25 + 5 / witnesses) * least_sigma(summary.bins)) if witnesses else None
     if tail is None:
         raise TailboundError(f"The {summary.n:,} values show no spread, so they say nothing of the tail. {_REMEDY}")
-    if witnesses < LEAST_WITNESSES:
+    if witnesses < (needed := min(max(round(math.sqrt(summary.n) / 3), 10), 30)):
         raise TailboundError(
             f"The sample shows too little of its tail: its spread comes from about {counted(int(witnesses), 'value')} "
-            f"of {summary.n:,}, and a fit needs {LEAST_WITNESSES}. Larger values may well be missing. {_REMEDY}"
+            f"of {summary.n:,}, and a fit needs {needed}. Larger values may well be missing. {_REMEDY}"
         )
     tail = tail.within(low, high)
     if summary.min < tail.support[0] or summary.max > tail.support[1]:

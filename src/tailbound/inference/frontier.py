@@ -25,6 +25,11 @@ class Staircase:
         self._score, self.limit, self.estimate = score, limit, estimate
         self.points, self.scores = [limit, max(estimate, limit)], [math.inf, 0.0]
 
+    @classmethod
+    def flat(cls, limit: float, estimate: float) -> "Staircase":
+        """No evidence beyond the limit itself."""
+        return cls(lambda m: 0.0, limit, estimate)
+
     def gap(self, cell: int) -> float:
         """The length of the step that begins at points[cell], or 0 if it cannot be split."""
         if cell + 1 == len(self.points):

@@ -8,7 +8,7 @@ from ..numerics import checks
 from ..numerics.arrays import NanPolicy
 from ..numerics.checks import Side
 from .bins import Bins
-from .contradiction import checked_summary, contradicted
+from .contradiction import check_that_a_mean_fits, checked_summary
 from .evidence import MeanAbove
 from .interval import MeanInterval
 from .wealth import Atoms, Wealth
@@ -47,11 +47,11 @@ def mean_interval(
     if side != "lower":
         high = 0.0 - lower_limit(summary.bins.negated(), tail.scaled(-1), log_alpha)
     if low >= high:
-        raise contradicted("they rule out every mean, which a far outlier can do", summary.bins, tail)
+        check_that_a_mean_fits(summary.bins, tail, "x")
     return MeanInterval(
         estimate=summary.mean,
-        low=min(low, summary.mean),
-        high=max(high, summary.mean),
+        low=min(low, summary.mean, high),
+        high=max(low, summary.mean, high),
         n=summary.n,
         omitted=summary.omitted,
         side=side,

@@ -40,7 +40,7 @@ class SamplePlan(Result):
         if self.sd is not None:
             return (
                 f"If the standard deviation is {exact(self.sd)}, the {level} interval from {rows} is expected to reach "
-                f"a margin of {margin}; the interval will hold either way, but its width is an expectation."
+                f"a margin of {margin}; it will be valid whatever its width."
             )
         where = {"two-sided": "from", "upper": "above", "lower": "below"}[self.side]
         return f"With {level} confidence, the mean of {rows} is at most {margin} {where} the true mean."
@@ -116,8 +116,8 @@ def _typical_margin(tail: Tail, n: int, sd: float, log_alpha: float) -> float:
     centre = floor + min((ceiling - floor) / 2, 1e4 * tail.noise_scale) if math.isfinite(floor) else 0.0
     counts = np.array([n // 2, n % 2, n // 2], dtype=float)
     points = (centre + sd * np.array([-1, 0, 1]))[counts > 0]
-    bins = Bins(counts[counts > 0], points, points, 0 * points, 0 * points)
-    return centre - MeanAbove(bins, tail, log_alpha).limit()
+    bins = Bins.of_points(points, counts[counts > 0])
+    return centre - MeanAbove(bins, tail, log_alpha).tested_limit()
 
 
 def _least_n(margin_at: Callable[[int], float], margin: float) -> int:

@@ -29,7 +29,7 @@ class QuantileInterval(Interval):
         log_alpha = checks.log_level(self.delta, self.side)
         for end, value, log_miss in (("upper", self.high, math.log(self.q)), ("lower", self.low, math.log1p(-self.q))):
             if math.isinf(value) and self.side in (end, "two-sided"):
-                claim += f"; a finite {end} limit needs {np.ceil(log_alpha / log_miss):,.0f} rows"
+                claim += f"; a finite {end} limit needs {np.ceil((log_alpha - 1e-12) / log_miss):,.0f} rows"
         return claim + "."
 
     def premise(self) -> str:

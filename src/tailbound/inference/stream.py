@@ -3,14 +3,14 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ..assumptions import Tail
 from ..numerics.arrays import Floats, NanPolicy, as_column, as_floats, drop_missing
 from ..numerics.errors import AssumptionViolated
-from ..numerics.text import round_down, round_up
+from ..numerics.text import exact, round_up
 from .contradiction import FALSE_ALARM, check_support, check_tail, contradicted
 from .tally import Tally
 
@@ -72,7 +72,7 @@ class Stream:
         if len(column) and not self.least <= column.min() <= column.max() <= self.greatest:
             values = drop_missing(column, name, nan_policy)
             check_support(column, self.tail, name)
-            after._widen(values, name)
+            after.least, after.greatest = self.checked_range(values, self.n + len(values), name)
         after.omitted += len(column) - len(values)
         if len(self.buffer) + len(values) > self.room:
             values = after._advance(np.concatenate([self.buffer, values]), name)
@@ -106,20 +106,22 @@ class Stream:
             self.buffer.pop()
             raise
 
-    def settle(self: Self) -> Self:
+    def settle(self) -> None:
         """Works out `room` from the counts."""
         self.room = min(self.next_checkpoint - self.tally.n, MOST_BUFFERED) - 1
-        return self
 
-    def _widen(self, values: Floats, name: str) -> None:
-        self.least = min(self.least, float(values.min(initial=math.inf)))
-        self.greatest = max(self.greatest, float(values.max(initial=-math.inf)))
-        n, spread = self.n + len(values), self.greatest - self.least
-        if spread > 2 * self.tail.noise_scale:
+    def checked_range(self, values: Floats, n: int, name: str) -> tuple[float, float]:
+        """The extremes with these values included, unless n rows cannot lie so far apart."""
+        least, greatest = float(values.min(initial=self.least)), float(values.max(initial=self.greatest))
+        if (spread := greatest - least) > 2 * self.tail.noise_scale:
             reach = float(self.tail.inverse_log_survival(math.log(_SHARE / n / (n + 1))))
-            if spread > 2 * (reach * (1 + 1e-12) + 4 * math.ulp(max(-self.least, self.greatest))):
-                finding = f"they span {round_down(spread)}, more than twice {round_up(reach)}"
+            if spread > 2 * (reach * (1 + 1e-12) + 4 * math.ulp(max(-least, greatest))):
+                finding = (
+                    f"with the earlier values they run from {exact(least)} to {exact(greatest)}, more than twice "
+                    f"{round_up(reach)} apart (if an earlier one was the mistake, start again)"
+                )
                 raise contradicted(finding, self.everything().extended(values).bins, self.tail, name)
+        return least, greatest
 
     def _advance(self, values: Floats, name: str) -> Floats:
         """Tallies up to the last stop that the values reach, and returns the rest."""

@@ -54,6 +54,9 @@ class Comparison(Interval):
     def premise(self) -> str:
         return self._premise
 
+    def _subjects(self) -> list[str]:
+        return ["a", "b", "b - a"]
+
 
 def verdict_of(low: float, high: float) -> Verdict:
     return "higher" if low > 0 else "lower" if high < 0 else "undecided"

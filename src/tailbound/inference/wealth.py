@@ -80,7 +80,6 @@ class _Ladder(NamedTuple):
     depths: Floats
     log_weights: Floats
     floor: float
-    noise_radius: float
 
 
 @lru_cache(maxsize=256)
@@ -90,14 +89,14 @@ def _ladder(tail: Tail, prior: Prior) -> _Ladder:
     biases = tail.shortfall(levels)
     weights = (1 + prior.head / 2.0**rungs) / (1 + (rungs / prior.knee) ** 4)
     depths = np.maximum.accumulate(levels + biases)
-    return _Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0], tail.noise_radius)
+    return _Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0])
 
 
 class Wealth:
     """The wealth from betting that the mean is above m. It falls as m grows."""
 
     def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
-        self._atoms, self._ladder = atoms, _ladder(tail, prior)
+        self._atoms, self._tail, self._ladder = atoms, tail, _ladder(tail, prior)
         self._n, self.mean, self._scatter = atoms.moments()
         # Timid bets add next to nothing, and leaving bets out is safe.
         shallowest = float(self._ladder.depths[0])
@@ -115,7 +114,7 @@ class Wealth:
     def limit(self, log_alpha: float, guess: float | None = None, tolerance: float = _TOLERANCE) -> float:
         """A value at and below which the wealth is at least 1/α for every mean."""
         ladder, greatest = self._ladder, self._atoms.greatest
-        sure = max(ladder.floor, math.nextafter(greatest - ladder.noise_radius, -math.inf))
+        sure = self._tail.least_mean(greatest)
         if not (self._near > 0 and math.isfinite(ladder.depths[0])):
             return sure
 
@@ -129,7 +128,7 @@ class Wealth:
 
     def _guess(self, log_alpha: float) -> float:
         """Where the best single bet, expanded to second order, has won enough."""
-        _, biases, depths, log_weights, floor, _ = self._ladder
+        _, biases, depths, log_weights, floor = self._ladder
         bets, n = slice(self._bets), self._n
         stakes = (_BOLDNESS * depths[0] / self._near) / depths[bets]
         needed = np.expm1((-log_alpha - 0.8 - log_weights[bets]) / n)
@@ -141,7 +140,7 @@ class Wealth:
     def _evaluate(self, m: float) -> tuple[float, float]:
         """The log-wealth at m, and about how fast it falls."""
         points, weights, lows, _ = self._atoms
-        levels, biases, depths, log_weights, floor, _ = self._ladder
+        levels, biases, depths, log_weights, floor = self._ladder
         bets, height, shallowest = self._bets, m - floor, float(depths[0])
         stakes = (_BOLDNESS * max(1, shallowest / height)) / depths[:bets]
         returns = np.multiply.outer(stakes, points - m)

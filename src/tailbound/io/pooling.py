@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from ..inference.contradiction import outside_support
 from ..numerics.arrays import Floats
 from ..numerics.errors import TailboundError
 from . import arrow
-from .rows import Group, outside_support
+from .rows import Group
 
 PerUnit = Literal["sum", "mean"]
 MOST_UNITS = 20_000_000

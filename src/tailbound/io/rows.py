@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -10,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..inference.contradiction import outside_support
 from ..numerics.arrays import Floats
 from ..numerics.checks import LARGEST
-from ..numerics.errors import AssumptionViolated, TailboundError
+from ..numerics.errors import TailboundError
 from ..numerics.text import exact
 from . import arrow
 from .cells import to_labels, to_numbers
@@ -160,10 +160,3 @@ def check_group_count(count: int, name: str) -> None:
         raise TailboundError(
             f"{name!r} has over {MOST_GROUPS:,} groups, which is the limit. If it names users or sessions, use --unit."
         )
-
-
-def outside_support(what: str, value: float, support: Sequence[float]) -> AssumptionViolated:
-    limit = f"below the stated floor, {exact(support[0])}"
-    if value > support[1]:
-        limit = f"above the stated ceiling, {exact(support[1])}"
-    return AssumptionViolated(f"{what} is {exact(value)}, which is {limit}. Correct the value, or --low and --high.")

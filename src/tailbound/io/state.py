@@ -3,10 +3,12 @@
 import json
 import os
 import secrets
+import shutil
 import zlib
 from pathlib import Path
 from typing import Any
 
+from ..numerics import checks
 from ..numerics.errors import TailboundError
 from .state_records import CODECS
 
@@ -25,16 +27,15 @@ def save(state: Any, path: str | os.PathLike[str]) -> None:
         raise TailboundError(f"Only a {', '.join(CODECS)} can be saved, not a {type(state).__name__}.")
     record = CODECS[kind].encode(state)
     document = {"format": FORMAT, "version": VERSION, "kind": kind, "checksum": _checksum(record), "state": record}
-    target = Path(path).resolve()
+    target = _checked_path(path).resolve()
     draft = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}.tmp")
     try:
-        mode = 0o666
-        if target.exists():
-            mode = target.stat().st_mode
-            if not target.is_file() or target.stat().st_size:
-                _read(Path(path))
+        if target.exists() and (not target.is_file() or target.stat().st_size):
+            _read(Path(path))
         try:
-            with open(draft, "x", encoding="ascii", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with draft.open("x", encoding="ascii") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 file.write(json.dumps(document, allow_nan=False) + "\n")
                 file.flush()
                 os.fsync(file.fileno())
@@ -47,11 +48,17 @@ def save(state: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """The object that `save` wrote, ready to carry on."""
-    document = _read(Path(path))
+    document = _read(_checked_path(path))
     try:
         return CODECS[document["kind"]].decode(document["state"])
     except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError) as error:
         raise _unusable(path, f"is damaged ({error!s:.200})") from error
+
+
+def _checked_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not Path(path).resolve().name:
+        checks.refuse("path", path, "the name of a file")
+    return Path(path)
 
 
 def _checksum(record: Any) -> int:
@@ -80,6 +87,7 @@ def _read(path: Path) -> dict[str, Any]:
             f"{path} has format version {version}, and this release reads up to {VERSION}. "
             "It was left as it is: upgrade tailbound to open it."
         )
-    if version != VERSION or document.get("checksum") != _checksum(document.get("state")):
-        raise _unusable(path, "is damaged (its version or checksum does not match)")
+    known = version == VERSION and str(document.get("kind")) in CODECS
+    if not known or document.get("checksum") != _checksum(document.get("state")):
+        raise _unusable(path, "is damaged (its version, kind or checksum does not match)")
     return document

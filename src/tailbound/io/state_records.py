@@ -182,10 +182,10 @@ def _policy_from(record: Record) -> UCB:
     policy = UCB(labels, tails, record["delta"], record["horizon"], record["method"], goal=record["goal"])
     for arm, saved in zip(policy._arms.values(), record["arms"], strict=True):
         _restore_stream(arm.stream, saved["stream"])
-        arm.pulls = checks.count("pulls", saved["pulls"], 0)
         arm.held = {
             checks.count("pull", pull, arm.stream.n + 2): checks.finite("reward", x) for pull, x in saved["held"]
         }
+        arm.waiting = checks.count("pulls", saved["pulls"], arm.pulls) - arm.pulls
         if arm.stream.n:
             arm.index = policy._index(arm)
     policy._choose()

@@ -64,8 +64,8 @@ def erm_bound(
     Remark 6.14. Proof: docs/proofs/erm.md.
 
     >>> from tailbound import Bounded
-    >>> [round(erm_bound(Bounded(0, 1), 1000, 100, method=each).value, 3) for each in ("rebeschini", "best")]
-    [0.129, 0.1]
+    >>> round(erm_bound(Bounded(0, 1), 1000, class_size=100).value, 3)
+    0.1
     """
     tail, n, delta = require_tail(tail), checks.count("n", n), checks.probability("delta", delta)
     checks.one_of("method", method, METHODS)

@@ -81,7 +81,7 @@ def select_model(
         kept = columns[place] if present is None else columns[place][present]
         means[place] = checked_summary(kept, tail, f"model {label!r}", false_alarm=FALSE_ALARM / len(labels)).mean
     columns = sign * (columns if present is None else columns[:, present])
-    log_alpha, noise = math.log(delta / max(len(labels) - 1, 1)), Difference(tail, tail)
+    log_alpha, noise = math.log(delta) - math.log(max(len(labels) - 1, 1)), Difference(tail, tail)
 
     def least_lag(model: int, rival: int) -> float:
         """A lower limit for how much worse `model` is than `rival`."""
@@ -138,7 +138,7 @@ def _table_and_labels(losses: Any, names: Sequence[Hashable] | None) -> tuple[Fl
             f"losses must have a row for each example and a column for each of at most {MOST_MODELS:,} models, "
             f"but its shape is {table.shape}."
         )
-    labels = list(names) if names is not None else found or list(range(table.shape[1]))
-    if len(labels) != table.shape[1] or len(set(labels)) != len(labels):
+    labels = checks.labels("names", (found or range(table.shape[1])) if names is None else names)
+    if len(labels) != table.shape[1]:
         checks.refuse("names", labels, f"{table.shape[1]} distinct names, one for each column")
     return table, labels

@@ -1,9 +1,10 @@
 """Checks of parameters. Each returns the value as a plain Python type, or names the parameter, value and rule."""
 
+import contextlib
 import math
 import numbers
-from collections.abc import Collection
-from typing import Literal, NoReturn, TypeVar
+from collections.abc import Collection, Hashable
+from typing import Any, Literal, NoReturn, TypeVar
 
 import numpy as np
 
@@ -80,6 +81,14 @@ def one_of(name: str, value: object, options: Collection[Choice]) -> Choice:
         if isinstance(value, str) and value == option:
             return option
     refuse(name, value, "one of " + ", ".join(map(repr, options)))
+
+
+def labels(name: str, value: Any) -> list[Hashable]:
+    with contextlib.suppress(TypeError):
+        checked = [label.item() if isinstance(label, np.generic) else label for label in value]
+        if len(set(checked)) == len(checked):
+            return checked
+    refuse(name, value, "a list of distinct labels, such as strings or numbers")
 
 
 def log_level(delta: float, side: Side) -> float:

@@ -11,6 +11,7 @@ from .roots import least_where
 
 # Below this value, a formula such as exp(λ) − 1 − λ is mostly rounding error.
 _TRUSTED = 1e-6
+_ROUNDING = 1e-10
 _STEPS_PER_OCTAVE = 16
 
 
@@ -24,8 +25,11 @@ class HalfPsi:
         self._psi, self._sign = psi, sign
         with np.errstate(all="ignore"):
             self._anchor = self._find_anchor()
-            self._at_anchor = max(self._raw(self._anchor), 0.0) if self._anchor else math.inf
             self.edge = self._find_edge() if self._anchor else 0.0
+            if self.edge < self._anchor:
+                self.edge *= self._raw(self.edge / 4) > 0
+                self._anchor = self.edge / 4
+            self._at_anchor = max(self._raw(self._anchor), 0.0) if self._anchor else math.inf
         steps = np.arange(-20 * _STEPS_PER_OCTAVE, 50 * _STEPS_PER_OCTAVE) / _STEPS_PER_OCTAVE
         lams = np.concatenate([self._anchor * 2**steps, self.edge * (1 - 2 ** -np.arange(2, 30, 0.25))])
         self.lams: Floats = np.sort(lams[(lams > 0) & (lams < min(self.edge, self._anchor * 2**50))])
@@ -69,18 +73,17 @@ class HalfPsi:
             return 0.0
         while lam < 1e145 and abs(self._raw(4 * lam)) < _TRUSTED:
             lam *= 4
-        anchor = self._last_where(lambda each: abs(self._raw(each)) < _TRUSTED, lam, 4 * lam)
-        return anchor if self._raw(anchor) >= 0 else 0.0
+        return self._last_where(lambda each: abs(self._raw(each)) < _TRUSTED, lam, 4 * lam)
 
     def _find_edge(self) -> float:
-        before, lam, value = self._anchor, self._anchor, self._at_anchor
+        before, lam, value = 0.0, self._anchor / 2**24, 0.0
         while lam < 1e150:
             ahead = lam * (2 ** (1 / _STEPS_PER_OCTAVE) if lam < self._anchor * 2**40 else 4)
             following = self._raw(ahead)
-            if 0 <= following < value:
-                # It fell while positive, so a pole may lie in either of the last two steps.
+            if following < value - _ROUNDING and (following >= 0 or lam < self._anchor):
+                # A pole may lie in either of the last two steps.
                 return before
-            if not value <= following < math.inf:
+            if not value - _ROUNDING <= following < math.inf:
                 break
-            before, lam, value = lam, ahead, following
-        return self._last_where(lambda each: value <= self._raw(each) < math.inf, lam, ahead)
+            before, lam, value = lam, ahead, max(following, value)
+        return self._last_where(lambda each: value - _ROUNDING <= self._raw(each) < math.inf, lam, ahead)

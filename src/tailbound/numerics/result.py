@@ -50,21 +50,27 @@ class Result:
     def _tails(self) -> tuple[Assumption, ...]:
         return () if self.tail is None else self.tail if isinstance(self.tail, tuple) else (self.tail,)
 
+    def _subjects(self) -> list[str]:
+        """What each of several assumptions describes."""
+        return [f"number {place + 1}" for place in range(len(self._tails()))]
+
+    def _tail_clauses(self) -> list[str]:
+        distinct = list(dict.fromkeys(self._tails()))
+        if len(distinct) <= 1:
+            return [tail.describe() for tail in distinct]
+        if len(self._tails()) > 3:
+            return [f"each of the {len(self._tails()):,} stated assumptions holds"]
+        return [f"for {name}, {tail.describe()}" for name, tail in zip(self._subjects(), self._tails(), strict=False)]
+
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON, with null for an infinite end."""
-        clauses = list(dict.fromkeys(tail.describe() for tail in self._tails()))
-        if len(clauses) > 3:
-            clauses = [f"each of the {len(self._tails())} stated assumptions holds"]
-        elif len(clauses) > 1:
-            clauses = ["in the order given, " + "; ".join(tail.describe() for tail in self._tails()[:3])]
-            clauses[0] += "; and so on" if len(self._tails()) > 3 else ""
         statement = self.statement()
         public = [field.name for field in fields(self) if not field.name.startswith("_")]
         return {
             **{name: jsonable(getattr(self, name)) for name in (*public[3:], *public[:3])},
             "guaranteed": self.guaranteed,
-            "statement": statement if self.guaranteed else f"{statement.removesuffix('.')} ({ESTIMATED}).",
-            "assumes": f"Assumes that {', and that '.join([self.premise(), *clauses])}.",
+            "statement": statement if self.guaranteed else f"{statement} This is {ESTIMATED}.",
+            "assumes": f"Assumes that {', and that '.join([self.premise(), *self._tail_clauses()])}.",
         }
 
     def __repr__(self) -> str:
