@@ -24,9 +24,7 @@ def test_just_above_the_exact_recursion(pairs):
     assert -1e-13 <= probability_not_positive(exact_terms(values), 1e-8).log - truth < 1e-6
 
 
-@pytest.mark.parametrize(
-    ("up", "down", "size"), [(1, 10**9, 1e10), (10**7, 10**7, 1.001), (900, 1, 1.0), (5, 3, 1e20)]
-)
+@pytest.mark.parametrize(("up", "down", "size"), [(1, 10**9, 1e10), (10**7, 10**7, 1.001), (900, 1, 1.0), (5, 3, 1e20)])
 def test_two_values_give_the_incomplete_beta_function(up, down, size):
     truth = math.log(special.betainc(up, down, 1 / (1 + size)))
     assert -1e-8 <= probability_not_positive(exact_terms([size, -1], [up, down]), 1e-8).log - truth < 1e-5
