@@ -103,7 +103,7 @@ def test_regret_on_ten_normal_arms():
 def test_a_simulation_makes_the_live_policys_choices(method):
     laws, horizon = [stats.uniform(0, top) for top in (0.8, 0.9, 1)], 3000
     rewards = [
-        law.rvs(2000 + 16384, random_state=rng)[2000:]
+        law.rvs(2000 + 4096, random_state=rng)[2000:]
         for law, rng in zip(laws, np.random.default_rng(np.random.default_rng(5).integers(2**63)).spawn(3), strict=True)
     ]
     policy = tb.UCB(3, UNIT, horizon=horizon, method=method)

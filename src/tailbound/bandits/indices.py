@@ -11,7 +11,8 @@ from .published import log_term, reward_span
 
 
 def bandit_schedule(n: int) -> int:
-    return n + max(2, n // 12) if n > 1 else n + 1
+    """A stale index costs a worse arm extra pulls. An arm that has lasted long is nearly the best, so it can wait."""
+    return n + max(min(n, 2), 1, n // (12 if n < 4096 else 5))
 
 
 class Index(Protocol):

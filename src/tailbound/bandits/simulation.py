@@ -18,7 +18,7 @@ from .arm import labels_of, shown_tails, tails_of
 from .ucb import UCB
 
 _TRIAL_DRAWS = 2000
-_LARGEST_STEP = 1 << 16
+_LEAST_DRAW, _LARGEST_STEP = 4096, 1 << 17
 MOST_ROUNDS = 10**11
 
 
@@ -69,7 +69,7 @@ class _Supply:
 
     def take(self, count: int) -> Floats:
         if count > len(self._ahead):
-            fresh = self._draw(max(count, _LARGEST_STEP // 4))
+            fresh = self._draw(max(count - len(self._ahead), _LEAST_DRAW))
             self._ahead = np.concatenate([self._ahead, fresh]) if len(self._ahead) else fresh
         values, self._ahead = self._ahead[:count], self._ahead[count:]
         return values

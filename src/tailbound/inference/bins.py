@@ -20,18 +20,22 @@ class Layout(NamedTuple):
     origin: float = 0.0
     factor: float = 1.0
 
-    def starts(self, ordered: Floats, shift: int) -> tuple[Indices, int]:
+    def starts(self, ordered: Floats, shift: int, spare: Floats | None = None) -> tuple[Indices, int]:
         """Where each bin begins, at the least shift from `shift` up that fits the capacity."""
         capacity, origin, factor = self
         bits = (ordered if (origin, factor) == (0, 1) else (ordered - origin) * factor).view(np.uint64)
-        changes = np.empty_like(bits)
+        changes = np.empty_like(bits) if spare is None else spare.view(np.uint64)
         changes[0] = 1 << 63
         np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:])
-        is_start = changes >= np.uint64(1 << shift)
-        if np.count_nonzero(is_start) > capacity:
+        if shift == 0 and len(ordered) > 32 * capacity:
+            # A subset needs no larger shift than the whole, and gives a quick start.
+            shift = self.starts(ordered[::16].copy(), 0)[1]
+        starts = (changes >= np.uint64(1 << shift)).nonzero()[0]
+        if len(starts) > capacity:
+            changes = changes[starts]
             shift = int(np.partition(changes, -capacity - 1)[-capacity - 1]).bit_length()
-            is_start = changes >= np.uint64(1 << shift)
-        return is_start.nonzero()[0], shift
+            starts = starts[changes >= np.uint64(1 << shift)]
+        return starts, shift
 
 
 class Bins(NamedTuple):
@@ -52,10 +56,12 @@ class Bins(NamedTuple):
     def of(cls, values: Floats, layout: Layout, shift: int = 0) -> Self:
         """Bins of finite values, no finer than `shift`."""
         if len(values) <= CHUNK:
-            return cls._of_chunk(values, layout, shift)
+            return cls._of_chunk(values, layout, shift, np.empty((2, len(values))))
         parts: list[Self] = []
+        # Fresh memory for every chunk would cost half as much again in page faults.
+        scratch = np.empty((2, CHUNK))
         for start in range(0, len(values), CHUNK):
-            parts.append(cls._of_chunk(values[start : start + CHUNK], layout, shift))
+            parts.append(cls._of_chunk(values[start : start + CHUNK], layout, shift, scratch))
             if len(parts) == 16:
                 parts = [cls.merge(parts, layout)]
             shift = parts[-1].shift
@@ -67,12 +73,13 @@ class Bins(NamedTuple):
         return cls(counts, points, points, np.zeros_like(points), np.zeros_like(points))
 
     @classmethod
-    def _of_chunk(cls, values: Floats, layout: Layout, shift: int) -> Self:
+    def _of_chunk(cls, values: Floats, layout: Layout, shift: int, scratch: Floats) -> Self:
         if not len(values):
             return cls(*np.zeros((5, 0)))
-        ordered = values + 0.0  # a copy, in which −0.0 has become 0.0
+        ordered, spare = scratch[:, : len(values)]
+        np.add(values, 0.0, out=ordered)  # a copy, in which −0.0 has become 0.0
         ordered.sort()
-        starts, shift = layout.starts(ordered, shift)
+        starts, shift = layout.starts(ordered, shift, spare)
         ends = _ends(starts, len(ordered))
         counts, lows, highs = ends - starts, ordered[starts], ordered[ends - 1]
         ordered -= lows.repeat(counts)

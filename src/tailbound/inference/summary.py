@@ -29,6 +29,11 @@ class Summary:
         parts = list(summaries)
         return cls(Bins.merge([part.bins for part in parts], LAYOUT), sum(part.omitted for part in parts))
 
+    @classmethod
+    def of_checked(cls, values: Floats, omitted: int = 0) -> "Summary":
+        """For float64 values that are already known to be finite and of an allowed size."""
+        return cls(Bins.of(values, LAYOUT), omitted)
+
     def __add__(self, other: "Summary") -> "Summary":
         return Summary.merge([self, other]) if isinstance(other, Summary) else NotImplemented
 
@@ -77,4 +82,4 @@ def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Summary:
 
 def summarize_column(column: Floats, name: str, nan_policy: NanPolicy = "raise") -> Summary:
     values = drop_missing(column, name, nan_policy)
-    return Summary(Bins.of(values, LAYOUT), len(column) - len(values))
+    return Summary.of_checked(values, len(column) - len(values))

@@ -111,7 +111,7 @@ class Wealth:
         with np.errstate(all="ignore"):
             return self._evaluate(m)[0]
 
-    def limit(self, log_alpha: float, guess: float | None = None, tolerance: float = _TOLERANCE) -> float:
+    def limit(self, log_alpha: float, tolerance: float = _TOLERANCE) -> float:
         """A value at and below which the wealth is at least 1/α for every mean."""
         ladder, greatest = self._ladder, self._atoms.greatest
         sure = self._tail.least_mean(greatest)
@@ -123,7 +123,7 @@ class Wealth:
             return -log_alpha - log_wealth, slope
 
         with np.errstate(all="ignore"):
-            guess = self._guess(log_alpha) if guess is None else guess
+            guess = self._guess(log_alpha)
             return last_negative(shortage, guess, (sure, greatest), abs(self.mean - guess) / 8, tolerance)
 
     def _guess(self, log_alpha: float) -> float:

@@ -42,7 +42,7 @@ def _portion(values: Floats, with_difference: bool) -> _Portion:
         values = np.vstack([values, values[1] - values[0]])
     if values.shape[1] < _WORTH_A_SUMMARY:
         return _Portion(None, values.copy())
-    return _Portion([summarize(line) for line in values], values[:, :LEADING_ROWS].copy())
+    return _Portion([Summary.of_checked(line) for line in values], values[:, :LEADING_ROWS].copy())
 
 
 class _Pile:
