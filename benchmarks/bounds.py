@@ -2,14 +2,14 @@
 
 import math
 import pathlib
-import statistics
-import time
 from collections.abc import Callable
 
 import numpy as np
 from scipy import fft, optimize, special
 
 import tailbound as tb
+
+from .tools import duration, seconds, table
 
 DELTA = 0.05
 GAMMAS = (2, 1, 0.5)
@@ -44,10 +44,6 @@ def true_quantile(gamma: float, n: int, delta: float, shape: str = "symmetric") 
     return float(np.interp(delta, np.maximum.accumulate(beyond), points[::-1] - step / 2) - n * (masses @ points))
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows))
-
-
 def _sum_row(gamma: float, n: int) -> list[str]:
     tail = tb.SubWeibull(gamma=gamma, sigma=1)
     best, published = (tb.sum_of(tail, n, method).radius(DELTA, "upper") for method in ("best", "attia-koren"))
@@ -65,13 +61,7 @@ def _reduction_row(gamma: float, n: int) -> list[str]:
 
 
 def _median_time(call: Callable[[], object], repeats: int) -> str:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - start)
-    median = statistics.median(seconds)
-    return f"{median * 1e6:.0f} µs" if median < 1e-3 else f"{median * 1e3:.1f} ms"
+    return duration(seconds(call, repeats))
 
 
 def _time_rows() -> list[list[str]]:
@@ -99,14 +89,10 @@ def report(data: pathlib.Path | None) -> str:
             "## Bounds before there is data",
             f"The one-sided radius of a sum at δ = {DELTA}, for `SubWeibull(gamma=γ, sigma=1, c=2)`. The floor is the "
             "true quantile for the heaviest symmetric law that the assumption allows, found by convolution.",
-            _table(["γ", "n", "Theorem 3", *ratios], sums),
+            table(["γ", "n", "Theorem 3", *ratios], sums),
             "The reduction's noise bound B for the same tails, with `reduction_floor`.",
-            _table(["γ", "n", "Theorem 1", *ratios], reductions),
+            table(["γ", "n", "Theorem 1", *ratios], reductions),
             "The median time to build a bound on a sum of 10,000 terms and get one radius.",
-            _table(["Method", "Time"], _time_rows()),
+            table(["Method", "Time"], _time_rows()),
         ]
     )
-
-
-if __name__ == "__main__":
-    print(report(None))

@@ -1,4 +1,4 @@
-"""Speed and memory of the command line and of Dask. Run as `python -m benchmarks.files`."""
+"""Speed and memory of the command line and of Dask."""
 
 import os
 import pathlib
@@ -199,7 +199,3 @@ def report(data: pathlib.Path | None) -> str:
     tables = {"peers": peers, "scaling": scaling, "startup": startup, "commands": commands, "plain": plain}
     joined = {name: "\n".join(rows) for name, rows in tables.items()}
     return _PAGE.format(cores=pa.cpu_count(), groups=GROUPS, dask=billion_rows(), **joined)
-
-
-if __name__ == "__main__":
-    print(report(None))

@@ -1,4 +1,4 @@
-"""Width, validity and speed of the SGD bounds. Run as `python -m benchmarks.sgd`."""
+"""Width, validity and speed of the SGD bounds."""
 
 import itertools
 import math
@@ -106,7 +106,7 @@ def bare_loop(gradient: Callable[[np.ndarray], np.ndarray], dimension: int, n: i
     return total / n
 
 
-def seconds(call: Callable[[], object]) -> float:
+def processor_seconds(call: Callable[[], object]) -> float:
     start = time.process_time()
     call()
     return time.process_time() - start
@@ -127,7 +127,7 @@ def speed_row(dimension: int, fresh: bool, rng: np.random.Generator, repeats: in
         # A new assumption misses every cache, as in a program's first call.
         tail = tb.SubWeibull(gamma=2, sigma=1 + rng.random() / 100)
         calls = (lambda: bare_loop(gradient, dimension, STEPS, 0.003), *[lambda tail=tail: run(tail)] * 2)
-        timings.append([seconds(call) for call in calls])
+        timings.append([processor_seconds(call) for call in calls])
     bare, first, again = np.min(timings, axis=0)
     cells = f"{bare / STEPS * 1e6:.1f} | {first / bare:.2f} | {again / bare:.2f}"
     return f"| {dimension:,} | {'drawn at each step' if fresh else 'stored'} | {cells} |"
@@ -140,7 +140,3 @@ def report(data: pathlib.Path | None) -> str:
         tight="\n".join(tight_rows(rng)),
         speed="\n".join(speed_row(dimension, fresh, rng) for dimension in (10, 10_000) for fresh in (True, False)),
     )
-
-
-if __name__ == "__main__":
-    print(report(None))

@@ -29,14 +29,14 @@ from .bounds import reduction_floor as reduction_floor
 from .bounds import sum_of as sum_of
 from .inference.comparison import compare as compare
 from .inference.comparison_monitor import ComparisonMonitor as ComparisonMonitor
+from .inference.estimation import estimate_mean as estimate_mean
 from .inference.fitting import fit_tail as fit_tail
 from .inference.fitting import tail_report as tail_report
 from .inference.mean import mean_interval as mean_interval
+from .inference.monitor import Monitor as Monitor
 from .inference.planning import plan as plan
 from .inference.planning import sample_size as sample_size
 from .inference.quantile import quantile_interval as quantile_interval
-from .inference.sequence import Monitor as Monitor
-from .inference.sequence import estimate_mean as estimate_mean
 from .inference.sequence import mean_sequence as mean_sequence
 from .inference.summary import Summary as Summary
 from .io.collections import summarize as summarize

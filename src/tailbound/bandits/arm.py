@@ -73,7 +73,7 @@ class Arm:
         """The upper limit for the mean reward, or for the negated mean cost."""
         stream = self.stream
         tail, wealth = (stream.negated_tail, tally.wealth_below) if goal == "max" else (stream.tail, tally.wealth_above)
-        return -wealth(tail, prior).limit(log_alpha, tolerance=0.05) if tally.n else -tail.support[0]
+        return -wealth(tail, prior).limit(log_alpha, tolerance=0.1) if tally.n else -tail.support[0]
 
     def pessimistic(self, tally: Tally, log_alpha: float, goal: Goal) -> float:
         return -self.optimistic(tally, log_alpha, "min" if goal == "max" else "max", GENERAL)

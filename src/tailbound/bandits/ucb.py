@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
-from ..inference.sequence import SCALARS
+from ..inference.stream import SCALARS
 from ..numerics import checks
 from ..numerics.checks import Goal
 from ..numerics.errors import TailboundError

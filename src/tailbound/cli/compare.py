@@ -118,7 +118,7 @@ def _of_pairs(
     gate: Gate,
 ) -> tuple["Scan", dict[str, "Comparison"]]:
     from ..assumptions import parse_tail
-    from ..inference.comparison import compare_paired
+    from ..inference.paired import compare_paired
     from ..inference.two_sample import RelativeChange
     from ..io.samples import read_samples, summaries_of
 

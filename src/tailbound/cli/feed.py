@@ -12,7 +12,7 @@ from .data import Stream
 from .reading import about, progress, subject
 
 if TYPE_CHECKING:
-    from ..inference.sequence import Monitor
+    from ..inference.monitor import Monitor
     from ..io.scan import Scan
     from ..numerics.arrays import Floats
 

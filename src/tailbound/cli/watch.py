@@ -19,7 +19,7 @@ from .tails import DataAssumption
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
-    from ..inference.sequence import Monitor
+    from ..inference.monitor import Monitor
 
 STATE = "Surviving a crash"
 INTERRUPTED = 130
@@ -42,7 +42,7 @@ class State:
     ] = None
 
     def monitor(self, tail: "Tail", delta: float, side: Side, has_files: bool) -> "Monitor":
-        from ..inference.sequence import Monitor
+        from ..inference.monitor import Monitor
         from ..io.state import load
 
         if self.state is None or not self.state.exists():

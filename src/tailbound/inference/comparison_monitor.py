@@ -10,12 +10,10 @@ from ..assumptions import Tail
 from ..numerics import checks
 from ..numerics.arrays import NanPolicy
 from ..numerics.checks import Side
-from .comparison import Tails, pair_of_tails
 from .frontier import Staircase
-from .sequence import SCALARS
-from .stream import Stream
+from .stream import SCALARS, Stream
 from .tally import Tally
-from .two_sample import Comparison, Sample, independent_limits, verdict_of
+from .two_sample import Comparison, Sample, Tails, independent_limits, pair_of_tails, verdict_of
 from .wealth import Wealth
 
 # Each side keeps this share of its wealth out of the bets, so that one sample cannot undo all the other has won.

@@ -14,6 +14,8 @@ from ..numerics.text import exact, round_up
 from .contradiction import FALSE_ALARM, check_support, check_tail, contradicted
 from .tally import Tally
 
+#: Types whose values may go straight into the buffer.
+SCALARS = frozenset({float, int, bool, np.float64, np.int64, np.bool_})
 MOST_BUFFERED = 8192
 FIRST_LOOK = 8
 # The range, the tail counts and the drift of the mean each get a third of the false-alarm probability.

@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..assumptions import Tail, require_tail
 from ..numerics.arrays import Floats
 from ..numerics.checks import Side
 from ..numerics.text import counted, round_outward
 from .frontier import Frontier, Staircase
 from .interval import Interval
 
+Tails = Tail | tuple[Tail, Tail]
 Verdict = Literal["higher", "lower", "undecided"]
 
 
@@ -56,6 +58,12 @@ class Comparison(Interval):
 
     def _subjects(self) -> list[str]:
         return ["a", "b", "b - a"]
+
+
+def pair_of_tails(tail: object) -> tuple[Tail, Tail]:
+    if isinstance(tail, tuple | list) and len(tail) == 2:
+        return require_tail(tail[0], "tail[0]"), require_tail(tail[1], "tail[1]")
+    return require_tail(tail), require_tail(tail)
 
 
 def verdict_of(low: float, high: float) -> Verdict:

@@ -12,7 +12,7 @@ from ..assumptions import Tail, tail_from_dict
 from ..bandits.ucb import UCB
 from ..inference.bins import Bins, Layout
 from ..inference.comparison_monitor import ComparisonMonitor
-from ..inference.sequence import Monitor
+from ..inference.monitor import Monitor
 from ..inference.stream import FIRST_LOOK, Stream
 from ..inference.summary import Summary
 from ..inference.tally import CAPACITY, Folded, Tally
