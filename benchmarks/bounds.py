@@ -1,4 +1,4 @@
-"""How narrow and how fast the bounds before data are. Run: python -m benchmarks.bounds"""
+"""How narrow and how fast the bounds before data are."""
 
 import math
 import pathlib

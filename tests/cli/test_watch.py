@@ -132,3 +132,25 @@ def test_ctrl_c_prints_the_last_interval(shell):
         process.send_signal(signal.SIGINT)
         assert_is_that_of(json.loads(process.stdout.read()), X[:50])
         assert process.wait() == 130
+
+
+@pytest.mark.parametrize(
+    ("flags", "text", "message"),
+    [
+        ("", "y\n" + lines(X[500:]), "values of 'x', not 'y'"),
+        ("--block 10", "x\n" + lines(X[500:]), "no --block"),
+        ("--replay", "x\n" + lines(X[500:]), "does not start with the 500 rows"),
+        ("", "x\n" + lines(X), "already holds"),
+    ],
+    ids=["column", "block", "other rows", "same rows"],
+)
+def test_a_state_is_not_resumed_with_the_wrong_rows(shell, flags, text, message):
+    shell(f"{WATCH} --state state.json", stdin="x\n" + lines(X[:500]))
+    saved = Path("state.json").read_bytes()
+    assert message in shell.error(f"{WATCH} --state state.json {flags}", text)
+    assert Path("state.json").read_bytes() == saved
+
+
+def test_the_rows_before_a_bad_one_are_saved(shell):
+    assert "row 501" in shell.error(f"{WATCH} --state state.json", lines([*X[:500], "timeout", *X[500:600]]))
+    assert tb.load("state.json").interval == monitored(X[:500])

@@ -2,6 +2,7 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -114,3 +115,14 @@ def test_a_monitor_starts_wide_and_refuses_whole_updates():
         monitor.update(a=[0.2] * 50, b=2)
     assert monitor.interval == before
     assert (before.verdict, before.n_a, before.n_b) == ("higher", 150, 150)
+
+
+def test_pairs_whose_labels_are_in_another_order_are_refused():
+    a = pd.Series([0, 1, 1], index=[1, 2, 3])
+    with pytest.raises(tb.TailboundError, match="by position"):
+        tb.compare(a, a[::-1], UNIT, paired=True)
+    assert tb.compare(a, a.set_axis([7, 8, 9]), UNIT, paired=True).estimate == 0
+
+
+def test_a_rate_cannot_fall_by_more_than_all_of_it():
+    assert tb.compare(ones(40, 900), ones(2, 900), UNIT, paired=True).relative.low == -1

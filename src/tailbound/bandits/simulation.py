@@ -13,7 +13,7 @@ from ..numerics.arrays import Floats, as_column
 from ..numerics.checks import Goal
 from ..numerics.errors import TailboundError
 from ..numerics.result import Result
-from ..numerics.text import counted
+from ..numerics.text import counted, round_up
 from .arm import labels_of, shown_tails, tails_of
 from .ucb import UCB
 
@@ -45,7 +45,7 @@ class BanditSimulation(Result):
     def statement(self) -> str:
         return (
             f"In {counted(len(self.regret), 'simulated run')} of {counted(self.horizon, 'round')}, the regret was "
-            f"{self.regret.mean():,.4g} on average and at most {self.regret.max():,.4g}."
+            f"{round_up(self.regret.mean())} on average and at most {round_up(self.regret.max())}."
         )
 
     def premise(self) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..io.scan import Scan
     from ..numerics.arrays import Floats
 
+_PROVENANCE = "watch"
 MOST_PLOTTED = 10_000_000
 _SECONDS_BETWEEN_SAVES = 0.5
 
@@ -29,9 +30,13 @@ class Feed:
         reason_to_stop: Callable[[], str | None],
         save: Callable[["Monitor"], None],
         *,
-        replay: bool,
+        replay: bool | None,
         keep: bool,
     ) -> None:
+        from ..io.provenance import Provenance
+
+        self._provenance = Provenance.from_record(monitor.metadata.get(_PROVENANCE), data.block or 1)
+        self._may_repeat, self._replayed = replay is None, 0
         self._monitor, self._scan, self._data = monitor, scan, data
         self._reason_to_stop, self._save = reason_to_stop, save
         self._to_skip = monitor.n if replay else 0
@@ -75,20 +80,46 @@ class Feed:
             self._kept.append(values)
         elif self._keep:
             raise TailboundError(f"--plot keeps every row, and takes at most {MOST_PLOTTED:,}. Leave it out.")
+        if not self._seen:
+            self._check_opening(values)
         self._seen += len(values)
         if self._seen >= 2 * self._checked:
             self._check_order()
         skipped = min(self._to_skip, len(values))
-        values, self._to_skip = values[skipped:], self._to_skip - skipped
+        if skipped:
+            self._skip(values[:skipped])
+        values = values[skipped:]
         ending = self._reason_to_stop() if skipped and not self._to_skip else None
         # Looking at each refresh makes the stop the same however the pipe cut up the rows.
         while len(values) and not ending:
             count = self._monitor.next_refresh - self._monitor.n
             with _uninterrupted(), self._lock, about(subject(self._scan)):
                 self._monitor.update(values[:count])
+                self._provenance.add(values[:count])
                 ending = self._reason_to_stop()
             values = values[count:]
         return ending
+
+    def _check_opening(self, values: "Floats") -> None:
+        self._provenance.check_column(self._scan.names[0])
+        if self._may_repeat and self._provenance.opened_before(values):
+            raise TailboundError(
+                "The input starts with rows that the state already holds, and counting them twice would make the "
+                "interval too narrow. Add --replay to skip them, or --new-rows if they only look the same."
+            )
+        if not self._to_skip:
+            self._provenance.note_opening(values)
+
+    def _skip(self, values: "Floats") -> None:
+        from ..io.provenance import checksum
+
+        self._to_skip, self._replayed = self._to_skip - len(values), checksum(values, self._replayed)
+        # A monitor that was also updated from Python has rows of which there is no record.
+        if not self._to_skip and self._provenance.rows == self._monitor.n and self._replayed != self._provenance.crc:
+            raise TailboundError(
+                f"The input does not start with the {self._monitor.n:,} rows that the state holds, as --replay says. "
+                "Check the input, or name another state file."
+            )
 
     def _check_order(self) -> None:
         import numpy as np
@@ -142,6 +173,7 @@ class Feed:
     def _save_changes(self) -> None:
         with self._lock:
             if self._saved != self._monitor.n:
+                self._monitor.metadata[_PROVENANCE] = self._provenance.to_record()
                 self._save(self._monitor)
                 self._saved = self._monitor.n
 

@@ -69,7 +69,7 @@ def quantile(
     from ..numerics import checks
 
     gate.refuse_relative()
-    checks.probability("--q", q)
+    checks.probability("--q", q, 0.99)
     with scanning(data.request(column, by=by, thin=True)) as scan:
         groups = {label: values for label, (values,) in read_values(scan).items()}
     data.check_independence({subject(scan, label): values for label, values in groups.items()})

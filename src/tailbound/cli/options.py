@@ -1,6 +1,7 @@
 """The groups of options that commands share: the assumption, the level and the output."""
 
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from ..numerics.errors import TailboundError
-from .render import say
+from .render import note, say
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
@@ -128,10 +129,13 @@ class Output(Printing):
         if self.plot is not None and not self.plot.parent.is_dir():
             raise TailboundError(f"Cannot write the plot {self.plot}: there is no folder {self.plot.parent}.")
 
-    def show(self, drawn: Any, record: Mapping[str, Any], lines: Sequence[str]) -> None:
+    def show(self, drawn: Any, record: Mapping[str, Any], lines: Sequence[str], subject: str | None = None) -> None:
         """Draws `drawn` (a result, or a dict of them) if asked, and prints the record as JSON or else the lines."""
         if self.plot is not None:
             from ..plots import save_plot
 
-            save_plot(drawn, self.plot)
+            with warnings.catch_warnings(record=True) as caught:
+                save_plot(drawn, self.plot, subject)
+            if any("Glyph" in str(each.message) for each in caught) and self.plot.suffix.lower() != ".svg":
+                note("The plot's font lacks some letters of your labels. A plot in .svg shows them.")
         self.print(record, lines)

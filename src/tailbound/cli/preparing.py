@@ -45,7 +45,7 @@ def fit(
             "",
         ]
     drawn, record = (reports[""], records[""]) if by is None else (reports, {"groups": records})
-    show(drawn, record, lines[:-1], reading_remarks(scan), output)
+    show(drawn, scan.names[0], record, lines[:-1], reading_remarks(scan), output)
 
 
 def _tail_table(report: Any) -> list[str]:

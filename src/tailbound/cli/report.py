@@ -31,7 +31,7 @@ def show_one(
     record = result.to_dict()
     statement, assumes = sentences(record)
     lines = [statement if title is None else f"{title}: {statement}", *(["", *details, ""] if details else []), assumes]
-    show(drawn or result, record, lines, remarks, output)
+    show(drawn or result, title, record, lines, remarks, output)
 
 
 def show_groups(
@@ -57,7 +57,7 @@ def show_groups(
     }
     lines = table([by, *next(iter(rows.values()))], ([label, *row.values()] for label, row in rows.items()))
     record = {"groups": records, "delta": delta, "guaranteed": guaranteed, "statement": statement}
-    show(results, record, [statement, "", *lines, "", *_assumptions(records)], remarks, output)
+    show(results, title, record, [statement, "", *lines, "", *_assumptions(records)], remarks, output)
 
 
 def _assumptions(records: Mapping[str, Mapping[str, Any]]) -> list[str]:
@@ -69,8 +69,10 @@ def _assumptions(records: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return lines[:_ASSUMPTIONS_SHOWN] + [f"--json gives the assumptions of the other {hidden:,} too."] * (hidden > 0)
 
 
-def show(drawn: Any, record: Mapping[str, Any], lines: list[str], remarks: Sequence[str], output: Output) -> None:
+def show(
+    drawn: Any, title: str | None, record: Mapping[str, Any], lines: list[str], remarks: Sequence[str], output: Output
+) -> None:
     """The remarks on the reading follow the lines, or go to standard error if there is JSON."""
-    output.show(drawn, record, [*lines, *remarks])
+    output.show(drawn, record, [*lines, *remarks], title)
     if output.as_json and remarks:
         note(*remarks)

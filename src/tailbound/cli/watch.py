@@ -110,15 +110,15 @@ def watch(
             return f"Stopped at the margin of {exact(margin)}."
         return "Stopped: the gate is decided." if gate.is_set and gate.verdict(interval) != Verdict.UNDECIDED else None
 
-    feed = Feed(
-        monitor, scan, data, reason_to_stop, state.save, replay=bool(state.replay), keep=output.plot is not None
-    )
+    feed = Feed(monitor, scan, data, reason_to_stop, state.save, replay=state.replay, keep=output.plot is not None)
     ending, interrupted = feed.run()
     if scan.notes:
         note(*scan.notes)
     if not monitor.n:
         note("Interrupted before the first row.")
         raise typer.Exit(INTERRUPTED)
+    if margin is not None and monitor.interval.width > 2 * margin:
+        ending += f" The margin of {exact(margin)} was not reached."
     title = scan.names[0] if scan.names else "So far"
     show_one(monitor.interval, title, [ending, *reading_remarks(scan)], output, drawn=feed.sequence())
     gate.finish([monitor.interval], output)

@@ -109,4 +109,4 @@ def contradicted(finding: str, bins: Bins, tail: Tail, name: str = "x") -> Assum
         suggestion = suggestion.within(*tail.support)
         remedy = f"Check the data for errors, or state a wider assumption; {suggestion!r} would fit."
     subject = "The data" if name == "x" else f"The values of {name}"
-    return AssumptionViolated(f"{subject} contradict the assumption: {finding}. {remedy}", suggestion)
+    return AssumptionViolated(f"{subject} contradict the assumption {tail!r}: {finding}. {remedy}", suggestion)

@@ -54,6 +54,8 @@ class Monitor:
         self._stream = Stream(require_tail(tail))
         self._log_alpha = checks.log_level(delta, side)
         self._delta, self._side = float(delta), side
+        #: Anything in JSON's types that should be saved along with the monitor.
+        self.metadata: dict[str, Any] = {}
         self._solved: tuple[int, tuple[float, float]] = (0, tail.support)
 
     @property
@@ -83,9 +85,9 @@ class Monitor:
         if type(x) in SCALARS and stream.least <= x <= stream.greatest:
             stream.buffer.append(float(x))
             if len(stream.buffer) > stream.room:
-                stream.flush("the stream")
+                stream.flush("x")
         else:
-            stream.add(x, "the update", nan_policy)
+            stream.add(x, "x", nan_policy)
 
     @property
     def interval(self) -> RunningInterval:

@@ -1,7 +1,7 @@
 """The difference of two means measured on the same items. Proof: docs/proofs/comparison.md."""
 
 import math
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -25,9 +25,30 @@ from .two_sample import (
 _BASELINE_SHARE = 0.2
 
 
+@runtime_checkable
+class _Index(Protocol):
+    """The row labels of a pandas series."""
+
+    def equals(self, other: Any) -> bool: ...
+
+    def isin(self, other: Any) -> Any: ...
+
+
 def paired_summaries(a: Any, b: Any, tails: tuple[Tail, Tail], nan_policy: NanPolicy) -> list[Summary]:
     if isinstance(a, Summary) or isinstance(b, Summary):
         raise TailboundError("A Summary forgets which rows belong together, so paired=True needs the values.")
+    labels, others = getattr(a, "index", None), getattr(b, "index", None)
+    if (
+        isinstance(labels, _Index)
+        and isinstance(others, _Index)
+        and not labels.equals(others)
+        and labels.isin(others).all()
+        and len(a) == len(b)
+    ):
+        raise TailboundError(
+            "a and b have the same index labels in another order, but pairs are matched by position. "
+            "Pass b.loc[a.index], or use .to_numpy() if the positions are right."
+        )
     a, b = as_column(a, "a"), as_column(b, "b")
     if len(a) != len(b):
         raise TailboundError(f"Paired samples must be equally long, but a has {len(a):,} rows and b has {len(b):,}.")
@@ -64,7 +85,9 @@ def compare_paired(
         change = mean_interval(differences, used, delta * (1 - _BASELINE_SHARE), side=side)
         ratios = [end / abs(base) for end in (change.low, change.high) for base in (baseline.low, baseline.high)]
         ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
-        relative = RelativeChange(relative.estimate, min(ratios), max(ratios))
+        # A mean that cannot be negative cannot fall by more than all of the baseline.
+        least = -1.0 if baseline.low > 0 and tail_b.support[0] >= 0 else -math.inf
+        relative = RelativeChange(relative.estimate, max(min(ratios), least), max(ratios))
     return Comparison(
         estimate=absolute.estimate,
         low=absolute.low,

@@ -44,7 +44,7 @@ def quantile_interval(
     >>> quantile_interval(range(1, 1001), 0.99).high
     997.0
     """
-    q, alpha = checks.probability("q", q), math.exp(checks.log_level(delta, side)) * (1 - 1e-12)
+    q, alpha = checks.probability("q", q, 0.99), math.exp(checks.log_level(delta, side)) * (1 - 1e-12)
     column = as_column(x, "x")
     values = drop_missing(column, "x", nan_policy)
     if not (n := len(values)):

@@ -64,10 +64,10 @@ class Stream:
     def everything(self) -> Tally:
         return self.tally.extended(np.array(self.buffer)) if self.buffer else self.tally
 
-    def add(self, data: Any, name: str, nan_policy: NanPolicy = "raise") -> None:
+    def add(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> None:
         self.prepare(data, name, nan_policy)()
 
-    def prepare(self, data: Any, name: str, nan_policy: NanPolicy = "raise") -> Callable[[], None]:
+    def prepare(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a value or a batch without changing the stream, and returns the step that takes it in."""
         column = as_column(np.atleast_1d(as_floats(data, name)), name)
         values, after = column, copy.copy(self)
@@ -144,8 +144,9 @@ class Stream:
         low = max(self.survivors[0], self.shown.wealth_above(self.tail).limit(log_alpha, tolerance=0.5))
         high = min(self.survivors[1], -self.shown.wealth_below(self.negated_tail).limit(log_alpha, tolerance=0.5))
         if low > high:
+            whose = "" if name == "x" else f" of {name}"
             raise AssumptionViolated(
-                f"No one mean fits the first {self.shown.n:,} values of {name}: the mean has moved, the rows are not "
+                f"No one mean fits the first {self.shown.n:,} values{whose}: the mean has moved, the rows are not "
                 "in the order in which they arrived, or the tail is heavier than stated. For sorted rows, use a "
                 "fixed-n interval; after a real change, start again."
             )

@@ -44,6 +44,11 @@ def only_numeric(table: Table, taken: Collection[int], where: str) -> int:
         numeric = [column for column in numeric if not _is_index(table, column)]
         # If nothing but an identifier looks like numbers, the real column is empty or damaged.
         numeric = [] if all(_IDENTIFIER.fullmatch(table.names[column]) for column in numeric) else numeric
+    if not numeric and len(free) == 1 and any(spelling.holds_numbers(table.head(column)) for column in taken):
+        raise TailboundError(
+            f"{table.names[free[0]]!r}, the only column of {where} left for values, does not begin with numbers. "
+            "Check --by and --unit, or give --column."
+        )
     if len(numeric or free) == 1:
         return (numeric or free)[0]
     if not numeric:

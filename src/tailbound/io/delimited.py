@@ -13,14 +13,15 @@ import pyarrow.csv
 
 from . import arrow
 from .layout import cells_of, find_header
-from .table import HEAD_ROWS, Cells, Hints, Piece, Row, RowError, Table
+from .table import HEAD_ROWS, Cells, Hints, Lines, Piece, Row, RowError, Table
 from .text import LONGEST_ROW, end_of_last_line, whole_rows
-from .totals import LAST_ROWS, names_a_total
+from .totals import LAST_ROWS, may_name_a_total
 
 # In order of preference: a file with semicolons in every row may well have commas in every row too.
 _DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _QUOTED = r'"(?:[^"]++|"")*+"'
+_WHOLE_CELL_TOTAL = re.compile(r'(?:Total|Subtotal)[:",;|\t\n]')
 
 csv.field_size_limit(LONGEST_ROW)
 
@@ -83,10 +84,7 @@ def _rows(text: str, first_line: int, delimiter: str, strict: bool = True) -> It
 
 
 @dataclass(frozen=True)
-class _Block:
-    first_line: int
-    text: str
-    lines: int
+class _Block(Lines):
     delimiter: str
     width: int
     first_row: list[str]
@@ -100,7 +98,9 @@ class _Block:
         """The cells at Arrow's speed, if each line is one full row of data. Arrow cannot locate any other line."""
         ending = self.text.rsplit("\n", LAST_ROWS + 1)[-LAST_ROWS - 1 :]
         cells = (cell.strip(' "') for line in ending for cell in line.split(self.delimiter))
-        if any(line.count('"') % 2 for line in ending) or any(map(names_a_total, cells)):
+        if any(line.count('"') % 2 for line in ending) or any(map(may_name_a_total, cells)):
+            return None
+        if "otal" in self.text and _WHOLE_CELL_TOTAL.search(self.text):
             return None
         data = self.text.encode()
         names = [str(column) for column in range(self.width)]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from . import arrow
-from .table import HEAD_ROWS, Cells, Piece, RowError, Table
+from .table import HEAD_ROWS, Cells, Lines, Piece, RowError, Table
 from .text import end_of_last_line, whole_rows
 
 _ARROW_TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
@@ -70,10 +70,7 @@ def _text(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class _Block:
-    first_line: int
-    text: str
-    lines: int
+class _Block(Lines):
     names: list[str]
     types: dict[int, pa.DataType | None]
 

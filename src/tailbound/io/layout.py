@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..numerics.text import counted
 from .arrow import from_texts
 from .spelling import holds_numbers, is_missing, is_number, is_quantity, name_key
 from .table import Cells, Hints, Row, RowError
-from .totals import check_first_row, check_last_rows
+from .totals import check_first_row, check_for_totals
 
 DECIMAL_COMMAS = "If the commas are decimal commas, add --decimal ,"
 MOST_COLUMNS = 50_000
@@ -111,9 +112,9 @@ def cells_of(rows: Iterable[Row], columns: Sequence[int], width: int, first_row:
             commas = len(row.cells) > width and any(cell.isdigit() for cell in row.cells[1:])
             raise RowError(
                 row.number,
-                f"the table has {width} columns, but this row has {len(row.cells)}: {row.cells!r:.100}. Correct the "
-                f"row, or give --delimiter or --header-row.{f' {DECIMAL_COMMAS}' if commas else ''}",
+                f"the table has {counted(width, 'column')}, but this row has {len(row.cells)}: {row.cells!r:.100}. "
+                f"Correct the row, or give --delimiter or --header-row.{f' {DECIMAL_COMMAS}' if commas else ''}",
             )
-    check_last_rows(filled, first_row)
+    check_for_totals(filled, first_row)
     texts = [from_texts([row.cells[column] for row in filled]) for column in columns]
     return Cells(texts, [row.number for row in filled], blank)

@@ -16,7 +16,7 @@ from .pooling import Blocks, PerUnit, pool_units
 from .rows import Batch, Column, Group, RowReader, check_group_count
 from .sources import Source, find_sources
 from .spelling import name_key
-from .table import Hints, Piece, Table
+from .table import Hints, Lines, Piece, Table
 from .workers import in_order
 
 Digest = TypeVar("Digest")
@@ -108,8 +108,13 @@ class Scan:
         raise TailboundError(f"{where} has no rows with values. At least one is needed.")
 
     def _batches(self, digest: Callable[[Group], Digest]) -> Iterator[dict[str, Digest]]:
-        tasks = (partial(_read, reader, piece, digest) for reader, piece in self._pieces())
-        for batch in (task() for task in tasks) if self.request.hints.live else in_order(tasks, self.request.scheduler):
+        batches: Iterator[Batch[Digest]]
+        if self.request.hints.live:
+            batches = (batch for reader, piece in self._pieces() for batch in _read_live(reader, piece, digest))
+        else:
+            tasks = (partial(_read, reader, piece, digest) for reader, piece in self._pieces())
+            batches = in_order(tasks, self.request.scheduler)
+        for batch in batches:
             self.rows += batch.rows
             self._blank_rows += batch.blank_rows
             self.omitted.update(batch.omitted)
@@ -171,6 +176,21 @@ def _read(reader: RowReader, piece: Piece, digest: Callable[[Group], Digest]) ->
     batch = reader.read(piece)
     groups = {label: digest(group) for label, group in batch.groups.items()}
     return Batch(groups, batch.rows, batch.blank_rows, batch.omitted)
+
+
+def _read_live(reader: RowReader, piece: Piece, digest: Callable[[Group], Digest]) -> Iterator[Batch[Digest]]:
+    """A pipe cannot be read again, so the good rows before a bad one are handed on before the error."""
+    try:
+        whole = _read(reader, piece, digest)
+    except TailboundError:
+        while isinstance(piece, Lines) and piece.lines > 1:
+            first, piece = piece.halves()
+            try:
+                yield _read(reader, first, digest)
+            except TailboundError:
+                piece = first
+        raise
+    yield whole
 
 
 def _digest_group(digest: Callable[[Floats], Digest], group: Group) -> Digest:

@@ -19,6 +19,7 @@ from ..inference.tally import CAPACITY, Folded, Tally
 from ..numerics import checks
 from ..numerics.arrays import Floats
 from ..numerics.errors import TailboundError
+from ..numerics.result import jsonable
 
 Record = dict[str, Any]
 
@@ -120,12 +121,18 @@ def _summary_from(record: Record) -> Summary:
 
 
 def _monitor_record(monitor: Monitor) -> Record:
-    return {"delta": monitor.delta, "side": monitor.side, "stream": _stream_record(monitor._stream)}
+    return {
+        "delta": monitor.delta,
+        "side": monitor.side,
+        "metadata": jsonable(monitor.metadata),
+        "stream": _stream_record(monitor._stream),
+    }
 
 
 def _monitor_from(record: Record) -> Monitor:
     monitor = Monitor(tail_from_dict(record["stream"]["tail"]), record["delta"], side=record["side"])
     _restore_stream(monitor._stream, record["stream"])
+    monitor.metadata = dict(record["metadata"])
     return monitor
 
 

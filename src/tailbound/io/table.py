@@ -1,8 +1,8 @@
 """What every file format is turned into: named columns, in pieces that can be read side by side."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
@@ -49,6 +49,21 @@ class Piece(Protocol):
     """Some consecutive rows. It can be pickled, and the costly part of reading them is left to `cells`."""
 
     def cells(self, columns: Sequence[int]) -> Cells: ...
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A piece of a text format."""
+
+    first_line: int
+    text: str
+    lines: int
+
+    def halves(self) -> tuple[Self, Self]:
+        count = self.lines // 2
+        rest = self.text.split("\n", count)[-1]
+        first = replace(self, text=self.text[: -len(rest)], lines=count)
+        return first, replace(self, first_line=self.first_line + count, text=rest, lines=self.lines - count)
 
 
 class RowError(Exception):

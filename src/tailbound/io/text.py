@@ -54,7 +54,9 @@ def _encoding_of(start: bytes) -> str:
     # The library takes its sample for a whole file, so the sample must not stop inside a character.
     whole = re.match(rb"(?s)(?:..)*.[\0-\x7f]", start[:_SNIFFED_BYTES]) if len(start) > _SNIFFED_BYTES else None
     candidates = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    match = from_bytes(whole[0] if whole else start, cp_isolation=candidates, preemptive_behaviour=False).best()
+    matches = from_bytes(whole[0] if whole else start, cp_isolation=candidates, preemptive_behaviour=False, threshold=1)
+    # The best comes first, but in a tiny file it may outscore UTF-8, which other text hardly ever passes for.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     return "utf_8" if match is None else match.encoding
 
 

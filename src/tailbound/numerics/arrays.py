@@ -59,24 +59,28 @@ def as_column(data: Any, name: str) -> Floats:
     return array
 
 
-def present_rows(array: Floats, name: str, nan_policy: NanPolicy = "raise") -> NDArray[np.bool_] | None:
-    """Which rows have no missing value, or None if all do. Refuses infinite and oversized values."""
-    checks.one_of("nan_policy", nan_policy, ("raise", "omit"))
+def present_rows(array: Floats, name: str, nan_policy: NanPolicy | None = None) -> NDArray[np.bool_] | None:
+    """Which rows have no missing value, or None if all do. Refuses infinite and oversized values.
+
+    `nan_policy` is None where the caller has no such option.
+    """
+    checks.one_of("nan_policy", nan_policy or "raise", ("raise", "omit"))
     if array.size == 0 or (array.min() >= -checks.LARGEST and array.max() <= checks.LARGEST):
         return None
     rows = array.reshape(len(array), -1)
     missing = np.isnan(rows)
-    refused = (np.abs(rows) > checks.LARGEST) | (missing & (nan_policy == "raise"))
+    refused = (np.abs(rows) > checks.LARGEST) | (missing & (nan_policy != "omit"))
     if refused.any():
         row, column = np.unravel_index(refused.argmax(), rows.shape)
         if missing[row, column]:
-            problem = 'is missing (NaN or null). Fill it in or remove it; nan_policy="omit" drops such rows.'
+            option = '; nan_policy="omit" drops such rows' if nan_policy else ""
+            problem = f"is missing (NaN or null). Fill it in or remove it{option}."
         else:
             problem = f"is {rows[row, column]}. Values must be finite and at most {checks.LARGEST:g} in size."
         raise TailboundError(f"{locate(name, int(row))} {problem}")
     return np.asarray(~missing.any(axis=1))
 
 
-def drop_missing(array: Floats, name: str, nan_policy: NanPolicy = "raise") -> Floats:
+def drop_missing(array: Floats, name: str, nan_policy: NanPolicy | None = None) -> Floats:
     present = present_rows(array, name, nan_policy)
     return array if present is None else array[present]

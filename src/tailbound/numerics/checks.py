@@ -62,9 +62,9 @@ def scale(name: str, value: object, power: int = 1) -> float:
     return checked
 
 
-def probability(name: str, value: object) -> float:
+def probability(name: str, value: object, example: float = 0.05) -> float:
     if not 0 < (checked := number(name, value)) < 1:
-        refuse(name, value, "a probability strictly between 0 and 1, such as 0.05")
+        refuse(name, value, f"a probability strictly between 0 and 1, such as {example}")
     return checked
 
 
