@@ -12,7 +12,7 @@ SECTIONS = ["means", "sequences", "fitting", "bounds", "bandits", "sgd", "files"
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
-Every figure here comes from one command, which takes about 15 minutes:
+Every figure here comes from one command, which takes about 9 minutes:
 
 ```text
 uv run --group peers python -m benchmarks --data FOLDER [SECTION ...]

@@ -39,7 +39,7 @@ def width_row(name: str, rng: np.random.Generator) -> list[str]:
 
 def speed_row(n: int, rng: np.random.Generator) -> list[str]:
     x = rng.beta(2, 5, n)
-    ours, peer = seconds(lambda: tb.mean_sequence(x, UNIT), 3), seconds(lambda: ville.BettingCS().fit(x), 3)
+    ours, peer = seconds(lambda: tb.mean_sequence(x, UNIT), 7), seconds(lambda: ville.BettingCS().fit(x), 7)
     values = x.tolist()
 
     def one_at_a_time() -> None:
@@ -100,7 +100,8 @@ def report(data: Path | None) -> str:
     return f"""## Sequences, comparisons and selection
 
 The width of a sequence, with that of `ville.BettingCS` (bounded data only) in brackets. **On short bounded streams
-ville is narrower:** it reports the running intersection of its limits, and stakes more on the first rows.
+ville is narrower.** It reports the running intersection of its limits, which by luck can be narrow on a long one too.
+The cells are means of 100, 30, 10, 5 and 2 streams.
 
 {table(["Width ÷ t", *(f"n = {n:,}" for n in RUNS)], [width_row(name, rng) for name in CASES])}
 

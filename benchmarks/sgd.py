@@ -3,12 +3,13 @@
 import itertools
 import math
 import pathlib
-import time
 from collections.abc import Callable
 
 import numpy as np
 
 import tailbound as tb
+
+from .tools import seconds
 
 STEPS = 10_000
 TAILS = {
@@ -34,7 +35,7 @@ stops at the worst moment of 1,000 steps. The share of 4,000 such runs in which 
 {tight}
 
 The cost of `sgd` beside a bare NumPy loop that steps, projects and averages: 10,000 steps on a quadratic with normal
-noise, least processor time of 5 runs. The first call also computes the allowance for noise, which is then cached.
+noise, least wall-clock time of 5 runs. The first call also computes the allowance for noise, which is then cached.
 
 | Dimensions | Noise | Bare loop, µs a step | First call ÷ bare | Later calls ÷ bare |
 |---|---|---|---|---|
@@ -106,12 +107,6 @@ def bare_loop(gradient: Callable[[np.ndarray], np.ndarray], dimension: int, n: i
     return total / n
 
 
-def processor_seconds(call: Callable[[], object]) -> float:
-    start = time.process_time()
-    call()
-    return time.process_time() - start
-
-
 def speed_row(dimension: int, fresh: bool, rng: np.random.Generator, repeats: int = 5) -> str:
     aim, spread = np.full(dimension, 2 / math.sqrt(dimension)), 0.5 / math.sqrt(dimension)
     stored = itertools.cycle(rng.normal(scale=spread, size=(64, dimension)))
@@ -127,7 +122,7 @@ def speed_row(dimension: int, fresh: bool, rng: np.random.Generator, repeats: in
         # A new assumption misses every cache, as in a program's first call.
         tail = tb.SubWeibull(gamma=2, sigma=1 + rng.random() / 100)
         calls = (lambda: bare_loop(gradient, dimension, STEPS, 0.003), *[lambda tail=tail: run(tail)] * 2)
-        timings.append([processor_seconds(call) for call in calls])
+        timings.append([seconds(call, 1) for call in calls])
     bare, first, again = np.min(timings, axis=0)
     cells = f"{bare / STEPS * 1e6:.1f} | {first / bare:.2f} | {again / bare:.2f}"
     return f"| {dimension:,} | {'drawn at each step' if fresh else 'stored'} | {cells} |"

@@ -25,7 +25,7 @@ class RunningInterval(MeanInterval):
         return IN_ARRIVAL_ORDER
 
 
-def _sequence_limits(stream: Stream, tally: Tally, log_alpha: float, side: Side) -> tuple[float, float]:
+def sequence_limits(stream: Stream, tally: Tally, log_alpha: float, side: Side) -> tuple[float, float]:
     """Ordered limits from one tally of the stream."""
     low, high = stream.tail.support
     if tally.n and side != "upper":
@@ -107,7 +107,7 @@ class Monitor:
     def _limits(self) -> tuple[float, float]:
         shown = self._stream.shown
         if self._solved[0] != shown.n:
-            self._solved = shown.n, _sequence_limits(self._stream, shown, self._log_alpha, self._side)
+            self._solved = shown.n, sequence_limits(self._stream, shown, self._log_alpha, self._side)
         return self._solved[1]
 
     def __repr__(self) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..assumptions import Tail
+from ..assumptions import Tail, require_tail
+from ..numerics import checks
 from ..numerics.arrays import Floats, NanPolicy, as_column, drop_missing
 from ..numerics.checks import Side
 from ..numerics.errors import TailboundError
@@ -14,7 +15,8 @@ from ..numerics.result import Result
 from ..numerics.text import confidence, round_outward
 from .contradiction import check_support
 from .interval import rows_used
-from .monitor import IN_ARRIVAL_ORDER, Monitor
+from .monitor import IN_ARRIVAL_ORDER, sequence_limits
+from .stream import Stream
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -43,17 +45,16 @@ def mean_sequence(
     x: Any, tail: Tail, delta: float = 0.05, *, side: Side = "two-sided", nan_policy: NanPolicy = "raise"
 ) -> MeanSequence:
     """The limits that a `Monitor` shows after each row of x. A row that is omitted repeats the limits before it."""
-    monitor = Monitor(tail, delta, side=side)
+    stream, log_alpha = Stream(require_tail(tail)), checks.log_level(delta, side)
     column = as_column(x, "x")
     values = drop_missing(column, "x", nan_policy)
     if not len(values):
         raise TailboundError("x has no values.")
     check_support(column, tail, "x")
-    counts, limits = [0], [tail.support]
-    while monitor.n < len(values):
-        monitor._stream.add(values[monitor.n : monitor.next_refresh], "x")
-        counts.append(monitor.n)
-        limits.append(monitor._limits())
+    stream.history = [stream.shown]
+    stream.add(values, "x")
+    counts = [tally.n for tally in stream.history]
+    limits = [sequence_limits(stream, tally, log_alpha, side) for tally in stream.history]
     # The limits from a checkpoint start at its own row; those from before stand until then.
     low, high = np.repeat(np.array(limits).T, np.diff([*counts, len(values) + 1]), axis=1)
     estimate = np.concatenate([[math.nan], values[0] + (values - values[0]).cumsum() / np.arange(1, len(values) + 1)])

@@ -40,6 +40,8 @@ class Stream:
         self.least, self.greatest = math.inf, -math.inf
         self.omitted = 0
         self._added = (0, 0, 0.0)
+        #: Set it to a list to collect the tally at every checkpoint.
+        self.history: list[Tally] | None = None
         self.next_look = FIRST_LOOK
         #: The means that no look has yet ruled out.
         self.survivors = tail.support
@@ -132,6 +134,8 @@ class Stream:
             self.tally, values = self.tally.extended(values[: self.room + 1]), values[self.room + 1 :]
             if self.tally.n == self.next_checkpoint:
                 self.shown = self.tally
+                if self.history is not None:
+                    self.history.append(self.shown)
                 if self.shown.n >= self.next_look:
                     self._look(name)
             self.settle()

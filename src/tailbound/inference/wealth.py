@@ -109,7 +109,7 @@ class Wealth:
         if m <= self._ladder.floor:
             return math.inf if self._atoms.greatest > m else -math.inf
         with np.errstate(all="ignore"):
-            return self._evaluate(m)[0]
+            return self._evaluate(m, (-math.inf, math.inf))[0]
 
     def limit(self, log_alpha: float, tolerance: float = _TOLERANCE) -> float:
         """A value at and below which the wealth is at least 1/α for every mean."""
@@ -119,8 +119,10 @@ class Wealth:
             return sure
 
         def shortage(m: float) -> tuple[float, float]:
-            log_wealth, slope = self._evaluate(m)
-            return -log_alpha - log_wealth, slope
+            log_wealth, slope = self._evaluate(m, (-log_alpha, tolerance - log_alpha))
+            # The log-wealth is about a parabola that starts 2.5 below 0, and its chord aims better than its tangent.
+            bend = math.sqrt((2.5 - log_alpha) / (2.5 + log_wealth)) if log_wealth > -1 else 1.0
+            return -log_alpha - log_wealth, slope * (1 + bend) / 2
 
         with np.errstate(all="ignore"):
             guess = self._guess(log_alpha)
@@ -137,8 +139,8 @@ class Wealth:
             return floor + self._near / (1 + float(margins.min()) / self._near)
         return self.mean - float((margins + biases[bets] * (depths[bets] < self.mean - floor)).min())
 
-    def _evaluate(self, m: float) -> tuple[float, float]:
-        """The log-wealth at m, and about how fast it falls."""
+    def _evaluate(self, m: float, enough: tuple[float, float]) -> tuple[float, float]:
+        """The log-wealth at m; and about how fast it falls, unless it is in the range that is good `enough`."""
         points, weights, lows, _ = self._atoms
         levels, biases, depths, log_weights, floor = self._ladder
         bets, height, shallowest = self._bets, m - floor, float(depths[0])
@@ -154,8 +156,12 @@ class Wealth:
         top = float(logs.max())
         shares = np.exp(logs - top)
         total = float(shares.sum())
+        log_wealth = top + math.log(total) - 1e-9 - 1e-13 * math.sqrt(self._n)
+        if not math.isfinite(log_wealth):
+            return -math.inf, 0.0
+        if enough[0] <= log_wealth <= enough[1]:
+            return log_wealth, 0.0
         returns += 1
         falls = np.reciprocal(returns, out=returns) @ weights
         falls = stakes * falls if height >= shallowest else (self._n - (1 - stakes * height) * falls) / height
-        log_wealth = top + math.log(total) - 1e-9 - 1e-13 * math.sqrt(self._n)
-        return (log_wealth, float(shares @ falls) / total) if math.isfinite(log_wealth) else (-math.inf, 0.0)
+        return log_wealth, float(shares @ falls) / total
