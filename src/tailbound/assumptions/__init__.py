@@ -1,6 +1,6 @@
 """Frozen descriptions of noise. Engines ask them the questions of `Tail`, and never what type they are."""
 
-from .base import Tail, require_tail
+from .base import Tail, require_tail, shown_tails
 from .bounded import Bounded, BoundedNoise
 from .difference import Difference
 from .finite_variance import FiniteVariance
@@ -23,5 +23,6 @@ __all__ = [
     "Tail",
     "parse_tail",
     "require_tail",
+    "shown_tails",
     "tail_from_dict",
 ]

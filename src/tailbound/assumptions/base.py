@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -216,3 +217,8 @@ def require_tail(tail: object, name: str = "tail") -> Tail:
             f"but it is {tail!r:.60}. Without one, nothing can be guaranteed; fit_tail(x) estimates one."
         )
     return tail
+
+
+def shown_tails(tails: Sequence[Tail]) -> Tail | tuple[Tail, ...]:
+    """A result's `tail`: one assumption if all are the same, and otherwise each in its place."""
+    return tails[0] if all(tail == tails[0] for tail in tails) else tuple(tails)

@@ -13,7 +13,7 @@ from ..inference.stream import Stream
 from ..inference.tally import Tally
 from ..inference.wealth import GENERAL, Prior
 from ..numerics import checks
-from ..numerics.arrays import Floats, as_column, as_floats, drop_missing
+from ..numerics.arrays import Floats, as_batch, drop_missing
 from ..numerics.checks import Goal
 from ..numerics.errors import TailboundError
 
@@ -42,7 +42,7 @@ class Arm:
 
     def receive(self, rewards: Any, pull: int | None) -> None:
         """Takes in the rewards of consecutive pulls from `pull` on, by default from the earliest that is missing."""
-        values = drop_missing(as_column(np.atleast_1d(as_floats(rewards, self.name)), self.name), self.name)
+        values = drop_missing(as_batch(rewards, self.name), self.name)
         due = self.stream.n + 1
         first = due if pull is None else checks.count("pull", pull)
         numbers = range(first, first + len(values))
@@ -97,7 +97,3 @@ def tails_of(tail: Any, labels: list[Hashable]) -> list[Tail]:
             raise TailboundError(f"tail has {len(tail)} assumptions for {len(labels)} arms. Give one, or one for each.")
         return [require_tail(each, f"tail[{place}]") for place, each in enumerate(tail)]
     return [require_tail(tail)] * len(labels)
-
-
-def shown_tails(tails: list[Tail]) -> Tail | tuple[Tail, ...]:
-    return tails[0] if all(tail == tails[0] for tail in tails) else tuple(tails)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..assumptions import shown_tails
 from ..numerics.checks import Goal
 from ..numerics.result import Result
 from ..numerics.text import confidence, counted, round_up
-from .arm import ARM_PREMISE, Arm, shown_tails
+from .arm import ARM_PREMISE, Arm
 
 # UCB leaves every upper limit near the best mean, and their excess over it is paid on every pull. So they get most.
 _UPPER_SHARE = 0.95

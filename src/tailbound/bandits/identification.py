@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..assumptions import shown_tails
 from ..inference.stream import every_two_percent
 from ..inference.wealth import GENERAL
 from ..numerics import checks
 from ..numerics.checks import Goal
 from ..numerics.result import Result
 from ..numerics.text import confidence, counted, round_up
-from .arm import ARM_PREMISE, Arm, labels_of, shown_tails, tails_of
+from .arm import ARM_PREMISE, Arm, labels_of, tails_of
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -69,8 +70,9 @@ def best_arm(
             count = min(max(arm.stream.next_checkpoint - arm.stream.n, 1), left)
             arm.receive([pull(arm.label) for _ in range(count)], None)
             left -= count
-            lows[place] = arm.pessimistic(arm.stream.everything(), log_alpha, goal)
-            highs[place] = arm.optimistic(arm.stream.everything(), log_alpha, goal, GENERAL)
+            tally = arm.stream.everything()
+            lows[place] = arm.pessimistic(tally, log_alpha, goal)
+            highs[place] = arm.optimistic(tally, log_alpha, goal, GENERAL)
             gains[place] = arm.stream.mean() * (1 if goal == "max" else -1)
         leader = int(gains.argmax())
         rivals = np.where(np.arange(len(states)) == leader, -np.inf, highs)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..assumptions import Tail
+from ..assumptions import Tail, shown_tails
 from ..inference.contradiction import checked_summary
 from ..numerics import checks
 from ..numerics.arrays import Floats, as_column
@@ -14,7 +14,7 @@ from ..numerics.checks import Goal
 from ..numerics.errors import TailboundError
 from ..numerics.result import Result
 from ..numerics.text import counted, round_up
-from .arm import labels_of, shown_tails, tails_of
+from .arm import labels_of, tails_of
 from .ucb import UCB
 
 _TRIAL_DRAWS = 2000
@@ -116,7 +116,8 @@ def simulate_bandit(
         for label, law, each, generator in zip(labels, laws.values(), tails, generators, strict=True)
     }
     gains = {label: supply.mean * (1 if goal == "max" else -1) for label, supply in supplies.items()}
-    gaps = {label: max(gains.values()) - gain for label, gain in gains.items()}
+    best_gain = max(gains.values())
+    gaps = {label: best_gain - gain for label, gain in gains.items()}
     rounds = np.unique(np.round(np.concatenate([np.geomspace(1, horizon, 50), np.linspace(1, horizon, 50)])))
     path, pulls = np.empty((runs, len(rounds))), np.zeros(len(labels))
     for run in range(runs):

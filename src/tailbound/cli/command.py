@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from ..numerics.errors import AssumptionViolated, TailboundError
+from ..numerics.text import ESTIMATED
 from .render import note
 
 BAD_INPUT = 2
@@ -38,7 +39,7 @@ def _message(error: TailboundError) -> list[str]:
     return [
         # The engines spell their suggestion in Python.
         f"Error: {error}".replace(repr(error.suggestion), "the one below"),
-        f"Flags that fit these data (estimated, not guaranteed): {error.suggestion.flags}",
+        f"Flags that fit these data ({ESTIMATED}): {error.suggestion.flags}",
     ]
 
 

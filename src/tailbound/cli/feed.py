@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..numerics.errors import TailboundError
-from ..numerics.text import counted, round_outward
+from ..numerics.text import ESTIMATED, counted, round_outward
 from .data import Stream
 from .reading import about, progress, subject
 
@@ -64,7 +64,7 @@ class Feed:
                     return ending
                 interval = self._monitor.interval
                 low, estimate, high = round_outward(interval.low, interval.estimate, interval.high)
-                caveat = "" if interval.guaranteed else " (estimated, not guaranteed)"
+                caveat = "" if interval.guaranteed else f" ({ESTIMATED})"
                 show(f"{counted(interval.n, 'row')}, mean {estimate}, from {low} to {high}{caveat}")
         if self._to_skip:
             raise TailboundError(

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from ..numerics.errors import TailboundError
+from ..numerics.text import ESTIMATED
 from .options import Printing
 from .render import note, say
 
@@ -101,6 +102,6 @@ class Gate:
         results = list(results)
         verdict = Verdict.of_all(map(self.verdict, results))
         wanted = " and ".join(f"{requirement.direction} {requirement.text}" for requirement in self._requirements)
-        caveat = "" if all(result.guaranteed for result in results) else "; estimated, not guaranteed"
+        caveat = "" if all(result.guaranteed for result in results) else f"; {ESTIMATED}"
         (note if output.as_json else say)(f"Gate {verdict.name.lower()} (required: {wanted}{caveat}).")
         raise typer.Exit(int(verdict))

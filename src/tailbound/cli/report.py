@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..numerics.text import confidence, round_outward
+from ..numerics.text import ESTIMATED, confidence, round_outward
 from .gates import Gate
 from .options import Output
 from .render import note, sentences, table
@@ -45,8 +45,6 @@ def show_groups(
     gate: Gate,
 ) -> None:
     """`delta` is the total, of which each result has had its share."""
-    from ..numerics.result import ESTIMATED
-
     records = {label: result.to_dict() for label, result in results.items()}
     guaranteed = all(record["guaranteed"] for record in records.values())
     caveat = "" if guaranteed else f" ({ESTIMATED})"

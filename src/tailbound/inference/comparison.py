@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..assumptions import Tail
+from ..assumptions import Tail, shown_tails
 from ..numerics import checks
 from ..numerics.arrays import NanPolicy
 from ..numerics.checks import Side
@@ -74,7 +74,7 @@ def compare(
         omitted=a.omitted + b.omitted,
         side=side,
         delta=float(delta),
-        tail=tail_a if tail_a == tail_b else (tail_a, tail_b),
+        tail=shown_tails([tail_a, tail_b]),
         method="best",
         _premise="all rows are independent, and those of each sample share one mean",
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..assumptions import Tail
+from ..assumptions import Tail, shown_tails
 from ..numerics import checks
 from ..numerics.arrays import NanPolicy
 from ..numerics.checks import Side
@@ -75,7 +75,7 @@ class ComparisonMonitor:
             paired=False,
             side=self._side,
             delta=self._delta,
-            tail=self._a.tail if self._a.tail == self._b.tail else (self._a.tail, self._b.tail),
+            tail=shown_tails([self._a.tail, self._b.tail]),
             method="betting",
             _premise="rows come in the order in which they arrived, each with its stream's mean given all before it",
         )

@@ -9,14 +9,14 @@ from scipy import special
 
 from ..assumptions import Tail
 from ..numerics.arrays import Floats, NanPolicy, as_column, locate
-from ..numerics.errors import AssumptionViolated, TailboundError
+from ..numerics.errors import FALSE_ALARM, AssumptionViolated, TailboundError
+from ..numerics.roots import SLACK
 from ..numerics.text import exact, round_down, round_up
 from .bins import Bins
 from .evidence import MeanAbove
 from .starting_rule import covering_tail
 from .summary import Summary, summarize_column
 
-FALSE_ALARM = 1e-6
 # The shares of values beyond the thresholds that are tested: 1/2, 1/4, 1/8, and then ever more sparsely.
 _LOG_SHARES = -math.log(2) * np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 54, 64, 80])
 
@@ -38,11 +38,11 @@ def checked_summary(
     return summary
 
 
-def check_support(values: Floats, tail: Tail, name: str, first_row: int = 0) -> None:
+def check_support(values: Floats, tail: Tail, name: str) -> None:
     floor, ceiling = tail.support
     if (outside := (values < floor) | (values > ceiling)).any():
         row = int(outside.argmax())
-        raise outside_support(locate(name, first_row + row), float(values[row]), tail.support)
+        raise outside_support(locate(name, row), float(values[row]), tail.support)
 
 
 def outside_support(where: str, value: float, support: tuple[float, float]) -> AssumptionViolated:
@@ -63,7 +63,7 @@ def check_tail(bins: Bins, tail: Tail, false_alarm: float = FALSE_ALARM, name: s
     spread = float(bins.highs[-1] - bins.lows[0])
     if spread <= 2 * distances[0]:
         return
-    if spread > 2 * (tail.noise_radius * (1 + 1e-12) + 4 * math.ulp(max(-bins.lows[0], bins.highs[-1]))):
+    if too_far_apart(bins.lows[0], bins.highs[-1], tail.noise_radius):
         finding = f"they span {round_down(spread)}, more than twice {round_up(tail.noise_radius)}"
         raise contradicted(finding, bins, tail, name)
     below = np.append(0, bins.counts.cumsum())
@@ -87,6 +87,11 @@ def check_tail(bins: Bins, tail: Tail, false_alarm: float = FALSE_ALARM, name: s
                 f"but the assumption allows about {round_up(n * shares[index], 2)}"
             )
             raise contradicted(finding, bins, tail, name)
+
+
+def too_far_apart(least: float, greatest: float, reach: float) -> bool:
+    """Whether no mean is within `reach` of both values, with room for rounding."""
+    return greatest - least > 2 * (reach * (1 + SLACK) + 4 * math.ulp(max(-least, greatest)))
 
 
 def check_that_a_mean_fits(bins: Bins, tail: Tail, name: str) -> None:

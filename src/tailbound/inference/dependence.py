@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..numerics.arrays import as_column
-from .contradiction import FALSE_ALARM
+from ..numerics.errors import FALSE_ALARM
 
 LEADING_ROWS = 50_000
 

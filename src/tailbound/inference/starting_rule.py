@@ -22,17 +22,17 @@ def observed_tail(bins: Bins) -> tuple[Floats, Floats]:
     return distances[order], bins.counts[order].cumsum() / n
 
 
-def least_sigma(bins: Bins, gamma: float = GAMMA) -> float:
-    """The least sigma with which the tail of shape gamma, and c = 2, lies above the observed one."""
+def least_sigma(bins: Bins) -> float:
+    """The least sigma with which the tail of shape GAMMA, and c = 2, lies above the observed one."""
     distances, shares = observed_tail(bins)
-    return float(np.max(distances / (math.log(2) - np.log(shares)) ** (1 / gamma)))
+    return float(np.max(distances / (math.log(2) - np.log(shares)) ** (1 / GAMMA)))
 
 
-def estimated_tail(sigma: float, gamma: float = GAMMA) -> Tail | None:
+def estimated_tail(sigma: float) -> Tail | None:
     """With sigma rounded up for pasting; None if the sample showed no spread."""
     if not 1 / LARGEST < sigma < LARGEST / 2:
         return None
-    return SubWeibull(gamma=gamma, sigma=float(round_up(sigma, 3)), estimated=True)
+    return SubWeibull(gamma=GAMMA, sigma=float(round_up(sigma, 3)), estimated=True)
 
 
 def covering_tail(bins: Bins) -> Tail | None:

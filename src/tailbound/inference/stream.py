@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..assumptions import Tail
-from ..numerics.arrays import Floats, NanPolicy, as_column, as_floats, drop_missing
-from ..numerics.errors import AssumptionViolated
+from ..numerics.arrays import Floats, NanPolicy, as_batch, drop_missing
+from ..numerics.errors import FALSE_ALARM, AssumptionViolated
 from ..numerics.text import exact, round_up
-from .contradiction import FALSE_ALARM, check_support, check_tail, contradicted
+from .contradiction import check_support, check_tail, contradicted, too_far_apart
 from .tally import Tally
 
 #: Types whose values may go straight into the buffer.
@@ -71,7 +71,7 @@ class Stream:
 
     def prepare(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a value or a batch without changing the stream, and returns the step that takes it in."""
-        column = as_column(np.atleast_1d(as_floats(data, name)), name)
+        column = as_batch(data, name)
         values, after = column, copy.copy(self)
         if len(column) and not self.least <= column.min() <= column.max() <= self.greatest:
             values = drop_missing(column, name, nan_policy)
@@ -117,9 +117,9 @@ class Stream:
     def checked_range(self, values: Floats, n: int, name: str) -> tuple[float, float]:
         """The extremes with these values included, unless n rows cannot lie so far apart."""
         least, greatest = float(values.min(initial=self.least)), float(values.max(initial=self.greatest))
-        if (spread := greatest - least) > 2 * self.tail.noise_scale:
+        if greatest - least > 2 * self.tail.noise_scale:
             reach = float(self.tail.inverse_log_survival(math.log(_SHARE / n / (n + 1))))
-            if spread > 2 * (reach * (1 + 1e-12) + 4 * math.ulp(max(-least, greatest))):
+            if too_far_apart(least, greatest, reach):
                 finding = (
                     f"with the earlier values they run from {exact(least)} to {exact(greatest)}, more than twice "
                     f"{round_up(reach)} apart (if an earlier one was the mistake, start again)"

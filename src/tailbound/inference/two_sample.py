@@ -9,6 +9,7 @@ import numpy as np
 from ..assumptions import Tail, require_tail
 from ..numerics.arrays import Floats
 from ..numerics.checks import Side
+from ..numerics.result import jsonable
 from ..numerics.text import counted, round_outward
 from .frontier import Frontier, Staircase
 from .interval import Interval
@@ -26,7 +27,7 @@ class RelativeChange:
     high: float = math.inf
 
     def to_dict(self) -> dict[str, float | None]:
-        return {name: value if math.isfinite(value) else None for name, value in vars(self).items()}
+        return jsonable(vars(self))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

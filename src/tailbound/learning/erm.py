@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from ..assumptions import Tail, require_tail
 from ..bounds import lift, mean_of
-from ..inference.contradiction import FALSE_ALARM, check_support, check_tail
-from ..inference.summary import summarize
+from ..inference.contradiction import checked_summary
 from ..numerics import checks
 from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..numerics.errors import FALSE_ALARM, TailboundError
 from ..numerics.result import Result
 from ..numerics.roots import SLACK
 from ..numerics.text import confidence, counted, round_up
@@ -165,6 +164,4 @@ def _measured_class(tail: Tail, n: int, delta: float, method: str, measured: Rad
 
 def _check_losses(losses: Floats, tail: Tail) -> None:
     for index, column in enumerate(losses.T):
-        name = f"losses, column {index}"
-        check_support(column, tail, name)
-        check_tail(summarize(column).bins, tail, FALSE_ALARM / losses.shape[1], name)
+        checked_summary(column, tail, f"losses, column {index}", false_alarm=FALSE_ALARM / losses.shape[1])

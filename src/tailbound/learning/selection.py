@@ -9,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from ..assumptions import Difference, Tail, require_tail
-from ..inference.contradiction import FALSE_ALARM, check_support, checked_summary
+from ..inference.contradiction import check_support, checked_summary
 from ..inference.evidence import MeanAbove
 from ..inference.summary import summarize
 from ..numerics import checks
 from ..numerics.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
 from ..numerics.checks import Goal
-from ..numerics.errors import TailboundError
+from ..numerics.errors import FALSE_ALARM, TailboundError
 from ..numerics.result import Result
 from ..numerics.text import confidence, counted, round_up
 

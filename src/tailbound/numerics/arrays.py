@@ -59,6 +59,11 @@ def as_column(data: Any, name: str) -> Floats:
     return array
 
 
+def as_batch(data: Any, name: str) -> Floats:
+    """`as_column`, where one number also counts as a column."""
+    return as_column(np.atleast_1d(as_floats(data, name)), name)
+
+
 def present_rows(array: Floats, name: str, nan_policy: NanPolicy | None = None) -> NDArray[np.bool_] | None:
     """Which rows have no missing value, or None if all do. Refuses infinite and oversized values.
 

@@ -1,6 +1,9 @@
-"""The two errors that tailbound raises."""
+"""The two errors that tailbound raises, and how rarely one may be a false alarm."""
 
 from typing import Any
+
+#: The most probability with which a check may refuse data that meet their assumption.
+FALSE_ALARM = 1e-6
 
 
 class TailboundError(ValueError):

@@ -8,9 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .text import printable
-
-ESTIMATED = "estimated, not guaranteed"
+from .text import ESTIMATED, printable
 
 
 class Assumption(Protocol):

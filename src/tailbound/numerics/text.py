@@ -4,6 +4,7 @@ import decimal
 import math
 from decimal import Decimal
 
+ESTIMATED = "estimated, not guaranteed"
 _EXACT = decimal.Context(prec=800)
 
 

@@ -6,11 +6,10 @@ import sys
 import numpy as np
 
 from ..numerics.arrays import Floats
-from ..numerics.errors import AssumptionViolated
+from ..numerics.errors import FALSE_ALARM, AssumptionViolated
 from ..numerics.text import counted
 from .domains import TOLERANCE, Domain
 from .noise_sums import Epochs
-from .norm_check import FALSE_ALARM
 from .oracle import Oracle
 from .vectors import length
 

@@ -7,12 +7,11 @@ import numpy as np
 from scipy import special
 
 from ..numerics.arrays import Floats
-from ..numerics.errors import AssumptionViolated
+from ..numerics.errors import FALSE_ALARM, AssumptionViolated
 from ..numerics.text import counted
 from .domains import TOLERANCE
 from .oracle import Oracle
 
-FALSE_ALARM = 1e-6
 _RATES = 2.0 ** -np.arange(1, 100, 2)
 
 

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..numerics.errors import TailboundError
-from ..numerics.result import ESTIMATED, Result
+from ..numerics.result import Result
+from ..numerics.text import ESTIMATED
 from .drawings import draw, draw_groups, literal
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
