@@ -33,8 +33,17 @@ nav:
       - files.md
       - saved-state.md
       - source-results.md
-      - benchmarks.md
       - architecture.md
+  - Benchmarks:
+      - benchmarks.md
+      - benchmarks/means.md
+      - benchmarks/sequences.md
+      - benchmarks/fitting.md
+      - benchmarks/bounds.md
+      - benchmarks/bandits.md
+      - benchmarks/sgd.md
+      - benchmarks/files.md
+      - benchmarks/functions.md
   - Proofs:
       - proofs/assumptions.md
       - proofs/mean-interval.md

@@ -90,7 +90,7 @@ def best_machine(data: Path, rng: np.random.Generator) -> str:
 
 def report(data: Path | None) -> str:
     rng = np.random.default_rng(0)
-    return f"""## Bandits
+    return f"""# Bandits
 
 Ten arms with means evenly spaced in [0, 1], over 20,000 rounds: the mean pseudo-regret and its 99th percentile in 1,000
 runs (10 for the published policy). The default's constants were tuned on these three problems, with other seeds.

@@ -86,7 +86,7 @@ def report(data: pathlib.Path | None) -> str:
     ratios = ["default", "floor", "published ÷ default", "default ÷ floor"]
     return "\n\n".join(
         [
-            "## Bounds before there is data",
+            "# Bounds before there is data",
             f"The one-sided radius of a sum at δ = {DELTA}, for `SubWeibull(gamma=γ, sigma=1, c=2)`. The floor is the "
             "true quantile for the heaviest symmetric law that the assumption allows, found by convolution.",
             table(["γ", "n", "Theorem 3", *ratios], sums),

@@ -45,7 +45,7 @@ _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEV
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 sys.exit(status != 0)
 """
-_PAGE = """## Files and the command line
+_PAGE = """# Files and the command line
 
 Whole processes on {cores} cores, on exponential values in cached files; each figure is from the quickest of 3 runs.
 The peers compute only the plain mean and standard deviation. The target is 3 times the quicker peer, in under 500 MB;

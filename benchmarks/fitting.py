@@ -28,10 +28,10 @@ def row(name: str, population: np.ndarray, n: int, rng: np.random.Generator) -> 
 
 def report(data: Path | None) -> str:
     if data is None:
-        return "## Fitted assumptions\n\nThis section needs the data folder."
+        return "# Fitted assumptions\n\nThis section needs the data folder."
     rng = np.random.default_rng(0)
     rows = [row(name, values, n, rng) for name, values in real_sets(data).items() for n in (100, 1000, 10_000)]
-    return f"""## Fitted assumptions
+    return f"""# Fitted assumptions
 
 `mean_interval(x, fit_tail(x))` on 1,000 resamples of each file, with no floor given. The fit's constants were chosen
 with these same data sets in view, so expect somewhat worse on yours.

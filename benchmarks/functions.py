@@ -101,7 +101,7 @@ def report(data: Path | None) -> str:
             [name.replace("*", " †"), duration(seconds(small[name], 3)), duration(seconds(large[name], 3))]
             for name in small
         ]
-    return f"""## Every function
+    return f"""# Every function
 
 Median of three calls on log-normal data, each with a new assumption so that nothing is cached. † marks a function that
 calls back for every step; its large input is 30,000 steps.

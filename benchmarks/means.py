@@ -48,7 +48,7 @@ def report(data: Path | None) -> str:
     rng = np.random.default_rng(0)
     header = ["Width ÷ t", *(f"n = {n:,}" for n in RUNS), "Misses at n = 100 (t's)"]
     sizes = (100, 1000, 10_000, 100_000, 300_000, 10**6, 10**7)
-    return f"""## The interval for a mean
+    return f"""# The interval for a mean
 
 Each width is the mean ratio over 2,000, 500, 100 and 20 samples.
 

@@ -7,7 +7,7 @@ import ville
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.starting_rule import estimated_tail, least_sigma
+from tailbound.inference.diagnostics.covering_tail import estimated_tail, least_sigma
 
 from .tools import duration, read, real_sets, seconds, t_width, table
 
@@ -97,7 +97,7 @@ def report(data: Path | None) -> str:
     rng = np.random.default_rng(0)
     losses = rng.beta(2, 5, (100_000, 100))
     speed = ["n", "`mean_sequence`", "ville", "Times faster", "Single updates a second"]
-    return f"""## Sequences, comparisons and selection
+    return f"""# Sequences, comparisons and selection
 
 The width of a sequence, with that of `ville.BettingCS` (bounded data only) in brackets. **On short bounded streams
 ville is narrower.** It reports the running intersection of its limits, which by luck can be narrow on a long one too.

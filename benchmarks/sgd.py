@@ -17,7 +17,7 @@ TAILS = {
     "γ = 1": tb.SubWeibull(gamma=1, sigma=1),
     "γ = 0.5, c = 1": tb.SubWeibull(gamma=0.5, sigma=1, c=1),
 }
-_PAGE = """## SGD
+_PAGE = """# SGD
 
 A smoothed distance on the unit ball in 5 dimensions (diameter 2, Lipschitz constant 1), with 10,000 steps, δ = 0.05
 and the heaviest noise that `SubWeibull(sigma=1)` allows. Certificates and true gaps are medians; brackets give how

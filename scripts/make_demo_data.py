@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tailbound import parse_tail
-from tailbound.cli.demo import TAIL
+from tailbound.cli.commands.demo import TAIL
 
 ROWS, SEED = 20_000, 2013
 TARGET = Path(__file__).parents[1] / "src/tailbound/cli/demo_flights.csv.gz"

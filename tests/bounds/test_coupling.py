@@ -7,8 +7,8 @@ import pytest
 from scipy import integrate, stats
 
 import tailbound as tb
-from tailbound.bounds.bounded_law import BoundedLaw, by_averaging, by_rejection
-from tailbound.bounds.laws import from_distribution, from_population
+from tailbound.reduction.bounded_law import BoundedLaw, by_averaging, by_rejection
+from tailbound.reduction.laws import from_distribution, from_population
 
 CALLS, DELTA = 4, 0.4
 # Mostly zeros, with a rare far value: the case on which the paper shows clipping to fail.

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tailbound as tb
-from tailbound.inference.mean import _LOWER_LIMITS
+from tailbound.inference.fixed.mean import _LOWER_LIMITS
 from tests.laws import every_tail, mild
 
 

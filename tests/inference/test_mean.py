@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.dirichlet import clipping_for
+from tailbound.inference.fixed.dirichlet import clipping_for
 from tests.laws import ASSUMPTIONS, at_most, every_name, exact_lower_limit, t_width, worst_two_point
 
 UNIT = tb.Bounded(0, 1)

@@ -7,7 +7,7 @@ import pytest
 from scipy import signal
 
 import tailbound as tb
-from tailbound.inference.dependence import neighbours_alike
+from tailbound.inference.diagnostics.dependence import neighbours_alike
 from tests.laws import at_most, every_tail, t_width
 
 UNIT = tb.Bounded(0, 1)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import special
 
 import tailbound as tb
-from tailbound.inference import wealth
-from tailbound.inference.bins import Bins, Layout
+from tailbound.inference.sequential import wealth
+from tailbound.inference.summaries.bins import Bins, Layout
 from tests.laws import ASSUMPTIONS, every_name, every_tail, t_width, worst_two_point
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)

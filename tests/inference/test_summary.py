@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tailbound as tb
-from tailbound.inference.bins import Bins, Layout
-from tailbound.inference.dirichlet import DirichletTest, clipping_for
+from tailbound.inference.fixed.dirichlet import DirichletTest, clipping_for
+from tailbound.inference.summaries.bins import Bins, Layout
 from tests.laws import race
 
 

@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 
 import tailbound as tb
 from tailbound.cli.app import app
-from tailbound.io.collections import summarize
 from tailbound.io.samples import read_samples
 from tailbound.io.scan import Request, Scan
+from tailbound.tables.collections import summarize
 
 TAIL = tb.SubWeibull(gamma=1, sigma=1)
 RNG = np.random.default_rng(0)
@@ -111,7 +111,7 @@ def test_what_is_not_one_column_of_numbers_is_refused(collection):
 
 
 def test_data_in_memory_import_no_dask_and_no_file_library():
-    code = "import sys, tailbound.io.collections as c; c.summarize([1]); print({'dask', 'pyarrow'} & set(sys.modules))"
+    code = "import sys, tailbound as tb; tb.summarize([1]); print({'dask', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

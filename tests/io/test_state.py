@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tailbound as tb
-from tailbound.io import state
+from tailbound.storage import envelope as state
 
 SAVED = Path(__file__).with_name("saved")
 TAIL = tb.SubWeibull(gamma=1, sigma=1, estimated=True).within(low=0)

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from tailbound import AssumptionViolated, Bounded, BoundedNoise, FiniteVariance, SubGaussian, SubWeibull, TailboundError
-from tailbound.bounds import reduction_floor
 from tailbound.learning.complexity import linear_rademacher, rademacher
 from tailbound.learning.erm import erm_bound
+from tailbound.reduction import reduction_floor
 
 UNIT = Bounded(0, 1)
 EXPONENTIAL = SubWeibull(gamma=1, sigma=1, c=1)

@@ -3,7 +3,7 @@ import math
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tailbound.numerics import text
+from tailbound.core import text
 
 
 @settings(max_examples=300)

@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..core.text import exact
 from ..numerics.roots import SLACK, least_where
-from ..numerics.text import exact
 
 _OCTAVES = 2.0 ** np.arange(-90, 61)
 _WITHIN_OCTAVE = 2.0 ** np.linspace(-1, 1, 33)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..numerics.arrays import Floats
+from ..core.arrays import Floats
 from .base import Tail
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ..numerics import checks
-from ..numerics.text import exact
+from ..core import checks
+from ..core.text import exact
 from .base import Tail
 
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
 from ..numerics.psi import HalfPsi
 from ..numerics.roots import SLACK
 from .base import Tail

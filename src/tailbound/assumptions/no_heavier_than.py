@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
-from ..numerics.text import exact
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..core.text import exact
 from .base import Tail
 from .rarity import rarity
 

@@ -1,6 +1,6 @@
 """What a tail means in the user's units."""
 
-from ..numerics.text import round_up
+from ..core.text import round_up
 from .base import Tail
 
 ONE_IN = 10_000

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..numerics import checks
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.errors import TailboundError
 from .base import Tail
 from .bounded import Bounded, BoundedNoise
 from .finite_variance import FiniteVariance

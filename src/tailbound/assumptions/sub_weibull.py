@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.text import exact
 from ..numerics.special import log_upper_gamma
-from ..numerics.text import exact
 from .base import Tail
 from .rarity import rarity
 

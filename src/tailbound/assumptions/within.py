@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.text import exact
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.text import exact
 from .base import Tail
 
 

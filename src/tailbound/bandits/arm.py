@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..assumptions import Tail, require_tail
-from ..inference.contradiction import check_support
-from ..inference.stream import Stream
-from ..inference.tally import Tally
-from ..inference.wealth import GENERAL, Prior
-from ..numerics import checks
-from ..numerics.arrays import Floats, as_batch, drop_missing
-from ..numerics.checks import Goal
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats, as_batch, drop_missing
+from ..core.checks import Goal
+from ..core.errors import TailboundError
+from ..inference.diagnostics.contradiction import check_support
+from ..inference.sequential.stream import Stream
+from ..inference.sequential.tally import Tally
+from ..inference.sequential.wealth import GENERAL, Prior
 
 MOST_ARMS = 100_000
 MOST_OVERTAKEN = 100_000

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..assumptions import shown_tails
-from ..numerics.checks import Goal
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, round_up
+from ..core.checks import Goal
+from ..core.result import Result
+from ..core.text import confidence, counted, round_up
 from .arm import ARM_PREMISE, Arm
 
 # UCB leaves every upper limit near the best mean, and their excess over it is paid on every pull. So they get most.
@@ -25,7 +25,7 @@ class RegretCertificate(Result):
     means: dict[Hashable, float]
     goal: Goal
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         bound = f"is at most {round_up(self.regret)}" if math.isfinite(self.regret) else "has no finite bound yet"
         rounds = counted(sum(self.pulls.values()), "pull")
         return f"With {confidence(self.delta)} confidence, the regret after {rounds} {bound}."

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..assumptions import shown_tails
-from ..inference.stream import every_two_percent
-from ..inference.wealth import GENERAL
-from ..numerics import checks
-from ..numerics.checks import Goal
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, round_up
+from ..core import checks
+from ..core.checks import Goal
+from ..core.result import Result
+from ..core.text import confidence, counted, round_up
+from ..inference.sequential.stream import every_two_percent
+from ..inference.sequential.wealth import GENERAL
 from .arm import ARM_PREMISE, Arm, labels_of, tails_of
 
 
@@ -28,7 +28,7 @@ class BestArm(Result):
     means: dict[Hashable, float]
     goal: Goal
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         claim = "is the best" if self.gap == 0 else f"is within {round_up(self.gap, 3)} of the best"
         ending = "" if self.certain else "; max_pulls ended the search before the margin was met"
         pulls = counted(sum(self.pulls.values()), "pull")

@@ -4,8 +4,8 @@ import math
 from typing import Protocol
 
 from ..assumptions import Tail
-from ..numerics.checks import Goal
-from ..numerics.errors import TailboundError
+from ..core.checks import Goal
+from ..core.errors import TailboundError
 from .arm import Arm
 from .published import log_term, reward_span
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..assumptions import Tail, require_tail
 from ..bounds import reduction_bound
-from ..numerics import checks
-from ..numerics.arrays import as_column, drop_missing
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
-from ..numerics.text import confidence, round_up
+from ..core import checks
+from ..core.arrays import as_column, drop_missing
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import confidence, round_up
 
 
 def log_term(horizon: int, delta: float) -> float:
@@ -43,7 +43,7 @@ class RegretBound(Result):
     expected: bool
     _premise: str
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         subject = "The expected regret" if self.expected else f"With {confidence(self.delta)} confidence, the regret"
         return f"{subject} after {self.horizon:,} rounds is at most {round_up(self.value)}."
 

@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from ..assumptions import Tail, shown_tails
-from ..inference.contradiction import checked_summary
-from ..numerics import checks
-from ..numerics.arrays import Floats, as_column
-from ..numerics.checks import Goal
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
-from ..numerics.text import counted, round_up
+from ..core import checks
+from ..core.arrays import Floats, as_column
+from ..core.checks import Goal
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import counted, round_up
+from ..inference.diagnostics.contradiction import checked_summary
 from .arm import labels_of, tails_of
 from .ucb import UCB
 
@@ -42,7 +42,7 @@ class BanditSimulation(Result):
     def path(self) -> Floats:
         return self._path
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         return (
             f"In {counted(len(self.regret), 'simulated run')} of {counted(self.horizon, 'round')}, the regret was "
             f"{round_up(self.regret.mean())} on average and at most {round_up(self.regret.max())}."

@@ -4,10 +4,10 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
-from ..inference.stream import SCALARS
-from ..numerics import checks
-from ..numerics.checks import Goal
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.checks import Goal
+from ..core.errors import TailboundError
+from ..inference.sequential.stream import SCALARS
 from .arm import Arm, labels_of, tails_of
 from .certificate import RegretCertificate, certify
 from .indices import INDICES, Index, bandit_schedule

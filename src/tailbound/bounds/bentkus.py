@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from ..numerics.arrays import Floats
-from ..numerics.checks import Side
+from ..core.arrays import Floats
+from ..core.checks import Side
 from .classical import total_sd
 from .dominating import DominatingLaws, dominating_laws, log_spills
 from .inequality import Inequality, log_sides

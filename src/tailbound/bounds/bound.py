@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ..numerics import checks
-from ..numerics.checks import Side
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result, jsonable
+from ..core import checks
+from ..core.checks import Side
+from ..core.errors import TailboundError
+from ..core.result import Result, jsonable
+from ..core.text import confidence, round_up
 from ..numerics.roots import SLACK
-from ..numerics.text import confidence, round_up
 from .exponential import probability_from_log
 from .inequality import DoesNotApply, Inequality
 from .terms import Terms
@@ -61,7 +61,7 @@ class Bound(Result):
         """The same bound, set to print and serialise at another delta and side."""
         return replace(self, delta=checks.probability("delta", delta), side=checks.one_of("side", side, checks.SIDES))
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         relation = _RELATIONS[self.side].format(round_up(min(self.radius(self.delta, self.side), self._sure)))
         return f"With probability at least {confidence(self.delta)}, {self.quantity} is {relation} its expectation."
 

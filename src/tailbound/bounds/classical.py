@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..assumptions import Tail
-from ..numerics.checks import LARGEST, Side
+from ..core.checks import LARGEST, Side
 from ..numerics.roots import least_where
 from .inequality import DoesNotApply, Inequality, Symmetric
 from .terms import Group, Terms

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ..numerics.arrays import Floats
+from ..core.arrays import Floats
 from ..numerics.roots import SLACK
 from .classical import total_sd
 from .inequality import DoesNotApply

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.checks import Side
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.checks import Side
+from ..core.errors import TailboundError
 from ..numerics.psi import HalfPsi
 from ..numerics.roots import SLACK
 from .inequality import DoesNotApply, Inequality, log_sides

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 
-from ..numerics.checks import Side
+from ..core.checks import Side
 
 
 class DoesNotApply(Exception):

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from ..assumptions import Tail, require_tail
-from ..numerics.checks import Side
-from ..numerics.text import counted
+from ..core.checks import Side
+from ..core.text import counted
 from .bound import Bound, chosen
 from .classical import Bennett, Cantelli, Chebyshev, Union, ask_each, bernstein, hoeffding
 from .exponential import Chernoff

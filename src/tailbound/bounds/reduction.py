@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..assumptions import Tail, require_tail
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
 from ..numerics.roots import SLACK, last_negative
 from .classical import ask_each
 from .inequality import Symmetric

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..numerics.arrays import Floats
+from ..core.arrays import Floats
 
 _COARSE = 4.0 ** np.arange(-50, 51)
 _ZOOMS = [4.0 ** (np.linspace(-1, 1, 33) / 16**depth) for depth in range(6)]

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail
-from ..numerics.arrays import as_column
-from ..numerics.checks import LARGEST
-from ..numerics.errors import TailboundError
-from ..numerics.text import counted
+from ..core.arrays import as_column
+from ..core.checks import LARGEST
+from ..core.errors import TailboundError
+from ..core.text import counted
 from .bentkus import Bentkus
 from .bound import Bound, chosen
 from .classical import Bennett, Cantelli, Chebyshev, Union, bernstein, hoeffding

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail, require_tail
-from ..numerics import checks
-from ..numerics.arrays import Floats, as_column, drop_missing
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats, as_column, drop_missing
+from ..core.errors import TailboundError
 
 _ONE = np.ones(1)
 # Raising a weight's size is safe, and the square of this share of the largest does not underflow.

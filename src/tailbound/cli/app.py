@@ -7,11 +7,11 @@ import typer
 from .bounds import bound, reduce
 from .choosing import bandit, select
 from .command import command
-from .compare import compare
-from .demo import demo
+from .commands.compare import compare
+from .commands.demo import demo
+from .commands.watch import watch
 from .intervals import mean, quantile
 from .preparing import fit, plan
-from .watch import watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

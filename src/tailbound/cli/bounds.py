@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..numerics.text import round_down, round_up
+from ..core.text import round_down, round_up
 from .options import Assumption, Level, Output, Printing, Side, SideOption
 from .render import sentences, table
 
@@ -30,7 +30,7 @@ def bound(
 ) -> None:
     """How far a sum, mean or maximum can stray, by every method that applies."""
     from ..bounds import max_of, mean_of, sum_of
-    from ..numerics import checks
+    from ..core import checks
 
     tail, count = assumption.required(), checks.count("--n", n)
     build = max_of if quantity is Quantity.MAX else sum_of if quantity is Quantity.SUM else mean_of
@@ -43,8 +43,8 @@ def bound(
 
 def reduce(n: Count, assumption: Assumption, level: Level, printing: Printing) -> None:
     """The B at which a theorem for bounded noise carries over to this tail."""
-    from ..bounds.reduction_table import reduction_table
-    from ..numerics import checks
+    from ..core import checks
+    from ..reduction.table import reduction_table
 
     result = reduction_table(assumption.required(), checks.count("--n", n), level.total)
     bounds = {"top average": result.noise_bound}

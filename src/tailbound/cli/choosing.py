@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from .data import ColumnOption, Data
 from .options import GoalOption, Level, Output
 from .reading import progress, reading_remarks, scanning, subject
@@ -32,7 +32,7 @@ def select(
     data: Data,
 ) -> None:
     """The best model, from one row for each example and one column for each model."""
-    from ..inference.summary import summarize
+    from ..inference.summaries.summary import summarize
     from ..io.samples import read_values
     from ..learning.selection import select_model
 
@@ -69,7 +69,7 @@ def bandit(
 ) -> None:
     """Replay a file's groups as the arms of a bandit, drawing their rows at random, and report the regret."""
     from ..bandits.simulation import simulate_bandit
-    from ..inference.summary import summarize
+    from ..inference.summaries.summary import summarize
     from ..io.samples import read_values
 
     with scanning(data.request(column, by=by, support=assumption.support)) as scan:

@@ -8,8 +8,9 @@ from typing import Any
 
 import typer
 
-from ..numerics.errors import AssumptionViolated, TailboundError
-from ..numerics.text import ESTIMATED
+from ..core.errors import AssumptionViolated, TailboundError
+from ..core.text import ESTIMATED
+from .flags import as_flags
 from .render import note
 
 BAD_INPUT = 2
@@ -34,11 +35,12 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _message(error: TailboundError) -> list[str]:
+    message = f"Error: {error.worded(as_flags)}"
     if not isinstance(error, AssumptionViolated) or error.suggestion is None:
-        return [f"Error: {error}"]
+        return [message]
     return [
         # The engines spell their suggestion in Python.
-        f"Error: {error}".replace(repr(error.suggestion), "the one below"),
+        message.replace(repr(error.suggestion), "the one below"),
         f"Flags that fit these data ({ESTIMATED}): {error.suggestion.flags}",
     ]
 

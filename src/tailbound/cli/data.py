@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 
 if TYPE_CHECKING:
+    from ..core.arrays import Floats
     from ..io.scan import Request
-    from ..numerics.arrays import Floats
 
 FILE, DEPENDENCE = "Reading files", "Rows that belong together"
 
@@ -83,7 +83,7 @@ class Stream:
 
     def check_independence(self, leading: Mapping[str, "Floats"]) -> None:
         """Refuses values whose neighbours are plainly alike. The keys say where the values are from."""
-        from ..inference.dependence import neighbours_alike
+        from ..inference.diagnostics.dependence import neighbours_alike
 
         for where, values in {} if self.independent else leading.items():
             if (correlation := neighbours_alike(values)) is not None:
@@ -124,7 +124,7 @@ class Data(Stream):
 
 
 def support_of(low: float | None, high: float | None) -> tuple[float, float]:
-    from ..numerics import checks
+    from ..core import checks
 
     floor = -math.inf if low is None else checks.number("--low", low)
     ceiling = math.inf if high is None else checks.number("--high", high)

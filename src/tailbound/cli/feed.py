@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from ..numerics.errors import TailboundError
-from ..numerics.text import ESTIMATED, counted, round_outward
+from ..core.errors import TailboundError
+from ..core.text import ESTIMATED, counted, round_outward
 from .data import Stream
 from .reading import about, progress, subject
 
 if TYPE_CHECKING:
-    from ..inference.monitor import Monitor
+    from ..core.arrays import Floats
+    from ..inference.sequential.monitor import Monitor
     from ..io.scan import Scan
-    from ..numerics.arrays import Floats
 
 _PROVENANCE = "watch"
 MOST_PLOTTED = 10_000_000
@@ -33,7 +33,7 @@ class Feed:
         replay: bool | None,
         keep: bool,
     ) -> None:
-        from ..io.provenance import Provenance
+        from ..storage.provenance import Provenance
 
         self._provenance = Provenance.from_record(monitor.metadata.get(_PROVENANCE), data.block or 1)
         self._may_repeat, self._replayed = replay is None, 0
@@ -74,7 +74,7 @@ class Feed:
         return "The input ended."
 
     def _take(self, values: "Floats") -> str | None:
-        from ..inference.dependence import LEADING_ROWS
+        from ..inference.diagnostics.dependence import LEADING_ROWS
 
         if self._seen < (MOST_PLOTTED if self._keep else LEADING_ROWS):
             self._kept.append(values)
@@ -111,7 +111,7 @@ class Feed:
             self._provenance.note_opening(values)
 
     def _skip(self, values: "Floats") -> None:
-        from ..io.provenance import checksum
+        from ..storage.provenance import checksum
 
         self._to_skip, self._replayed = self._to_skip - len(values), checksum(values, self._replayed)
         # A monitor that was also updated from Python has rows of which there is no record.
@@ -124,7 +124,7 @@ class Feed:
     def _check_order(self) -> None:
         import numpy as np
 
-        from ..inference.dependence import LEADING_ROWS
+        from ..inference.diagnostics.dependence import LEADING_ROWS
 
         if self._checked >= min(self._seen, LEADING_ROWS) or self._data.independent:
             return
@@ -142,7 +142,7 @@ class Feed:
         """The limits after each row, if the rows were kept."""
         import numpy as np
 
-        from ..inference.sequence import mean_sequence
+        from ..inference.sequential.sequence import mean_sequence
 
         monitor = self._monitor
         if not self._keep or self._seen < monitor.n:

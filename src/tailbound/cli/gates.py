@@ -8,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from ..numerics.errors import TailboundError
-from ..numerics.text import ESTIMATED
+from ..core.errors import TailboundError
+from ..core.text import ESTIMATED
 from .options import Printing
 from .render import note, say
 

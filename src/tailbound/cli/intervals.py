@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..numerics.text import exact
+from ..core.text import exact
 from .data import ByOption, ColumnOption, Data
 from .gates import Gate
 from .options import Level, Output, Side, SideOption
@@ -37,7 +37,7 @@ def mean(
     data: Data,
 ) -> None:
     """A guaranteed interval for the mean of a column."""
-    from ..inference.mean import mean_interval
+    from ..inference.fixed.mean import mean_interval
     from ..io.samples import read_samples, summaries_of
 
     gate.refuse_relative()
@@ -64,9 +64,9 @@ def quantile(
     data: Data,
 ) -> None:
     """An exact interval for a quantile, such as p99. It needs no assumption on the tail."""
-    from ..inference.quantile import quantile_interval
+    from ..core import checks
+    from ..inference.fixed.quantile import quantile_interval
     from ..io.samples import read_values
-    from ..numerics import checks
 
     gate.refuse_relative()
     checks.probability("--q", q, 0.99)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from .render import note, say
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Level:
     ] = None
 
     def __post_init__(self) -> None:
-        from ..numerics import checks
+        from ..core import checks
 
         if self.delta is not None and self.confidence is not None:
             raise TailboundError("--delta and --confidence say the same thing. Give one of them.")

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..numerics.errors import TailboundError
-from ..numerics.text import round_up
+from ..core.errors import TailboundError
+from ..core.text import round_up
 from .data import ByOption, ColumnOption, Data, support_of
 from .options import Assumption, Level, Output, Printing, Side, SideOption
 from .reading import for_each, reading_remarks, scanning, subject
@@ -17,7 +17,7 @@ def fit(
     *, column: ColumnOption = None, by: ByOption = None, assumption: Assumption, output: Output, data: Data
 ) -> None:
     """Estimate an assumption from data and print its flags; or, given --tail, set that one beside the data."""
-    from ..inference.fitting import tail_report
+    from ..inference.diagnostics.fitting import tail_report
     from ..io.samples import read_samples
 
     if by is not None and output.plot is not None:
@@ -73,7 +73,7 @@ def plan(
     output: Printing,
 ) -> None:
     """How many rows are needed to know a mean to within a margin."""
-    from ..inference import planning
+    from ..inference.fixed import planning
 
     record = planning.plan(assumption.required(), margin, level.total, sd=sd, method=method, side=side.value).to_dict()
     output.print(record, sentences(record))

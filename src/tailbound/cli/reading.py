@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from ..numerics.errors import TailboundError
-from ..numerics.text import counted
+from ..core.errors import TailboundError
+from ..core.text import counted
 from .render import note
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def about(what: str) -> Iterator[None]:
     try:
         yield
     except TailboundError as error:
-        error.args = (f"For {what}: {error}",)
+        error.about(what)
         raise
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from ..numerics.text import printable
+from ..core.text import printable
 
 
 def say(*lines: str) -> None:

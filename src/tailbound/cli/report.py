@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..numerics.text import ESTIMATED, confidence, round_outward
+from ..core.text import ESTIMATED, confidence, round_outward
 from .gates import Gate
 from .options import Output
 from .render import note, sentences, table

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..numerics.errors import AssumptionViolated, TailboundError
+from ..core.errors import AssumptionViolated, TailboundError
 from .data import support_of
 from .options import ASSUMPTION, Assumption
 from .reading import about, scanning, subject
@@ -14,7 +14,7 @@ from .render import note
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
-    from ..inference.summary import Summary
+    from ..inference.summaries.summary import Summary
     from ..io.scan import Request, Scan
 
 
@@ -49,7 +49,7 @@ class DataAssumption(Assumption):
         return {label: self._fit(summaries, scan, label) for label, summaries in groups.items()}
 
     def _fit(self, summaries: Iterable["Summary"], scan: "Scan", label: str) -> list["Tail"]:
-        from ..inference.fitting import fit_tail
+        from ..inference.diagnostics.fitting import fit_tail
 
         tails = []
         for column, summary in enumerate(summaries):
@@ -59,7 +59,7 @@ class DataAssumption(Assumption):
 
     def from_history(self, request: "Request", columns: Sequence[str], labels: list[str]) -> dict[str, list["Tail"]]:
         """Reads --tail-from as the data were read, and fits each group on its namesake there."""
-        from ..inference.summary import Summary
+        from ..inference.summaries.summary import Summary
         from ..io.samples import read_samples, summaries_of
 
         request = replace(
@@ -73,7 +73,7 @@ class DataAssumption(Assumption):
         return dict.fromkeys(labels, self._fit(map(Summary.merge, zip(*groups.values(), strict=True)), history, ""))
 
     def _none_stated(self, summaries: Iterable["Summary"]) -> TailboundError:
-        from ..inference.fitting import suggest_tail
+        from ..inference.diagnostics.fitting import suggest_tail
 
         why = (
             "No assumption was stated. Without one nothing can be guaranteed, since a rare huge value that is not in "
@@ -82,7 +82,7 @@ class DataAssumption(Assumption):
         )
         suggestions = [tail for summary in summaries if (tail := suggest_tail(summary)) is not None]
         suggestion = widest(suggestions).within(self.low, self.high) if suggestions else None
-        return AssumptionViolated(why, suggestion)
+        return AssumptionViolated(why, suggestion=suggestion)
 
 
 def widest(tails: "list[Tail]") -> "Tail":

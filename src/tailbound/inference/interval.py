@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ..numerics.checks import Side
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, round_outward
+from ..core.checks import Side
+from ..core.result import Result
+from ..core.text import confidence, counted, round_outward
 
 INDEPENDENT_ROWS = "the rows are independent and share one mean"
 
@@ -18,12 +18,16 @@ class Interval(Result):
     low: float
     high: float
     side: Side
+    #: What the limits enclose, in the user's words: "the mean of 'ms'". None leaves it to the method.
+    quantity: str | None = None
+    #: What one of the counted values is: a row, a user, a block.
+    row: str = "row"
 
     @property
     def width(self) -> float:
         return self.high - self.low
 
-    def _claim(self, subject: str, source: str) -> str:
+    def _limits_clause(self, subject: str, source: str) -> str:
         low, estimate, high = round_outward(self.low, self.estimate, self.high)
         has_low = self.side != "upper" and math.isfinite(self.low)
         has_high = self.side != "lower" and math.isfinite(self.high)
@@ -34,11 +38,11 @@ class Interval(Result):
             (False, False): "has no finite limit",
         }[has_low, has_high]
         basis = f"estimate {estimate}, from {source}" if math.isfinite(self.estimate) else f"from {source}"
-        return f"With {confidence(self.delta)} confidence, {subject} {where} ({basis})"
+        return f"With {confidence(self.delta)} confidence, {self.quantity or subject} {where} ({basis})"
 
 
-def rows_used(n: int, omitted: int) -> str:
-    return counted(n, "row") + (f"; {omitted:,} missing dropped" if omitted else "")
+def rows_used(n: int, omitted: int, row: str = "row") -> str:
+    return counted(n, row) + (f"; {omitted:,} missing dropped" if omitted else "")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -48,8 +52,8 @@ class MeanInterval(Interval):
     n: int
     omitted: int = 0
 
-    def statement(self) -> str:
-        return self._claim("the mean", rows_used(self.n, self.omitted)) + "."
+    def claim(self) -> str:
+        return self._limits_clause("the mean", rows_used(self.n, self.omitted, self.row)) + "."
 
     def premise(self) -> str:
         return INDEPENDENT_ROWS

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..numerics.arrays import Floats
+from ..core.arrays import Floats
 from . import arrow, spelling
 from .table import RowError
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from . import spelling
 from .layout import unnamed
 from .table import Table

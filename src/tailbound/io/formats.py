@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from .sources import Source, reading
 from .table import Hints, RowError, Table
 from .text import decoded, first_bytes

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..numerics.text import counted
+from ..core.text import counted
 from .arrow import from_texts
 from .spelling import holds_numbers, is_missing, is_number, is_quantity, name_key
 from .table import Cells, Hints, Row, RowError

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from ..inference.contradiction import outside_support
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..inference.diagnostics.contradiction import outside_support
 from . import arrow
 from .rows import Group
 

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..inference.contradiction import outside_support
-from ..numerics.arrays import Floats
-from ..numerics.checks import LARGEST
-from ..numerics.errors import TailboundError
-from ..numerics.text import exact
+from ..core.arrays import Floats
+from ..core.checks import LARGEST
+from ..core.errors import TailboundError
+from ..core.text import exact
+from ..inference.diagnostics.contradiction import outside_support
 from . import arrow
 from .cells import to_labels, to_numbers
 from .formats import located

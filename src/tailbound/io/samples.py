@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inference.dependence import LEADING_ROWS
-from ..inference.summary import Summary, summarize
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..inference.diagnostics.dependence import LEADING_ROWS
+from ..inference.summaries.summary import Summary, summarize
 from .scan import Scan
 
 MOST_VALUES = 200_000_000

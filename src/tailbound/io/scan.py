@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
-from ..numerics.text import counted
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..core.text import counted
 from . import columns
 from .formats import open_table
 from .pooling import Blocks, PerUnit, pool_units

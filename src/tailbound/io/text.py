@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from .table import Hints, RowError
 
 BLOCK_BYTES = 1 << 21

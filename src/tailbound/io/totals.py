@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..numerics.arrays import Floats
+from ..core.arrays import Floats
 from .table import Row, RowError
 
 #: How far from the end a total is looked for, since other statistics and notes may follow it.

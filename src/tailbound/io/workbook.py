@@ -9,7 +9,7 @@ from typing import Any
 
 import openpyxl
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 from .layout import cells_of, find_header
 from .spelling import is_number, name_key
 from .table import HEAD_ROWS, Cells, Hints, Piece, Row, Table

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from ..numerics.errors import TailboundError
+from ..core.errors import TailboundError
 
 Outcome = TypeVar("Outcome")
 _CONNECT_SECONDS = 10

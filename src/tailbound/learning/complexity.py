@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..numerics import checks
-from ..numerics.arrays import Floats, NanPolicy, as_floats, drop_missing
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
+from ..core import checks
+from ..core.arrays import Floats, NanPolicy, as_floats, drop_missing
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import confidence, counted, exact, round_up
 from ..numerics.roots import SLACK
-from ..numerics.text import confidence, counted, exact, round_up
 
 _CELLS_PER_BLOCK = 1 << 20
 _NORMS = ("l2", "l1")
@@ -41,7 +41,7 @@ class Rademacher(Result):
         """The table that was measured, if there was one."""
         return self._losses
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         opening = f"With probability at least {confidence(self.delta)}, the" if self.delta else "The"
         omitted = f" ({self.omitted:,} more had missing values)" if self.omitted else ""
         return (

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..assumptions import Tail, require_tail
-from ..bounds import lift, mean_of
-from ..inference.contradiction import checked_summary
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import FALSE_ALARM, TailboundError
-from ..numerics.result import Result
+from ..bounds import mean_of
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import FALSE_ALARM, TailboundError
+from ..core.result import Result
+from ..core.text import confidence, counted, round_up
+from ..inference.diagnostics.contradiction import checked_summary
 from ..numerics.roots import SLACK
-from ..numerics.text import confidence, counted, round_up
+from ..reduction import lift
 from .complexity import Rademacher
 
 METHODS = ("best", "rebeschini", "rebeschini-remark")
@@ -28,7 +29,7 @@ class ERMBound(Result):
     n: int
     _class: str
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         return (
             f"With probability at least {confidence(self.delta)}, the model with the least loss on "
             f"{counted(self.n, 'example')} has an excess risk of at most {round_up(self.value)}."

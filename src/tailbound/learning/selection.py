@@ -9,15 +9,15 @@ import numpy as np
 from scipy import special
 
 from ..assumptions import Difference, Tail, require_tail
-from ..inference.contradiction import check_support, checked_summary
-from ..inference.evidence import MeanAbove
-from ..inference.summary import summarize
-from ..numerics import checks
-from ..numerics.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
-from ..numerics.checks import Goal
-from ..numerics.errors import FALSE_ALARM, TailboundError
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, round_up
+from ..core import checks
+from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
+from ..core.checks import Goal
+from ..core.errors import FALSE_ALARM, TailboundError
+from ..core.result import Result
+from ..core.text import confidence, counted, round_up
+from ..inference.diagnostics.contradiction import check_support, checked_summary
+from ..inference.fixed.mean_above import MeanAbove
+from ..inference.summaries.summary import summarize
 
 MOST_MODELS = 10_000
 _MOST_RIVALS = 5
@@ -35,7 +35,7 @@ class Selection(Result):
     omitted: int
     goal: Goal
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         source = counted(self.n, "example") + (
             f"; {self.omitted:,} with missing values dropped" if self.omitted else ""
         )

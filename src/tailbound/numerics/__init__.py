@@ -1,1 +1,1 @@
-"""Safe-side arithmetic, checked inputs, the errors and the base of all results."""
+"""Roots, integrals and special functions that err on the safe side."""

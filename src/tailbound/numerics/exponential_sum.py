@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats
+from ..core.arrays import Floats
 
 _ORDER = 9
 _MIDDLE = _ORDER // 2

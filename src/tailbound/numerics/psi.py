@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Floats
-from .errors import TailboundError
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
 from .roots import least_where
 
 # Below this value, a formula such as exp(λ) − 1 − λ is mostly rounding error.

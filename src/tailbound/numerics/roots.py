@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats
+from ..core.arrays import Floats
 
 # Relative room for the rounding of a short formula: thousands of ulps, yet invisible in any result.
 SLACK = 1e-12

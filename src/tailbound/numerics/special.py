@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from .arrays import Floats
+from ..core.arrays import Floats
 
 
 def log_upper_gamma(s: float, x: ArrayLike) -> Floats:

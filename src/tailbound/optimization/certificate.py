@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, round_up
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import confidence, counted, round_up
 from .domains import Domain, require_domain
 from .ledger import Ledger
 from .noise_sums import Epochs
@@ -31,7 +31,7 @@ class GapResult(Result):
     n: int
     _premise: str
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         return (
             f"With probability at least {confidence(self.delta)}, the average of {counted(self.n, 'iterate')} "
             f"is within {round_up(self.gap)} of the minimum."

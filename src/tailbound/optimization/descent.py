@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..assumptions import Tail
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
 from .certificate import GapResult
 from .domains import Domain, require_domain
 from .ledger import Ledger
@@ -40,8 +40,8 @@ class SGDResult(GapResult):
     steps: NDArray[np.int64]
     gaps: Floats
 
-    def statement(self) -> str:
-        return super().statement() + (" That is short of the target." if self.reached is False else "")
+    def claim(self) -> str:
+        return super().claim() + (" That is short of the target." if self.reached is False else "")
 
 
 def sgd(

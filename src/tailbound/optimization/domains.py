@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics import checks
-from ..numerics.arrays import Floats
-from ..numerics.errors import AssumptionViolated, TailboundError
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import AssumptionViolated, TailboundError
 from .vectors import as_vector, frozen, length
 
 # How far outside, in diameters, a point may lie: room for an optimiser that works in float32.

@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 
-from ..numerics.arrays import Floats
-from ..numerics.errors import FALSE_ALARM, AssumptionViolated
-from ..numerics.text import counted
+from ..core.arrays import Floats
+from ..core.errors import FALSE_ALARM, AssumptionViolated
+from ..core.text import counted
 from .domains import TOLERANCE, Domain
 from .noise_sums import Epochs
 from .oracle import Oracle

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from ..numerics.arrays import Floats
-from ..numerics.errors import FALSE_ALARM, AssumptionViolated
-from ..numerics.text import counted
+from ..core.arrays import Floats
+from ..core.errors import FALSE_ALARM, AssumptionViolated
+from ..core.text import counted
 from .domains import TOLERANCE
 from .oracle import Oracle
 

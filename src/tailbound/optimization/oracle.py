@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..assumptions import Tail, require_tail
-from ..numerics import checks
-from ..numerics.errors import TailboundError
-from ..numerics.text import exact
+from ..core import checks
+from ..core.errors import TailboundError
+from ..core.text import exact
 
 
 @dataclass(frozen=True)

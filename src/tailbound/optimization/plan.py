@@ -6,11 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..assumptions import Tail
-from ..bounds import lift, reduction_bound
-from ..numerics import checks
-from ..numerics.result import Result
+from ..bounds import reduction_bound
+from ..core import checks
+from ..core.result import Result
+from ..core.text import confidence, counted, exact, round_up
 from ..numerics.roots import SLACK
-from ..numerics.text import confidence, counted, exact, round_up
+from ..reduction import lift
 from .noise_sums import drift, energy
 from .oracle import Oracle
 
@@ -28,7 +29,7 @@ class SGDBound(Result):
     n: int
     _premise: str
 
-    def statement(self) -> str:
+    def claim(self) -> str:
         return (
             f"With probability at least {confidence(self.delta)}, the average of {counted(self.n, 'SGD iterate')} "
             f"with step {self.step:.4g} is within {round_up(self.value)} of the minimum."

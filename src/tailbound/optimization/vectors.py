@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..numerics import checks
-from ..numerics.arrays import Floats, as_floats
-from ..numerics.errors import TailboundError
+from ..core import checks
+from ..core.arrays import Floats, as_floats
+from ..core.errors import TailboundError
 
 
 def as_vector(data: Any, name: str, dimension: int | None = None) -> Floats:

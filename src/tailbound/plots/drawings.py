@@ -10,15 +10,15 @@ from matplotlib.axes import Axes
 
 from ..bandits.simulation import BanditSimulation
 from ..bounds import Bound
-from ..inference.fitting import TailReport
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import confidence, counted, exact, printable, round_outward, round_up
+from ..inference.comparison.two_sample import Comparison
+from ..inference.diagnostics.fitting import TailReport
+from ..inference.fixed.quantile import QuantileInterval
 from ..inference.interval import Interval
-from ..inference.quantile import QuantileInterval
-from ..inference.sequence import MeanSequence
-from ..inference.two_sample import Comparison
+from ..inference.sequential.sequence import MeanSequence
 from ..learning.selection import Selection
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
-from ..numerics.text import confidence, counted, exact, printable, round_outward, round_up
 from ..optimization import SGDResult
 
 MAIN, MUTED, ACCENT = "#1f62a8", "#9aa3ad", "#c8501e"

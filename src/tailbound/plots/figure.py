@@ -10,9 +10,9 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..numerics.errors import TailboundError
-from ..numerics.result import Result
-from ..numerics.text import ESTIMATED
+from ..core.errors import TailboundError
+from ..core.result import Result
+from ..core.text import ESTIMATED
 from .drawings import draw, draw_groups, literal
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")

@@ -1,0 +1,1 @@
+"""Tables to readouts: metrics, groups, units, pairs, gates and the shares of δ."""

@@ -1,0 +1,94 @@
+"""The errors that tailbound raises, their remedies, and how rarely one may be a false alarm."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+#: The most probability with which a check may refuse data that meet their assumption.
+FALSE_ALARM = 1e-6
+
+#: Writes options as one interface takes them.
+Speller = Callable[[Mapping[str, Any]], str]
+
+
+def as_keywords(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={'...' if value is ... else repr(value)}" for name, value in options.items())
+
+
+class Remedy:
+    """A way out of an error, kept as data so that Python and the command line can each name their own options.
+
+    `purpose` says when it is right, or which question it answers. A value of `...` is the user's to fill in.
+
+    >>> Remedy("For the mean over users", unit="user", per_unit="mean").worded()
+    "For the mean over users, use unit='user', per_unit='mean'."
+    """
+
+    def __init__(self, purpose: str, /, **options: Any) -> None:
+        self.purpose, self.options = purpose, options
+
+    def worded(self, spell: Speller = as_keywords) -> str:
+        return f"{self.purpose}, use {spell(self.options)}."
+
+    def __repr__(self) -> str:
+        return f"Remedy({self.purpose!r}, {as_keywords(self.options)})"
+
+
+class TailboundError(ValueError):
+    """Bad input. The message says what is wrong, where, and the remedy.
+
+    Attributes
+    ----------
+    problem : str
+        The message without the remedies that name an option.
+    remedies : tuple
+        Those remedies, each with a `purpose` and a dict of `options`.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> try:
+    ...     tb.Bounded(1, 0)
+    ... except tb.TailboundError as error:
+    ...     print(error)
+    high must be above low (1), but it is 0.0.
+    """
+
+    def __init__(self, problem: str, *remedies: Remedy) -> None:
+        super().__init__(problem)
+        self.problem, self.remedies = problem, remedies
+
+    def worded(self, spell: Speller = as_keywords) -> str:
+        """The message, with the remedies' options as `spell` writes them."""
+        return " ".join([self.problem, *(remedy.worded(spell) for remedy in self.remedies)])
+
+    def about(self, subject: str) -> Self:
+        """This error, now saying which group or column it is about."""
+        self.problem = f"For {subject}: {self.problem}"
+        self.args = (self.problem,)
+        return self
+
+    def __str__(self) -> str:
+        return self.worded()
+
+
+class AssumptionViolated(TailboundError):
+    """The data contradict what was stated: the tail, the independence of the rows, or the split.
+
+    Attributes
+    ----------
+    suggestion : Tail or None
+        An estimated assumption that would fit the data.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> try:
+    ...     tb.mean_interval([0.5, 2.0], tb.Bounded(0, 1))
+    ... except tb.AssumptionViolated as error:
+    ...     print(error)
+    x: row 1 (counting from 0) is 2, above the stated ceiling of 1. Correct the value or the assumption.
+    """
+
+    def __init__(self, problem: str, *remedies: Remedy, suggestion: Any = None) -> None:
+        super().__init__(problem, *remedies)
+        self.suggestion = suggestion

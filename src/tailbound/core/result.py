@@ -1,0 +1,100 @@
+"""The base of every result: one dictionary feeds the text, the JSON and the notebook view."""
+
+import html
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Protocol
+
+import numpy as np
+
+from .text import ESTIMATED, printable
+
+
+class Assumption(Protocol):
+    @property
+    def estimated(self) -> bool: ...
+
+    def describe(self) -> str: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """A statement that is wrong with probability at most `delta`, if what it assumes is true.
+
+    A subclass is declared with `@dataclass(frozen=True, kw_only=True, repr=False)`, adds its fields, and supplies
+    `claim` and `premise`. Fields whose names start with an underscore stay out of `to_dict`.
+    """
+
+    delta: float
+    tail: Assumption | tuple[Assumption, ...] | None
+    method: str
+
+    def claim(self) -> str:
+        """What is claimed, with its numbers rounded toward the safe side. Show `statement`, which adds the caveat."""
+        raise NotImplementedError
+
+    def statement(self) -> str:
+        """The claim as a sentence, which says so if it is estimated and not guaranteed."""
+        return self.claim() if self.guaranteed else f"{self.claim()} This is {ESTIMATED}."
+
+    def premise(self) -> str:
+        """What is assumed besides the tail, as a clause: "the rows are independent and share one mean"."""
+        raise NotImplementedError
+
+    @property
+    def guaranteed(self) -> bool:
+        """False if an assumption was estimated from data."""
+        return not any(tail.estimated for tail in self._tails())
+
+    def _tails(self) -> tuple[Assumption, ...]:
+        return () if self.tail is None else self.tail if isinstance(self.tail, tuple) else (self.tail,)
+
+    def _subjects(self) -> list[str]:
+        """What each of several assumptions describes."""
+        return [f"number {place + 1}" for place in range(len(self._tails()))]
+
+    def _tail_clauses(self) -> list[str]:
+        distinct = list(dict.fromkeys(self._tails()))
+        if len(distinct) <= 1:
+            return [tail.describe() for tail in distinct]
+        if len(self._tails()) > 3:
+            return [f"each of the {len(self._tails()):,} stated assumptions holds"]
+        return [f"for {name}, {tail.describe()}" for name, tail in zip(self._subjects(), self._tails(), strict=False)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON, with null for an infinite end."""
+        public = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return {
+            **{name: jsonable(getattr(self, name)) for name in (*public[3:], *public[:3])},
+            "guaranteed": self.guaranteed,
+            "statement": self.statement(),
+            "assumes": f"Assumes that {', and that '.join([self.premise(), *self._tail_clauses()])}.",
+        }
+
+    def __repr__(self) -> str:
+        record = self.to_dict()
+        return f"{printable(record['statement'])} {printable(record['assumes'])}"
+
+    def _repr_html_(self) -> str:
+        record = self.to_dict()
+        statement, assumes = (html.escape(printable(record[key])) for key in ("statement", "assumes"))
+        # The classes keep MathJax from reading a dollar sign in a label as the start of a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><strong>{statement}</strong><br>{assumes}</div>'
+
+
+def jsonable(value: Any) -> Any:
+    """Plain JSON types; non-finite numbers become None and unknown objects their text."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    return jsonable(value.to_dict()) if hasattr(value, "to_dict") else str(value)

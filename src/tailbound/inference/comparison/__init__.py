@@ -1,0 +1,1 @@
+"""Two samples: independent, paired or live."""

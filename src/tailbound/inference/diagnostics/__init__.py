@@ -1,0 +1,1 @@
+"""Fitting an assumption, and refuting a tail or the independence of rows."""

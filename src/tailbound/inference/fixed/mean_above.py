@@ -1,0 +1,70 @@
+"""The fixed-n test of one side of a mean, chosen before the data are seen. Proof: docs/proofs/mean-interval.md."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+from ...assumptions import Tail
+from ..summaries.bins import Bins
+from .dirichlet import Clipping, DirichletTest, clipping_for
+
+
+class MeanAbove:
+    """Valid p-values of "the mean is at most m", rising with m. Negate the data and the tail for the other side."""
+
+    def __init__(self, bins: Bins, tail: Tail, log_alpha: float) -> None:
+        n, mean, _ = bins.moments()
+        self._log_alpha, self._floor = log_alpha, tail.support[0]
+        self._mean = mean - 4 * math.ulp(max(abs(bins.lows[0]), abs(bins.highs[-1])))
+        self._sure = tail.least_mean(float(bins.highs[-1]))
+        clipping, self._bound = _choose(tail, int(n), log_alpha)
+        self._switch = math.inf
+        if self._bound is not None:
+            self._switch = self._floor + clipping.reach
+            clipping = clipping._replace(reach=math.inf)
+        self._test = DirichletTest(bins, self._floor, clipping)
+
+    def log_p(self, m: float) -> float:
+        if m < self._sure:
+            return -math.inf
+        near_floor = self._test.log_p(min(m, self._switch))
+        if m <= self._switch:
+            return near_floor
+        return max(near_floor, self._bound.log_probability(self._mean - m, side="upper") if m < self._mean else 0.0)
+
+    def limit(self, tolerance: float = 0.0) -> float:
+        """The lower limit for the mean."""
+        return max(self.tested_limit(tolerance), self._sure)
+
+    def tested_limit(self, tolerance: float = 0.0) -> float:
+        """The same, without what follows surely from the greatest value."""
+        limit = -math.inf if self._switch == -math.inf else self._test.limit(self._log_alpha, tolerance)
+        if limit >= self._switch:
+            limit = max(self._switch, self._mean - _radius(self._bound, self._log_alpha))
+        return limit
+
+
+def _radius(bound: Any, log_alpha: float) -> float:
+    alpha = math.exp(log_alpha)
+    return bound.radius(alpha, side="upper") if alpha > 1e-307 else math.inf
+
+
+@lru_cache(maxsize=256)
+def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, Any]:
+    """How to clip, and the bound on the sample mean that replaces clipping where that is narrower."""
+    clipping = clipping_for(tail, n, log_alpha)
+    low, high = tail.support
+    # Half-width of the Dirichlet interval on constant data, for each unit of the clipping level.
+    leverage = math.expm1(min(-log_alpha / n, 700))
+    if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > -16 * log_alpha):
+        return clipping, None
+
+    from ...bounds import mean_of
+
+    bound = mean_of(tail, n)
+    radius = _radius(bound, log_alpha)
+    # Data at the stated limit are rare, so the comparison supposes half of the allowed variance.
+    spread = math.sqrt(-log_alpha * tail.variance_bound / n) if math.isfinite(tail.variance_bound) else 0.0
+    if clipping.bias + math.hypot(clipping.reach * leverage, spread) < radius:
+        return clipping, None
+    return clipping._replace(reach=min(clipping.reach, radius / leverage, 1e300)), bound

@@ -1,0 +1,140 @@
+"""How many rows a margin needs."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...assumptions import Tail, require_tail
+from ...bounds import mean_of
+from ...core import checks
+from ...core.checks import Side
+from ...core.errors import AssumptionViolated, TailboundError
+from ...core.result import Result
+from ...core.text import confidence, counted, exact, round_up
+from ..interval import INDEPENDENT_ROWS
+from ..summaries.bins import Bins
+from .mean_above import MeanAbove
+
+MOST_ROWS = 10**15
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SamplePlan(Result):
+    """`n` rows reach the margin: surely for the sample mean, or, if `expected`, on average for `mean_interval`."""
+
+    n: int
+    margin: float
+    sd: float | None
+    expected: bool
+    side: Side
+
+    @property
+    def guaranteed(self) -> bool:
+        return super().guaranteed and not self.expected
+
+    def claim(self) -> str:
+        rows, margin, level = counted(self.n, "row"), exact(self.margin), confidence(self.delta)
+        if self.sd is not None:
+            return (
+                f"If the standard deviation is {exact(self.sd)}, the {level} interval from {rows} is expected to reach "
+                f"a margin of {margin}; it will be valid whatever its width."
+            )
+        where = {"two-sided": "from", "upper": "above", "lower": "below"}[self.side]
+        return f"With {level} confidence, the mean of {rows} is at most {margin} {where} the true mean."
+
+    def premise(self) -> str:
+        return INDEPENDENT_ROWS
+
+
+class ExpectedSize(int):
+    """A sample size that rests on a pilot's standard deviation. It is an int whose repr says so."""
+
+    expected = True
+
+    def __repr__(self) -> str:
+        return f"{int(self)} (expected, not guaranteed)"
+
+    def __str__(self) -> str:
+        return str(int(self))
+
+
+def sample_size(
+    tail: Tail,
+    margin: float,
+    delta: float = 0.05,
+    sd: float | None = None,
+    method: str = "best",
+    *,
+    side: Side = "two-sided",
+) -> int:
+    """The number of rows with which the sample mean is within `margin` of the mean, with probability 1 − delta.
+
+    Given a pilot's `sd`, it is instead the n at which `mean_interval` is expected to reach that half-width.
+
+    >>> import tailbound as tb
+    >>> tb.sample_size(tb.Bounded(0, 1), 0.02, method="hoeffding")
+    4612
+    """
+    planned = plan(tail, margin, delta, sd=sd, method=method, side=side)
+    return ExpectedSize(planned.n) if planned.expected else planned.n
+
+
+def plan(
+    tail: Tail,
+    margin: float,
+    delta: float = 0.05,
+    *,
+    sd: float | None = None,
+    method: Any = "best",
+    side: Side = "two-sided",
+) -> SamplePlan:
+    """`sample_size` as a result that states its claim and what it assumes."""
+    tail, margin, log_alpha = require_tail(tail), checks.positive("margin", margin), checks.log_level(delta, side)
+    if sd is None:
+        n = _least_n(lambda n: mean_of(tail, n, method=method).radius(delta, side=side), margin)
+    else:
+        sd = checks.at_least("sd", sd, 0)
+        if method != "best":
+            raise TailboundError(f"method={method!r} does not use a pilot's sd. Leave out one of the two.")
+        allowed = math.sqrt(tail.variance_bound)
+        if sd > 2 * allowed:
+            raise AssumptionViolated(f"sd is {exact(sd)}, but the assumption allows at most {round_up(allowed)}.")
+        spread = min(sd, allowed)
+        sides = [each for each, unused in ((tail, "upper"), (tail.scaled(-1), "lower")) if side != unused]
+        n = _least_n(lambda n: sum(_typical_margin(each, n, spread, log_alpha) for each in sides) / len(sides), margin)
+    return SamplePlan(
+        n=n, margin=margin, sd=sd, expected=sd is not None, side=side, delta=float(delta), tail=tail, method=method
+    )
+
+
+def _typical_margin(tail: Tail, n: int, sd: float, log_alpha: float) -> float:
+    """The distance from the mean to the lower limit on a symmetric sample with this sd, away from any floor."""
+    floor, ceiling = tail.support
+    centre = floor + min((ceiling - floor) / 2, 1e4 * tail.noise_scale) if math.isfinite(floor) else 0.0
+    counts = np.array([n // 2, n % 2, n // 2], dtype=float)
+    points = (centre + sd * np.array([-1, 0, 1]))[counts > 0]
+    bins = Bins.of_points(points, counts[counts > 0])
+    return centre - MeanAbove(bins, tail, log_alpha).tested_limit()
+
+
+def _least_n(margin_at: Callable[[int], float], margin: float) -> int:
+    """An n that was seen to reach the margin, where n − 1 was seen not to."""
+    short, enough, n, before = 0, MOST_ROWS + 1, 1000, (0, math.nan)
+    for attempt in range(200):
+        reached = margin_at(n)
+        short, enough = (short, n) if reached <= margin else (n, enough)
+        if enough - short == 1:
+            break
+        # Margins fall about like a power of n, so interpolation needs only a few of these costly steps.
+        with np.errstate(all="ignore"):
+            power = np.log(np.float64(before[1]) / reached) / np.log(n / np.float64(before[0]))
+            guess = n * (np.float64(reached) / margin) ** (1 / power if 0.05 < power < 3 else 2)
+        before = n, reached
+        n = math.ceil(min(guess, MOST_ROWS)) if attempt < 12 and guess >= 0 else (short + enough) // 2
+        n = min(max(n, short + 1), enough - 1)
+    if enough > MOST_ROWS:
+        raise TailboundError(f"A margin of {margin:g} needs more than {MOST_ROWS:.0e} rows. Ask for a wider one.")
+    return enough

@@ -1,0 +1,1 @@
+"""Intervals that hold at every time: streams, betting and the monitors."""

@@ -1,0 +1,1 @@
+"""The small, mergeable form in which the engines see data."""

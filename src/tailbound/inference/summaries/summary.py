@@ -1,0 +1,85 @@
+"""The small, mergeable form in which the fixed-n engines see data."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ...core.arrays import Floats, NanPolicy, as_column, drop_missing
+from ...core.text import counted
+from .bins import Bins, Layout
+
+LAYOUT = Layout(capacity=2048)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary:
+    """Any number of values in at most 82 kB. Add summaries with `+`, in any order.
+
+    Up to 2,048 distinct values are kept exactly. `omitted` counts the missing values that were dropped on request.
+    """
+
+    bins: Bins
+    omitted: int = 0
+
+    @classmethod
+    def merge(cls, summaries: Iterable["Summary"]) -> "Summary":
+        """The sum of one or more summaries, faster than adding them one at a time."""
+        parts = list(summaries)
+        return cls(Bins.merge([part.bins for part in parts], LAYOUT), sum(part.omitted for part in parts))
+
+    @classmethod
+    def of_checked(cls, values: Floats, omitted: int = 0) -> "Summary":
+        """For float64 values that are already known to be finite and of an allowed size."""
+        return cls(Bins.of(values, LAYOUT), omitted)
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary.merge([self, other]) if isinstance(other, Summary) else NotImplemented
+
+    def __radd__(self, other: int) -> "Summary":
+        # The built-in sum starts from 0.
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    @cached_property
+    def _moments(self) -> tuple[float, float, float]:
+        return self.bins.moments() if len(self.bins.counts) else (0, math.nan, math.nan)
+
+    @property
+    def n(self) -> int:
+        return int(self._moments[0])
+
+    @property
+    def mean(self) -> float:
+        return self._moments[1]
+
+    @property
+    def sd(self) -> float:
+        """The sample standard deviation; 0 for one value."""
+        return math.sqrt(self._moments[2] / max(self.n - 1, 1))
+
+    @property
+    def min(self) -> float:
+        return float(self.bins.lows[0]) if self.n else math.nan
+
+    @property
+    def max(self) -> float:
+        return float(self.bins.highs[-1]) if self.n else math.nan
+
+    def __repr__(self) -> str:
+        figures = f": mean {self.mean:.6g}, sd {self.sd:.4g}, from {self.min:.6g} to {self.max:.6g}" if self.n else ""
+        return f"Summary of {counted(self.n, 'value')}{figures}"
+
+
+def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Summary:
+    """A `Summary` of one-dimensional data, which may be empty.
+
+    >>> summarize([1, 2]) + summarize([6])
+    Summary of 3 values: mean 3, sd 2.646, from 1 to 6
+    """
+    return x if isinstance(x, Summary) else summarize_column(as_column(x, "x"), "x", nan_policy)
+
+
+def summarize_column(column: Floats, name: str, nan_policy: NanPolicy = "raise") -> Summary:
+    values = drop_missing(column, name, nan_policy)
+    return Summary.of_checked(values, len(column) - len(values))

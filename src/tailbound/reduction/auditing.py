@@ -1,0 +1,86 @@
+"""A test of a claimed guarantee by simulation. Proof: docs/proofs/audit.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy import special
+
+from ..core import checks
+from ..core.result import Result
+from ..core.text import confidence, counted, exact, round_down, round_up
+
+Verdict = Literal["supported", "refuted", "undecided"]
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Audit(Result):
+    """The failure rate lies in [low, high], unless the audit itself is wrong, which has probability `delta`.
+
+    The verdict is "refuted" if the whole interval is above `claimed`, and "supported" if none of it is.
+    """
+
+    verdict: Verdict
+    claimed: float
+    rate: float
+    low: float
+    high: float
+    failures: int
+    runs: int
+
+    def claim(self) -> str:
+        return (
+            f"The claim failed in {self.failures:,} of {counted(self.runs, 'run')}. With {confidence(self.delta)} "
+            f"confidence its failure rate is between {round_down(self.low)} and {round_up(self.high)}, "
+            f"so a rate of at most {exact(self.claimed)} is {self.verdict} for the simulated case."
+        )
+
+    def premise(self) -> str:
+        return "the runs are independent and alike"
+
+
+def audit(
+    trial: Callable[[np.random.Generator], bool],
+    delta: float = 0.05,
+    *,
+    runs: int = 10_000,
+    rng: Any = None,
+    risk: float = 0.01,
+) -> Audit:
+    """Tests the claim that something fails with probability at most delta. `trial(rng)` is True where it failed.
+
+    The interval is Clopper and Pearson's, and misses the true rate with probability at most `risk`. A simulation
+    can refute a guarantee, but supports it only for the case that was simulated. Proof: docs/proofs/audit.md.
+
+    >>> audit(lambda rng: abs(rng.normal()) > 1.5, 0.05, runs=2000, rng=0).verdict
+    'refuted'
+    """
+    if not callable(trial):
+        checks.refuse("trial", trial, "a function of a random generator")
+    claimed, risk = checks.probability("delta", delta), checks.probability("risk", risk)
+    runs, generator = checks.count("runs", runs), checks.generator(rng)
+    failures = 0
+    for run in range(runs):
+        if not isinstance(failed := trial(generator), bool | np.bool_):
+            checks.refuse(f"the outcome of run {run}", failed, "True (the claim failed) or False")
+        failures += bool(failed)
+
+    low, high = 0.0, 1.0
+    if failures > 0:
+        low = float(special.betaincinv(failures, runs - failures + 1, risk / 2)) * (1 - _ROUNDING)
+    if failures < runs:
+        high = min(1.0, float(special.betainccinv(failures + 1, runs - failures, risk / 2)) * (1 + _ROUNDING))
+    return Audit(
+        delta=risk,
+        tail=None,
+        method="clopper-pearson",
+        verdict="refuted" if low > claimed else "supported" if high <= claimed else "undecided",
+        claimed=claimed,
+        rate=failures / runs,
+        low=low,
+        high=high,
+        failures=failures,
+        runs=runs,
+    )

@@ -1,0 +1,1 @@
+"""Results' records as text tables, Markdown and HTML."""

@@ -1,0 +1,1 @@
+"""Saved state: the file's envelope and its lock."""
