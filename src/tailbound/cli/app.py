@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import typer
 
-from .bounds import bound, reduce
 from .choosing import bandit, select
 from .command import command
+from .commands.bound import bound
 from .commands.compare import compare
 from .commands.demo import demo
+from .commands.reduce import reduce
 from .commands.watch import watch
 from .intervals import mean, quantile
 from .preparing import fit, plan
