@@ -206,9 +206,13 @@ class Codec(NamedTuple):
     decode: Callable[[Record], Any]
 
 
+def _codec(kind: Any, encode: Any, decode: Any) -> Codec:
+    return Codec(kind, getattr(kind, "to_state", encode), getattr(kind, "from_state", decode))
+
+
 CODECS = {
-    "Summary": Codec(Summary, _summary_record, _summary_from),
-    "Monitor": Codec(Monitor, _monitor_record, _monitor_from),
-    "ComparisonMonitor": Codec(ComparisonMonitor, _comparison_record, _comparison_from),
-    "UCB": Codec(UCB, _policy_record, _policy_from),
+    "Summary": _codec(Summary, _summary_record, _summary_from),
+    "Monitor": _codec(Monitor, _monitor_record, _monitor_from),
+    "ComparisonMonitor": _codec(ComparisonMonitor, _comparison_record, _comparison_from),
+    "UCB": _codec(UCB, _policy_record, _policy_from),
 }

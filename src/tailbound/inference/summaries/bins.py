@@ -6,11 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core import checks
 from ...core.arrays import Floats
+from ...core.packing import Record, pack, require, unpack
 
 Indices = NDArray[np.intp]
 # A chunk of this many values sorts inside the processor's cache.
 CHUNK = 1 << 17
+_COLUMNS = ("counts", "lows", "highs", "sums", "squares")
 
 
 class Layout(NamedTuple):
@@ -136,6 +139,21 @@ class Bins(NamedTuple):
         shift = float(self.counts @ centres) / n
         centres -= shift
         return n, origin + shift, float(self.counts @ (centres * centres) + self.scatters.sum())
+
+    def to_state(self) -> Record:
+        return {**{name: pack(getattr(self, name)) for name in _COLUMNS}, "shift": self.shift}
+
+    @classmethod
+    def from_state(cls, record: Record) -> Self:
+        counts, lows, highs, sums, squares = np.array([unpack(record[name], 1e300) for name in _COLUMNS])
+        shift = checks.count("shift", record["shift"], 0)
+        require(shift < 64 and np.all((counts >= 1) & (counts <= 2**53) & (counts == np.floor(counts))), "counts")
+        require(np.all((lows >= -checks.LARGEST) & (lows <= highs) & (highs <= checks.LARGEST)), "bins")
+        require(np.all(highs[:-1] < lows[1:]), "order of bins")
+        room = (highs - lows) * (1 + 1e-6)
+        require(np.all((sums >= 0) & (sums <= counts * room) & (squares >= 0)), "moments")
+        require(np.all(squares <= sums * room + 1e-300), "moments")
+        return cls(counts, lows, highs, sums, squares, shift)
 
 
 def _ends(starts: Indices, length: int) -> Indices:

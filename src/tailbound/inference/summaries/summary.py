@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...core import checks
 from ...core.arrays import Floats, NanPolicy, as_column, drop_missing
+from ...core.packing import Record, require
 from ...core.text import counted
 from .bins import Bins, Layout
 
@@ -65,6 +67,17 @@ class Summary:
     @property
     def max(self) -> float:
         return float(self.bins.highs[-1]) if self.n else math.nan
+
+    def to_state(self) -> Record:
+        """The record that `tb.save` writes."""
+        return {"rows": self.n, "omitted": self.omitted, "bins": self.bins.to_state()}
+
+    @classmethod
+    def from_state(cls, record: Record) -> "Summary":
+        """The summary that wrote this record."""
+        summary = cls(Bins.from_state(record["bins"]), checks.count("omitted", record["omitted"], 0))
+        require(summary.n == record["rows"], "counts")
+        return summary
 
     def __repr__(self) -> str:
         figures = f": mean {self.mean:.6g}, sd {self.sd:.4g}, from {self.min:.6g} to {self.max:.6g}" if self.n else ""
