@@ -14,7 +14,7 @@ _GAP = 0.008
 _MOST_STEPS = 60
 
 
-class Staircase:
+class ScoreCurve:
     """The evidence against low means of one sample, known at a growing set of points.
 
     `score(m)` is at least 0, and at most the true score, which falls as m grows. No mean at or below `limit`
@@ -26,7 +26,7 @@ class Staircase:
         self.points, self.scores = [limit, max(estimate, limit)], [math.inf, 0.0]
 
     @classmethod
-    def flat(cls, limit: float, estimate: float) -> "Staircase":
+    def flat(cls, limit: float, estimate: float) -> "ScoreCurve":
         """No evidence beyond the limit itself."""
         return cls(lambda m: 0.0, limit, estimate)
 
@@ -50,8 +50,8 @@ class Staircase:
 class Frontier(NamedTuple):
     """A pair of means is rejected when its two scores add up to more than `threshold`."""
 
-    first: Staircase
-    second: Staircase
+    first: ScoreCurve
+    second: ScoreCurve
     threshold: float
 
     def least(self, objective: Callable[[Floats, Floats], Floats], estimate: float) -> float:
@@ -75,3 +75,6 @@ class Frontier(NamedTuple):
             else:
                 second.split(partner)
         return least
+
+
+Staircase = ScoreCurve

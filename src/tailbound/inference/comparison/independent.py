@@ -17,11 +17,14 @@ from ..diagnostics.contradiction import check_that_a_mean_fits, checked_summary
 from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
-from .frontier import Staircase
+from .frontier import ScoreCurve
 from .paired import compare_paired, paired_summaries
 from .two_sample import (
+    INDEPENDENT_SAMPLES,
+    SCALES,
     Comparison,
-    Sample,
+    SampleEvidence,
+    Scale,
     Tails,
     independent_limits,
     pair_of_tails,
@@ -39,6 +42,8 @@ def compare(
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
     nan_policy: NanPolicy = "raise",
+    scale: Scale = "absolute",
+    independent: bool = False,
 ) -> Comparison:
     """An interval for mean(b) − mean(a), with a verdict and the relative change.
 
@@ -51,6 +56,7 @@ def compare(
     """
     tail_a, tail_b = pair_of_tails(tail)
     log_alpha = checks.log_level(delta, side)
+    checks.one_of("scale", scale, SCALES)
     if paired:
         a, b, differences = paired_summaries(a, b, (tail_a, tail_b), nan_policy)
         return compare_paired(a, b, differences, tail, delta, difference_tail=difference_tail, side=side)
@@ -76,7 +82,10 @@ def compare(
         delta=float(delta),
         tail=shown_tails([tail_a, tail_b]),
         method="best",
-        _premise="all rows are independent, and those of each sample share one mean",
+        estimate_a=a.mean,
+        estimate_b=b.mean,
+        scale=scale,
+        _premise=INDEPENDENT_SAMPLES,
     )
 
 
@@ -91,19 +100,19 @@ def _log_quadrant_tail(r: Any) -> Any:
     return np.logaddexp(special.log_ndtr(-r), -r * r / 2 - math.log(4))
 
 
-def _sample(summary: Summary, tail: Tail, log_edge: float, wanted: tuple[bool, bool], name: str) -> Sample:
+def _sample(summary: Summary, tail: Tail, log_edge: float, wanted: tuple[bool, bool], name: str) -> SampleEvidence:
     above = _staircase(summary.bins, tail, summary.mean, log_edge if wanted[0] else None)
     below = _staircase(summary.bins.negated(), tail.scaled(-1), -summary.mean, log_edge if wanted[1] else None)
     if above.limit >= -below.limit:
         check_that_a_mean_fits(summary.bins, tail, name)
         # One of the two limits has missed, so only their span is kept.
         ends = above.limit, summary.mean, -below.limit
-        return Sample(Staircase.flat(min(ends), summary.mean), Staircase.flat(-max(ends), -summary.mean))
-    return Sample(above, below)
+        return SampleEvidence(ScoreCurve.flat(min(ends), summary.mean), ScoreCurve.flat(-max(ends), -summary.mean))
+    return SampleEvidence(above, below)
 
 
-def _staircase(bins: Bins, tail: Tail, mean: float, log_edge: float | None) -> Staircase:
+def _staircase(bins: Bins, tail: Tail, mean: float, log_edge: float | None) -> ScoreCurve:
     if log_edge is None:
-        return Staircase.flat(tail.support[0], mean)
+        return ScoreCurve.flat(tail.support[0], mean)
     test = MeanAbove(bins, tail, log_edge)
-    return Staircase(lambda m: min(float(special.ndtri_exp(test.log_p(m))), 0) ** 2, test.limit(tolerance=1e-3), mean)
+    return ScoreCurve(lambda m: min(float(special.ndtri_exp(test.log_p(m))), 0) ** 2, test.limit(tolerance=1e-3), mean)

@@ -22,7 +22,7 @@ from .two_sample import (
 )
 
 # The share of delta that the relative change of pairs spends on the baseline's mean.
-_BASELINE_SHARE = 0.2
+_BASELINE_SHARE = 0.02
 
 
 @runtime_checkable
@@ -70,20 +70,22 @@ def compare_paired(
     *,
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
+    baseline_independent: bool = True,
 ) -> Comparison:
-    """`compare(paired=True)` from summaries of a, b and b − a. The relative change is a statement of its own."""
+    """`compare(paired=True)` from summaries of a, b and b − a."""
     tail_a, tail_b = pair_of_tails(tail)
     implied = Difference(tail_a, tail_b)
     stated = None if difference_tail is None else require_tail(difference_tail, "difference_tail")
     used = implied if stated is None else stated.within(*implied.support)
     checked_summary(a, tail_a, "a")
     checked_summary(b, tail_b, "b")
-    absolute = mean_interval(checked_summary(differences, used, "b - a"), used, delta, side=side)
+    absolute = mean_interval(
+        checked_summary(differences, used, "b - a"), used, delta * (1 - _BASELINE_SHARE), side=side
+    )
     relative = RelativeChange(relative_estimate(absolute.estimate, a.mean))
     baseline = mean_interval(a, tail_a, delta * _BASELINE_SHARE)
-    if baseline.low > 0 or baseline.high < 0:
-        change = mean_interval(differences, used, delta * (1 - _BASELINE_SHARE), side=side)
-        ratios = [end / abs(base) for end in (change.low, change.high) for base in (baseline.low, baseline.high)]
+    if baseline_independent and (baseline.low > 0 or baseline.high < 0):
+        ratios = [end / abs(base) for end in (absolute.low, absolute.high) for base in (baseline.low, baseline.high)]
         ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
         # A mean that cannot be negative cannot fall by more than all of the baseline.
         least = -1.0 if baseline.low > 0 and tail_b.support[0] >= 0 else -math.inf
@@ -102,5 +104,7 @@ def compare_paired(
         delta=float(delta),
         tail=implied if stated is None else (tail_a, tail_b, stated),
         method="best",
-        _premise="the pairs are independent and share one pair of means",
+        estimate_a=a.mean,
+        estimate_b=b.mean,
+        _premise="the pairs are independent and share one pair of means, and their number was not chosen by looking",
     )
