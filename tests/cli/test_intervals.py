@@ -172,7 +172,7 @@ def test_a_gate_on_groups_needs_all_to_pass_and_one_to_fail(shell, limit, code):
         ("--delta 0.05 --confidence 95", "Give one of them"),
         ("--unit x", "--per-unit"),
         ("--column x --by x", "twice"),
-        ("--require-below 5%", "only `compare`"),
+        ("--require-below 5%", "only a comparison"),
         ("--require-below soon", "finite number"),
         ("--require-above 2 --require-below 1", "Swap"),
         ("--delimiter ab", "one character"),

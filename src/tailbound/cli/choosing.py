@@ -61,7 +61,6 @@ def bandit(
     horizon: Annotated[int, Option(min=1, help="The rounds in a run.")] = 10_000,
     runs: Annotated[int, Option(min=1, help="How many runs to average.")] = 20,
     method: Annotated[Policy, Option(help="attia-koren is the policy as published.")] = Policy.BEST,
-    seed: Annotated[int, Option(min=0, help="The seed of the random draws.")] = 0,
     assumption: DataAssumption,
     level: Level,
     output: Output,
@@ -82,7 +81,7 @@ def bandit(
     tails = {label: tail for label, (tail,) in fitted.items()}
     with progress("Simulating"):
         result = simulate_bandit(
-            arms, tails, horizon, runs=runs, method=method.value, goal=goal.value, delta=level.total, rng=seed
+            arms, tails, horizon, runs=runs, method=method.value, goal=goal.value, delta=level.total, rng=data.seed
         )
     rows = (
         [label, f"{len(values):,}", f"{result.means[label]:.6g}", f"{result.pulls[label] / horizon:.1%}"]

@@ -11,13 +11,42 @@ from typer import Argument, Option
 from ..core.errors import TailboundError
 
 if TYPE_CHECKING:
-    from ..core.arrays import Floats
+    from ..core.arrays import Floats, NanPolicy
     from ..io.scan import Request
+    from ..tables.table import Table
 
 FILE, DEPENDENCE = "Reading files", "Rows that belong together"
 
 ColumnOption = Annotated[
     str | None, Option(metavar="NAME", help="The column of values. May be left out if only one holds numbers.")
+]
+ColumnsOption = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="A column of values, or an expression; repeat it for several. May be left out if only one holds numbers.",
+    ),
+]
+BysOption = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The column that names each row's group; repeat it for several.")
+]
+PairOnOption = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Match the groups' rows by this key.", rich_help_panel=DEPENDENCE)
+]
+OmitUnmatchedOption = Annotated[
+    bool,
+    Option("--omit-unmatched", help="Leave out and count keys that a group lacks.", rich_help_panel=DEPENDENCE),
+]
+SplitOption = Annotated[
+    str | None, Option(metavar="A=50,B=50", help="Units were assigned to the groups at random, with these shares.")
+]
+DriftOption = Annotated[
+    bool,
+    Option(
+        "--drift",
+        help="Rows are in time order and may depend on the past; the result is about the period observed.",
+        rich_help_panel=DEPENDENCE,
+    ),
 ]
 ByOption = Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's group.")]
 
@@ -25,6 +54,14 @@ ByOption = Annotated[str | None, Option(metavar="COLUMN", help="The column that 
 class PerUnit(StrEnum):
     SUM = "sum"
     MEAN = "mean"
+    MIN = "min"
+    MAX = "max"
+    ONE = "one"
+
+
+class SummaryRows(StrEnum):
+    REFUSE = "refuse"
+    DATA = "data"
 
 
 def _file_option(metavar: str, text: str, **settings: Any) -> Any:
@@ -39,6 +76,7 @@ class Stream:
         list[str] | None,
         Argument(help="CSV, TSV, Parquet, JSON Lines or .xlsx files, folders or patterns. Default: standard input."),
     ] = None
+    where: Annotated[str | None, _file_option("CONDITION", "Use only the rows for which this SQL holds.")] = None
     omit_missing: Annotated[
         bool, Option("--omit-missing", help="Leave out and count rows with a missing value.", rich_help_panel=FILE)
     ] = False
@@ -47,6 +85,9 @@ class Stream:
     encoding: Annotated[str | None, _file_option("NAME", "Such as cp1252 or shift_jis.")] = None
     header_row: Annotated[int | None, _file_option("N", "The row of column names; 0 if none.", min=0)] = None
     sheet: Annotated[str | None, _file_option("NAME", "The sheet of a workbook.")] = None
+    summary_rows: Annotated[
+        SummaryRows, Option(help="What a row that looks like a total of the others is.", rich_help_panel=FILE)
+    ] = SummaryRows.REFUSE
     block: Annotated[
         int | None,
         Option(
@@ -62,6 +103,37 @@ class Stream:
             "--independent", help="The rows are independent, whatever their order shows.", rich_help_panel=DEPENDENCE
         ),
     ] = False
+
+    @property
+    def nan_policy(self) -> "NanPolicy":
+        return "omit" if self.omit_missing else "raise"
+
+    def table(self, source: Any = None) -> "Table":
+        """The files as one table; or `source`, read with the same options."""
+        from ..tables.table import read
+
+        return read(source or self.files or "-", **self._reading_options())
+
+    def table_of_groups(self) -> "Table":
+        """Each file as a group, named as it was typed, in the column `group`."""
+        from ..tables.table import read
+
+        files = self.files or []
+        if len(set(files)) < len(files):
+            raise TailboundError("Each file is a group, but one is named twice. Name it once.")
+        return read(groups={name: name for name in files}, **self._reading_options())
+
+    def _reading_options(self) -> dict[str, Any]:
+        return {
+            "where": self.where,
+            "block": self.block,
+            "delimiter": "\t" if self.delimiter in ("tab", r"\t") else self.delimiter,
+            "decimal": self.decimal,
+            "encoding": self.encoding,
+            "header_row": self.header_row,
+            "sheet": self.sheet,
+            "summary_rows": self.summary_rows.value,
+        }
 
     def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
         from ..io.scan import Request
@@ -102,12 +174,22 @@ class Stream:
 class Data(Stream):
     """The files, read to their end."""
 
+    sql: Annotated[str | None, _file_option("QUERY", "Take the rows from this query.")] = None
     unit: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="COLUMN", help="Pool the rows of each user, session or day.", rich_help_panel=DEPENDENCE),
     ] = None
     per_unit: Annotated[PerUnit | None, Option(help="How to pool a unit's rows.", rich_help_panel=DEPENDENCE)] = None
     scheduler: Annotated[str | None, _file_option("ADDRESS", "Share the work over this Dask cluster.")] = None
+    seed: Annotated[int, Option(min=0, help="The seed of any random choice.")] = 0
+
+    @property
+    def pooling(self) -> Any:
+        """`per_unit`, as the library takes it."""
+        return None if self.per_unit is None else self.per_unit.value
+
+    def _reading_options(self) -> dict[str, Any]:
+        return super()._reading_options() | {"sql": self.sql, "unit": self.unit, "scheduler": self.scheduler or None}
 
     def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
         if (self.unit is None) != (self.per_unit is None):
@@ -115,7 +197,7 @@ class Data(Stream):
                 "--unit and --per-unit go together: --per-unit sum for a total such as revenue per user, "
                 "--per-unit mean for an average."
             )
-        pooling = {} if self.per_unit is None else {"unit": self.unit, "per_unit": self.per_unit.value}
+        pooling = {} if self.per_unit is None else {"unit": (self.unit or [""])[0], "per_unit": self.per_unit.value}
         return super().request(*columns, live=live, scheduler=self.scheduler or None, **pooling, **settings)
 
     def _remedies(self) -> str:
@@ -131,3 +213,17 @@ def support_of(low: float | None, high: float | None) -> tuple[float, float]:
     if ceiling <= floor:
         checks.refuse("--high", ceiling, f"above --low ({floor:g})")
     return floor, ceiling
+
+
+def parse_split(text: str | None) -> dict[str, float] | None:
+    """The shares of `--split A=50,B=50`."""
+    if text is None:
+        return None
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    try:
+        shares = {label.strip(): float(share.strip().removesuffix("%")) for label, _, share in pairs}
+    except ValueError:
+        shares = {}
+    if len(shares) < len(pairs) or "" in shares:
+        raise TailboundError(f"--split must name each group once with its share, as A=50,B=50, but it is {text!r:.80}.")
+    return shares

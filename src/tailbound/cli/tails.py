@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ..core.errors import AssumptionViolated, TailboundError
-from .data import support_of
+from .data import Stream, support_of
 from .options import ASSUMPTION, Assumption
 from .reading import about, scanning, subject
 from .render import note
 
 if TYPE_CHECKING:
+    from ..analysis.metrics import Fitted
     from ..assumptions import Tail
     from ..inference.summaries.summary import Summary
     from ..io.scan import Request, Scan
@@ -33,6 +34,17 @@ class DataAssumption(Assumption):
 
     def stated(self) -> "Tail | None":
         return None if self.tail_from is not None else super().stated()
+
+    def assumption(self, data: Stream) -> "Tail | Fitted":
+        """What the library takes. With no flags it is an `Unstated`, which refuses the data and suggests some."""
+        from ..analysis.metrics import Fitted, Unstated
+
+        if (tail := self.stated()) is not None:
+            return tail
+        support_of(self.low, self.high)
+        if self.tail_from is not None:
+            return Fitted(low=self.low, high=self.high, history=data.table(self.tail_from))
+        return (Fitted if self.wants_fit else Unstated)(low=self.low, high=self.high)
 
     @property
     def support(self) -> tuple[float, float]:

@@ -7,7 +7,12 @@ from ..core.checks import Side
 from ..core.result import Result
 from ..core.text import confidence, counted, round_outward
 
-INDEPENDENT_ROWS = "the rows are independent and share one mean"
+
+def independent_rows(row: str = "row") -> str:
+    return f"the {row}s are independent and share one mean, and their number was not chosen by looking at them"
+
+
+INDEPENDENT_ROWS = independent_rows()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -56,4 +61,4 @@ class MeanInterval(Interval):
         return self._limits_clause("the mean", rows_used(self.n, self.omitted, self.row)) + "."
 
     def premise(self) -> str:
-        return INDEPENDENT_ROWS
+        return independent_rows(self.row)

@@ -1,0 +1,93 @@
+"""Gates: whether an interval shows a requirement, shows its opposite, or leaves it open."""
+
+import math
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, Self
+
+from ..core.errors import TailboundError
+
+#: A number, or a percentage of the baseline such as "5%".
+Limit = float | str | None
+Direction = Literal["above", "below"]
+
+
+class Verdict(IntEnum):
+    """The values are the commands' exit codes."""
+
+    PASSED = 0
+    FAILED = 1
+    UNDECIDED = 3
+
+    @classmethod
+    def of_all(cls, verdicts: Iterable["Verdict"]) -> "Verdict":
+        seen = set(verdicts)
+        return cls.FAILED if cls.FAILED in seen else cls.UNDECIDED if cls.UNDECIDED in seen else cls.PASSED
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self is Verdict.UNDECIDED else self is Verdict.PASSED
+
+
+class Requirement(NamedTuple):
+    direction: Direction
+    text: str
+    limit: float
+    relative: bool
+
+    @classmethod
+    def parse(cls, direction: Direction, given: float | str) -> Self:
+        text = str(given).strip()
+        relative = text.endswith("%")
+        try:
+            limit = float(text.removesuffix("%"))
+        except ValueError:
+            limit = math.nan
+        if not math.isfinite(limit):
+            raise TailboundError(
+                f"The limit to stay {direction} must be a finite number, such as 12.5 or 5%, but it is {given!r:.60}."
+            )
+        return cls(direction, text, limit / 100 if relative else limit, relative)
+
+    def verdict(self, result: Any) -> Verdict:
+        interval = result.relative if self.relative else result
+        if self.direction == "below":
+            shown, refuted = interval.high < self.limit, interval.low >= self.limit
+        else:
+            shown, refuted = interval.low > self.limit, interval.high <= self.limit
+        return Verdict.PASSED if shown else Verdict.FAILED if refuted else Verdict.UNDECIDED
+
+
+class Gate(NamedTuple):
+    """No requirement, one, or one on each side."""
+
+    requirements: tuple[Requirement, ...] = ()
+
+    @classmethod
+    def of(cls, below: Limit = None, above: Limit = None) -> Self:
+        given: dict[Direction, Limit] = {"above": above, "below": below}
+        parsed = tuple(Requirement.parse(direction, limit) for direction, limit in given.items() if limit is not None)
+        if len(parsed) == 2 and parsed[0].relative == parsed[1].relative and parsed[0].limit >= parsed[1].limit:
+            raise TailboundError(f"No value is above {parsed[0].text} and below {parsed[1].text}. Swap the two limits.")
+        return cls(parsed)
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.requirements)
+
+    @property
+    def is_relative(self) -> bool:
+        return any(requirement.relative for requirement in self.requirements)
+
+    @property
+    def wanted(self) -> str:
+        """The requirements in words: "above 0 and below 5%"."""
+        return " and ".join(f"{requirement.direction} {requirement.text}" for requirement in self.requirements)
+
+    def refuse_relative(self) -> None:
+        if self.is_relative:
+            raise TailboundError("A limit in percent needs a baseline, which only a comparison has. Give a number.")
+
+    def verdict(self, result: Any) -> Verdict:
+        """`result` has `low` and `high`, and for a limit in percent `relative` too."""
+        return Verdict.of_all(requirement.verdict(result) for requirement in self.requirements)
