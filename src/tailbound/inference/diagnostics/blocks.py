@@ -1,0 +1,50 @@
+"""Whether blocks of rows are long enough to count as independent. Reasons: docs/proofs/checks.md."""
+
+from ...core.errors import FALSE_ALARM
+from .dependence import OrderTrace, RowsDependent
+from .memory import LEAST_BLOCKS
+
+
+def check_block(rows: OrderTrace, block: int, name: str, *, false_alarm: float = FALSE_ALARM) -> None:
+    """Refuses blocks that do not outlast the memory of dependent rows. Independent rows may have any block.
+
+    A test of the blocks themselves cannot do this, because it loses its power as they get fewer.
+
+    Parameters
+    ----------
+    rows : OrderTrace
+        The trace of the rows before they were put in blocks.
+    block : int
+        The number of rows in a block.
+    name : str
+        What the error calls the rows.
+    false_alarm : float
+        The most probability of refusing independent rows.
+
+    Raises
+    ------
+    RowsDependent
+        With `least_block`, which this check accepts, or None if it accepts none. The caller adds the remedies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rows = OrderTrace()
+    >>> rows.add(np.random.default_rng(0).normal(size=200).repeat(5))
+    >>> check_block(rows, 100, "x")
+    """
+    try:
+        rows.check(name, false_alarm=false_alarm, sorted_ok=False)
+    except RowsDependent as found:
+        least, most = found.least_block, rows.n // LEAST_BLOCKS
+        if least is None:
+            verdict = f"No length of block would do, because these rows are too few for {LEAST_BLOCKS} long enough."
+            verdict = "Blocks of sorted rows are not independent." if rows.is_sorted else verdict
+        elif block < least:
+            verdict = f"Blocks of {block:,} rows do not outlast that; the least that would do is {least:,}."
+        elif block > most:
+            verdict = f"That needs at least {LEAST_BLOCKS} blocks, so from {least:,} to {most:,} rows in each."
+        else:
+            return
+        problem = f"{found.problem} {verdict}"
+        raise RowsDependent(problem, least_block=least, looks_grouped=found.looks_grouped) from None
