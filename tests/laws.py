@@ -28,6 +28,11 @@ def below_survival(survival):
     return lambda value, chance: survival(abs(value)) >= chance and survival(abs(value) * chance / (1 - chance)) >= 1
 
 
+def two_sided_share(value):
+    start, scale = (0.6, 0.8) if value > 0 else (1, 0.01)
+    return math.exp(math.sqrt(start / scale) - math.sqrt(abs(value) / scale))
+
+
 # Each assumption, with a test from its definition of whether a centred law with P(Y = value) = chance meets it.
 ASSUMPTIONS = {
     "bounded": (tb.Bounded(-1, 3), lambda v, p: -1 <= v <= 3 and -1 <= -v * p / (1 - p) <= 3),
@@ -42,6 +47,10 @@ ASSUMPTIONS = {
         below_survival(
             lambda t: min(1.0, stats.binom(8, 0.3).pmf([k for k in range(9) if abs(k - 2.4) >= t]).sum() + 1e-12)
         ),
+    ),
+    "twosided": (
+        tb.TwoSided(below=1, below_scale=0.01, above=0.6, above_scale=0.8),
+        lambda v, p: two_sided_share(v) >= p and two_sided_share(-v * p / (1 - p)) >= 1 - p,
     ),
     "within": (
         tb.SubWeibull(gamma=1, sigma=1).within(low=-2),

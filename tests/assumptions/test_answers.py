@@ -13,7 +13,7 @@ from tests.laws import ASSUMPTIONS, every_name, every_tail, worst_two_point
 def test_the_suite_covers_every_public_assumption():
     public = {getattr(tb, name) for name in dir(tb.assumptions) if hasattr(tb, name) and name[0].isupper()} - {tb.Tail}
     assert public <= {type(tail) for tail, _ in ASSUMPTIONS.values()}
-    assert len(public) == 8
+    assert len(public) == 9
 
 
 def assert_covers(tail, values, chances):
@@ -21,9 +21,14 @@ def assert_covers(tail, values, chances):
     assert chances @ values**2 <= tail.variance_bound * (1 + 1e-9)
     for t in [0, *np.abs(values), *np.linspace(0, 1.2 * np.abs(values).max(), 13)]:
         assert chances[np.abs(values) >= t].sum() <= tail.survival(t) + 1e-12
+        assert chances[values <= -t].sum() <= tail.survival_below(t) + 1e-12
+        assert chances[values >= t].sum() <= tail.survival_above(t) + 1e-12
         assert chances @ np.maximum(values - t, 0) <= tail.excess(t) + 1e-12
         assert chances @ np.maximum(-values - t, 0) <= tail.shortfall(t) + 1e-12
         assert chances @ np.maximum(np.abs(values) - t, 0) <= np.exp(tail.log_overshoot(t)) + 1e-12
+    for share in chances * 0.999:
+        assert chances[values < -tail.distance_below(math.log(share))].sum() <= share
+        assert chances[np.abs(values) > tail.inverse_survival(share)].sum() <= share
     for lam in (-3, -0.4, 0.01, 0.7, 5):
         assert np.logaddexp.reduce(np.log(chances) + lam * values) <= tail.log_mgf(lam) + 1e-9
     if tail.sub_weibull:
@@ -39,6 +44,7 @@ def test_every_answer_covers_the_worst_two_point_laws(name, chance, sign):
     assert_covers(tail, law, [chance, 1 - chance])
     assert_covers(tail.scaled(-2.5), -2.5 * law, [chance, 1 - chance])
     assert_covers(Difference(tail.scaled(-1), tail), 2 * law, [chance, 1 - chance])
+    assert_covers(tail.minus(tail.scaled(-1), times=30), 31 * law, [chance, 1 - chance])
 
 
 @every_tail

@@ -43,6 +43,7 @@ KINDS = {
     "subgaussian": "sigma",
     "subgamma": "variance scale",
     "subweibull": "gamma sigma c",
+    "twosided": "below below_scale above above_scale gamma",
     "finitevariance": "variance",
     "rare": "distance one_in gamma",
     "noheavierthan:distribution=gamma,": "a scale",

@@ -9,6 +9,7 @@ from .no_heavier_than import NoHeavierThan
 from .spec import parse_tail, tail_from_dict
 from .sub_gamma import SubGamma, SubGaussian
 from .sub_weibull import SubWeibull
+from .two_sided import TwoSided
 
 __all__ = [
     "Bounded",
@@ -21,6 +22,7 @@ __all__ = [
     "SubGaussian",
     "SubWeibull",
     "Tail",
+    "TwoSided",
     "parse_tail",
     "require_tail",
     "shown_tails",

@@ -25,7 +25,19 @@ class Tail(ABC):
     """What is known of the noise Y = X − E[X].
 
     A family overrides the underscored hooks and the properties that it knows in closed form. The public methods
-    take the least of every bound that applies, and accept arrays.
+    take the least of every bound that applies, and accept arrays. An assumption never changes once it is built.
+
+    Attributes
+    ----------
+    estimated : bool
+        Whether it comes from data, so that no result built on it is a guarantee.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tail = tb.SubWeibull(gamma=1, sigma=2).within(low=0)
+    >>> round(float(tail.survival(10)), 4), tail.support
+    (0.0135, (0.0, inf))
     """
 
     estimated: bool = field(default=False, kw_only=True)
@@ -36,6 +48,7 @@ class Tail(ABC):
 
     @property
     def guaranteed(self) -> bool:
+        """False if the assumption was estimated from data."""
         return not self.estimated
 
     @property
@@ -75,6 +88,11 @@ class Tail(ABC):
         """A length in the data's units that anchors searches, so that they scale with the data."""
         return min(math.sqrt(self.variance_bound), checks.LARGEST)
 
+    @cached_property
+    def mirrored(self) -> Self:
+        """The assumption on −X, whose lower side is this one's upper side."""
+        return self.scaled(-1)
+
     @np.errstate(all="ignore")
     def log_survival(self, t: ArrayLike) -> Floats:
         """At least log P(|Y| ≥ t); never above 0, and never rising."""
@@ -98,6 +116,26 @@ class Tail(ABC):
         return self.inverse_log_survival(np.log(p))
 
     @np.errstate(all="ignore")
+    def log_survival_below(self, t: ArrayLike) -> Floats:
+        """At least log P(Y ≤ −t) alone; below `log_survival` where the sides are told apart."""
+        t = np.maximum(np.asarray(t, dtype=np.float64), 0)
+        return np.fmin(self._log_survival_below(t), self.log_survival(t))
+
+    def survival_below(self, t: ArrayLike) -> Floats:
+        """At least the share of values that are t or more below the mean."""
+        return np.exp(self.log_survival_below(t))
+
+    def survival_above(self, t: ArrayLike) -> Floats:
+        """At least the share of values that are t or more above the mean."""
+        return self.mirrored.survival_below(t)
+
+    @np.errstate(all="ignore")
+    def distance_below(self, log_p: ArrayLike) -> Floats:
+        """A t with log P(Y < −t) ≤ log_p. `mirrored` gives the distance above."""
+        log_p = np.asarray(log_p, dtype=np.float64)
+        return np.fmin(self._distance_below(log_p) * (1 + SLACK), self.inverse_log_survival(log_p))
+
+    @np.errstate(all="ignore")
     def log_overshoot(self, y: ArrayLike) -> Floats:
         """At least log E(|Y| − y)₊, for y ≥ 0."""
         y = np.asarray(y, dtype=np.float64)
@@ -110,13 +148,16 @@ class Tail(ABC):
     def excess(self, y: ArrayLike) -> Floats:
         """At least E(Y − y)₊ and E(−Y − y)₊, for y ≥ 0: the bias of clipping one side at y."""
         y = np.asarray(y, dtype=np.float64)
-        variance = self.variance_bound
-        by_variance = variance / (2 * (np.hypot(np.sqrt(variance), y) + y))
-        return np.fmin(np.exp(self.log_overshoot(y)), np.fmin(by_variance, self._excess(y)) * (1 + SLACK))
+        one_side = np.fmin(self._excess_by_variance(y), self._excess(y))
+        return np.fmin(np.exp(self.log_overshoot(y)), one_side * (1 + SLACK))
 
+    def _excess_by_variance(self, y: Floats) -> Floats:
+        return self.variance_bound / (2 * (np.hypot(np.sqrt(self.variance_bound), y) + y))
+
+    @np.errstate(all="ignore")
     def shortfall(self, y: ArrayLike) -> Floats:
         """At least E(−Y − y)₊ alone; below `excess` where the lower tail is known to be the lighter."""
-        return self.excess(y)
+        return self._shortfall(np.asarray(y, dtype=np.float64))
 
     @np.errstate(all="ignore")
     def log_mgf(self, lam: ArrayLike) -> Floats:
@@ -149,6 +190,15 @@ class Tail(ABC):
     def _inverse_log_survival(self, log_p: Floats) -> Floats:
         return least_where(lambda t: self._log_survival(t) <= log_p, log_p.shape)
 
+    def _log_survival_below(self, t: Floats) -> Floats:
+        return np.zeros_like(t)
+
+    def _distance_below(self, log_p: Floats) -> Floats:
+        return np.full_like(log_p, np.inf)
+
+    def _shortfall(self, y: Floats) -> Floats:
+        return self.excess(y)
+
     def _log_overshoot(self, y: Floats) -> Floats:
         return np.full_like(y, np.inf)
 
@@ -180,6 +230,12 @@ class Tail(ABC):
         ceiling = ceiling if high is None else min(ceiling, checks.number("high", high))
         return self if (floor, ceiling) == self.support else Within.around(self, floor, ceiling)
 
+    def minus(self, other: "Tail", times: float = 1.0) -> "Tail":
+        """The assumption on X − times·Z, where `other` describes Z, however the two depend on each other."""
+        from .difference import Difference
+
+        return self if times == 0 else Difference(other.scaled(times), self)
+
     def as_estimate(self) -> Self:
         """The same assumption, marked as estimated from data."""
         return replace(self, estimated=True)
@@ -188,6 +244,7 @@ class Tail(ABC):
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "estimated"}
 
     def to_dict(self) -> dict[str, Any]:
+        """The kind and the parameters, as JSON."""
         return {"kind": self.kind, **self._parameters(), "estimated": self.estimated}
 
     @property
@@ -211,6 +268,7 @@ class Tail(ABC):
 
 
 def require_tail(tail: object, name: str = "tail") -> Tail:
+    """`tail` itself, or an error that says what an assumption is."""
     if not isinstance(tail, Tail):
         raise TailboundError(
             f"{name} must be an assumption, such as Bounded(0, 1) or SubWeibull(gamma=1, sigma=2), "

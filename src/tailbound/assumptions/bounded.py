@@ -13,7 +13,22 @@ from .base import Tail
 class Bounded(Tail):
     """low ≤ X ≤ high.
 
-    >>> Bounded(0, 1).scaled(-100)
+    Parameters
+    ----------
+    low, high : float
+        The least and the greatest value that is possible, and not merely seen.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.Bounded(0, 1).scaled(-100)
     Bounded(low=-100.0, high=0.0)
     """
 
@@ -57,7 +72,26 @@ class Bounded(Tail):
 
 @dataclass(frozen=True, repr=False)
 class BoundedNoise(Tail):
-    """|X − E[X]| ≤ radius; for vectors, the norm."""
+    """|X − E[X]| ≤ radius; for vectors, the norm.
+
+    Parameters
+    ----------
+    radius : float
+        The greatest distance from the mean that is possible.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.BoundedNoise(2).variance_bound
+    4.0
+    """
 
     radius: float
     kind = "boundednoise"

@@ -10,7 +10,26 @@ from .base import Tail
 
 @dataclass(frozen=True, repr=False)
 class FiniteVariance(Tail):
-    """Var X ≤ variance, and nothing more."""
+    """Var X ≤ variance, and nothing more. It allows heavy tails, at a cost in width that does not fade with n.
+
+    Parameters
+    ----------
+    variance : float
+        A bound on the variance, which is the square of the standard deviation.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(float(tb.FiniteVariance(4).survival(20)), 6)
+    0.01
+    """
 
     variance: float
     kind = "finitevariance"

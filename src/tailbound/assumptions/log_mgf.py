@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
-from ..numerics.psi import HalfPsi
+from ..numerics.psi import HalfPsi, TabulatedPsi
 from ..numerics.roots import SLACK
 from .base import Tail
 from .rarity import rarity
@@ -22,25 +21,44 @@ from .rarity import rarity
 class LogMGF(Tail):
     """log E exp(λ(X − E[X])) ≤ psi(λ), for both signs of λ.
 
-    psi takes and returns a float, and should return infinity outside its domain; that says nothing of such λ. As a
-    safeguard it also counts as infinite from the first λ at which a scan finds it negative, undefined or falling.
+    Parameters
+    ----------
+    psi : callable
+        Takes and returns a float, and should return infinity outside its domain; that says nothing of such λ. As a
+        safeguard it also counts as infinite from the first λ at which a scan finds it negative, undefined or falling.
+        It is tabulated here and never called again, so variables that it reads may change afterwards.
+    estimated : bool, default False
+        Whether it comes from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If psi does not tend to 0 at 0, or does not return a number.
+
+    Examples
+    --------
+    >>> import math
+    >>> import tailbound as tb
+    >>> poisson = tb.LogMGF(lambda lam: 3 * (math.expm1(lam) - lam))
+    >>> round(poisson.variance_bound, 3)
+    3.0
     """
 
     psi: Callable[[float], float] = field(compare=False)
-    # A function may read variables that change, so each construction tabulates it anew, and equals only its copies.
-    _sides: tuple[HalfPsi, ...] = field(default=(), kw_only=True)
+    # Each construction tabulates psi anew, and equals only its copies.
+    _sides: tuple[TabulatedPsi, ...] = field(default=(), kw_only=True)
     _factor: float = field(default=1.0, kw_only=True)
     kind = "logmgf"
 
     def __post_init__(self) -> None:
         if not callable(self.psi):
             checks.refuse("psi", self.psi, "a function of one number")
-        self._store(_sides=self._sides or (HalfPsi(self.psi, 1), HalfPsi(self.psi, -1)))
+        self._store(_sides=self._sides or tuple(HalfPsi(self.psi, sign).tabulated() for sign in (1, -1)))
         if not any(len(half.lams) for half in self._halves):
             raise TailboundError("psi must tend to 0 at 0 and be finite and not negative nearby, on at least one side.")
 
     @cached_property
-    def _halves(self) -> tuple[HalfPsi, HalfPsi]:
+    def _halves(self) -> tuple[TabulatedPsi, TabulatedPsi]:
         """The bounds on the upper and the lower tail, before scaling."""
         upper, lower = self._sides
         return (upper, lower) if self._factor > 0 else (lower, upper)
@@ -53,7 +71,7 @@ class LogMGF(Tail):
     def variance_bound(self) -> float:
         # E cosh(λY) ≥ 1 + λ²·Var/2 for every λ.
         upper, lower = self._halves
-        lams = upper.lams[(upper.values > 1e-7) & (upper.values < 1)]
+        lams = upper.nodes[(upper.heights > 1e-7) & (upper.heights < 1)]
         if not len(lams):
             lams = upper.lams
         with np.errstate(all="ignore"):
@@ -86,9 +104,8 @@ class LogMGF(Tail):
     def _excess(self, y: Floats) -> Floats:
         return np.asarray(np.exp(np.maximum(*self._log_excesses(y))))
 
-    @np.errstate(all="ignore")
-    def shortfall(self, y: ArrayLike) -> Floats:
-        return np.fmin(self.excess(y), np.exp(self._log_excesses(np.asarray(y, dtype=np.float64))[1]) * (1 + SLACK))
+    def _shortfall(self, y: Floats) -> Floats:
+        return np.fmin(self.excess(y), np.exp(self._log_excesses(y)[1]) * (1 + SLACK))
 
     def _scaled(self, factor: float) -> Self:
         return replace(self, _factor=factor * self._factor)

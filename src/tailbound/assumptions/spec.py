@@ -8,10 +8,12 @@ from ..core import checks
 from ..core.errors import TailboundError
 from .base import Tail
 from .bounded import Bounded, BoundedNoise
+from .difference import Difference
 from .finite_variance import FiniteVariance
 from .no_heavier_than import NoHeavierThan
 from .sub_gamma import SubGamma, SubGaussian
 from .sub_weibull import SubWeibull
+from .two_sided import TwoSided
 
 
 def _named_distribution(*, distribution: str, factor: float = 1, estimated: bool = False, **numbers: float) -> Tail:
@@ -28,8 +30,14 @@ def _named_distribution(*, distribution: str, factor: float = 1, estimated: bool
     return NoHeavierThan(law, estimated=estimated).scaled(factor)
 
 
+def _difference(*, a: object, b: object, estimated: bool = False) -> Tail:
+    return Difference(tail_from_dict(a), tail_from_dict(b), estimated=estimated)
+
+
 _BUILDERS: dict[str, Callable[..., Tail]] = {
     **{each.kind: each for each in (Bounded, BoundedNoise, SubGaussian, SubGamma, SubWeibull, FiniteVariance)},
+    TwoSided.kind: TwoSided,
+    Difference.kind: _difference,
     NoHeavierThan.kind: _named_distribution,
     "rare": SubWeibull.from_rarity,
 }
@@ -38,6 +46,22 @@ _BUILDERS: dict[str, Callable[..., Tail]] = {
 def parse_tail(text: str) -> Tail:
     """The assumption that `--tail` names, such as "subweibull:gamma=0.5,sigma=12".
 
+    Parameters
+    ----------
+    text : str
+        A kind, a colon, and its parameters as name=value with commas between. `low` and `high` add known ends.
+
+    Returns
+    -------
+    Tail
+
+    Raises
+    ------
+    TailboundError
+        If the kind is unknown, or a parameter is missing, repeated or out of range.
+
+    Examples
+    --------
     >>> parse_tail("subgaussian:sigma=2,low=0")
     SubGaussian(sigma=2.0).within(low=0.0)
     """

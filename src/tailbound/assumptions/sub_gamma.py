@@ -57,7 +57,26 @@ class _GammaLike(Tail):
 
 @dataclass(frozen=True, repr=False)
 class SubGaussian(_GammaLike):
-    """log E exp(λ(X − E[X])) ≤ λ²σ²/2. For normal data, sigma is the standard deviation."""
+    """log E exp(λ(X − E[X])) ≤ λ²σ²/2.
+
+    Parameters
+    ----------
+    sigma : float
+        The scale. For normal data it is the standard deviation; for other data it is larger.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(float(tb.SubGaussian(1).inverse_survival(0.05)), 2)
+    2.72
+    """
 
     sigma: float
     kind = "subgaussian"
@@ -82,7 +101,28 @@ class SubGaussian(_GammaLike):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SubGamma(_GammaLike):
-    """log E exp(λ(X − E[X])) ≤ λ²·variance / (2(1 − scale·|λ|)) for |λ| < 1/scale."""
+    """log E exp(λ(X − E[X])) ≤ λ²·variance / (2(1 − scale·|λ|)) for |λ| < 1/scale.
+
+    Parameters
+    ----------
+    variance : float
+        A bound on the variance, which governs small deviations.
+    scale : float
+        The scale of the exponential tail, which governs large ones. 0 is sub-Gaussian.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.SubGamma(variance=4, scale=2).scaled(10)
+    SubGamma(variance=400.0, scale=20.0)
+    """
 
     variance: float
     scale: float

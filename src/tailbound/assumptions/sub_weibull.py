@@ -10,16 +10,36 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.text import exact
-from ..numerics.special import log_upper_gamma
 from .base import Tail
 from .rarity import rarity
+from .weibull_curve import WeibullCurve
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SubWeibull(Tail):
     """P(|X − E[X]| ≥ t) ≤ c·exp(−(t/sigma)^gamma); for vectors, the norm.
 
-    gamma = 2 is a Gaussian tail, 1 an exponential one, and 0.5 suits most latencies and costs.
+    Parameters
+    ----------
+    gamma : float
+        The shape: 2 is a Gaussian tail, 1 an exponential one, and 0.5 suits most latencies and costs.
+    sigma : float
+        The scale, in the data's units.
+    c : float, default 2
+        The factor in front, at least 1.
+    estimated : bool, default False
+        Whether the numbers come from data, so that no result is a guarantee.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(float(tb.SubWeibull(gamma=0.5, sigma=10).inverse_survival(1e-4)))
+    981
     """
 
     gamma: float
@@ -43,6 +63,21 @@ class SubWeibull(Tail):
 
         It says more than that one fact: it fixes how rare every other distance is, too.
 
+        Parameters
+        ----------
+        distance : float
+            A distance from the mean, in the data's units.
+        one_in : float
+            At most one value in this many is further out. At least 2.
+        gamma, c, estimated
+            As for `SubWeibull`.
+
+        Returns
+        -------
+        SubWeibull
+
+        Examples
+        --------
         >>> round(SubWeibull.from_rarity(distance=950, one_in=10_000).sigma, 2)
         9.69
         """
@@ -52,10 +87,12 @@ class SubWeibull(Tail):
             return replace(unit, sigma=float(checks.positive("distance", distance) / reach))
 
     @cached_property
+    def _curve(self) -> WeibullCurve:
+        return WeibullCurve(self.gamma, self.sigma, math.log(self.c))
+
+    @cached_property
     def variance_bound(self) -> float:
-        log_moment = math.log(self.c) + log_upper_gamma(1 + 2 / self.gamma, math.log(self.c))
-        with np.errstate(over="ignore"):
-            return float(np.exp(2 * math.log(self.sigma) + log_moment))
+        return self._curve.mean_square()
 
     @property
     def variance_proxy(self) -> float | None:
@@ -74,17 +111,13 @@ class SubWeibull(Tail):
         return self.gamma, self.sigma, self.c
 
     def _log_survival(self, t: Floats) -> Floats:
-        return math.log(self.c) - (t / self.sigma) ** self.gamma
+        return self._curve.log_survival(t)
 
     def _inverse_log_survival(self, log_p: Floats) -> Floats:
-        return np.asarray(self.sigma * (math.log(self.c) - log_p) ** (1 / self.gamma))
+        return self._curve.distance(log_p)
 
     def _log_overshoot(self, y: Floats) -> Floats:
-        # The survival bound is 1 up to the knee, and the integral beyond it is an incomplete gamma function.
-        knee = self._inverse_log_survival(np.zeros(()))
-        exponent = np.maximum((y / self.sigma) ** self.gamma, math.log(self.c))
-        log_factor = math.log(self.c) + math.log(self.sigma / self.gamma)
-        return np.logaddexp(log_factor + log_upper_gamma(1 / self.gamma, exponent), np.log(np.maximum(knee - y, 0)))
+        return self._curve.log_overshoot(y)
 
     def _scaled(self, factor: float) -> Self:
         return replace(self, sigma=abs(factor) * self.sigma)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..core import checks
 from ..core.arrays import Floats
@@ -75,8 +74,16 @@ class Within(Tail):
     def _excess(self, y: Floats) -> Floats:
         return self.noise.excess(y)
 
-    def shortfall(self, y: ArrayLike) -> Floats:
-        return np.minimum(self.noise.shortfall(y), self.excess(y))
+    def _log_survival_below(self, t: Floats) -> Floats:
+        return self.noise.log_survival_below(t)
+
+    def _distance_below(self, log_p: Floats) -> Floats:
+        return self.noise.distance_below(log_p)
+
+    def _shortfall(self, y: Floats) -> Floats:
+        # One end alone says nothing of the noise, since the mean may be at any distance from it.
+        by_noise = self.noise.shortfall(y)
+        return by_noise if math.isinf(self.high - self.low) else np.minimum(by_noise, self.excess(y))
 
     def _log_mgf(self, lam: Floats) -> Floats:
         return self.noise.log_mgf(lam)

@@ -2,17 +2,38 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
-from .roots import least_where
+from .roots import SLACK, least_where
 
 # Below this value, a formula such as exp(λ) − 1 − λ is mostly rounding error.
 _TRUSTED = 1e-6
 _ROUNDING = 1e-10
 _STEPS_PER_OCTAVE = 16
+# Where bounds read ψ, a table has this many steps to each doubling, so that a chord overstates a parabola by 1e-6.
+_FINE_STEPS = 512
+_FINE_OCTAVES = 24
+_FINE_UP_TO = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class TabulatedPsi:
+    """A bound on a log-MGF for λ ≥ 0 that calls no function: a log-MGF is convex, so it lies below every chord.
+
+    The chords join `heights` at `nodes`. `lams` and `values` are a coarser table, for searches.
+    """
+
+    nodes: Floats
+    heights: Floats
+    lams: Floats
+    values: Floats
+
+    def __call__(self, lam: Floats) -> Floats:
+        return np.asarray(np.interp(lam, self.nodes, self.heights, right=np.inf) * (1 + SLACK))
 
 
 class HalfPsi:
@@ -38,6 +59,19 @@ class HalfPsi:
     def __call__(self, lam: Floats) -> Floats:
         with np.errstate(all="ignore"):
             return np.array([self.at(each) for each in np.ravel(lam).tolist()]).reshape(np.shape(lam))
+
+    def tabulated(self) -> TabulatedPsi:
+        """ψ as it is at this moment."""
+        nodes = np.append(0.0, self.lams)
+        if len(self.lams):
+            first = math.floor(math.log2(self._anchor)) - 2
+            octaves = 2.0 ** np.arange(first, first + _FINE_OCTAVES)
+            fine = np.outer(octaves, 1 + np.arange(_FINE_STEPS) / _FINE_STEPS).ravel()
+            last = np.max(self.lams[self.values <= _FINE_UP_TO], initial=0)
+            nodes = np.unique(np.concatenate([nodes, fine[fine < last], [min(self.edge, 2 * self.lams[-1])]]))
+        heights = self(nodes)
+        finite = np.isfinite(heights)
+        return TabulatedPsi(nodes[finite], heights[finite], self.lams, self.values)
 
     def at(self, lam: float) -> float:
         if lam == 0:
