@@ -22,10 +22,25 @@ _NORMS = ("l2", "l1")
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Rademacher(Result):
-    """The empirical Rademacher complexity on n examples is at most `value`. Give it to `erm_bound(rademacher=)`.
+    """The result of `rademacher` and `linear_rademacher`. Give it to `erm_bound(rademacher=)`.
 
-    `estimate` leaves out the simulation's error, which is sub-Gaussian with scale `error_scale`. A closed form has
-    no such error, and a `delta` of 0. `omitted` counts the rows with a missing value that were dropped on request.
+    Attributes
+    ----------
+    value : float
+        An upper bound on the empirical Rademacher complexity.
+    estimate : float
+        The same without the simulation's error.
+    error_scale : float
+        The sub-Gaussian scale of that error. A closed form has none, and a `delta` of 0.
+    n, omitted : int
+        The examples that were used, and those dropped on request for a missing value.
+    trivial : bool
+        Whether the bound says no more than the range of each example's losses does.
+
+    Examples
+    --------
+    >>> rademacher([[0, 1], [1, 0]], draws=3, rng=0).trivial
+    True
     """
 
     value: float
@@ -33,6 +48,7 @@ class Rademacher(Result):
     error_scale: float
     n: int
     omitted: int
+    trivial: bool = False
     _premise: str
     _losses: Floats | None = None
 
@@ -42,24 +58,49 @@ class Rademacher(Result):
         return self._losses
 
     def claim(self) -> str:
+        """The bound, and whether it is trivial."""
         opening = f"With probability at least {confidence(self.delta)}, the" if self.delta else "The"
         omitted = f" ({self.omitted:,} more had missing values)" if self.omitted else ""
         return (
             f"{opening} empirical Rademacher complexity on {counted(self.n, 'example')}{omitted} "
             f"is at most {round_up(self.value)}."
+            + (" That is no more than the range of the losses shows." if self.trivial else "")
         )
 
     def premise(self) -> str:
+        """What the class must be."""
         return self._premise
 
 
 def rademacher(
     losses: Any, *, delta: float = 0.05, draws: int = 1000, rng: Any = None, nan_policy: NanPolicy = "raise"
 ) -> Rademacher:
-    """Simulates the complexity of a table of losses, examples by models, with `draws` vectors of random signs.
+    """Simulates the empirical Rademacher complexity of a table of losses.
 
-    `delta` is the chance that the simulation leaves `.value` too low. Proof: docs/proofs/rademacher.md.
+    Parameters
+    ----------
+    losses : array or data frame
+        A row for each example, and a column for each model of the class.
+    delta : float
+        The probability that the simulation leaves `.value` too low.
+    draws : int
+        The number of vectors of random signs.
+    rng : int or numpy.random.Generator, optional
+        The source of those signs.
+    nan_policy : {"raise", "omit"}
+        "omit" drops and counts the rows with a missing value.
 
+    Returns
+    -------
+    Rademacher
+
+    Raises
+    ------
+    TailboundError
+        If `losses` is not a table of finite numbers.
+
+    Examples
+    --------
     >>> result = rademacher([[0, 1], [1, 0]], draws=100_000, rng=0)
     >>> round(result.estimate, 2), result.value >= 0.25
     (0.25, True)
@@ -75,9 +116,12 @@ def rademacher(
     for done in range(0, draws, block):
         total += float(_signed_sums(centred, min(block, draws - done), generator).max(axis=1).sum())
     estimate = max(total / (draws * n), 0.0)
-    error_scale = _longest_column(np.abs(centred).max(axis=1, keepdims=True)) / (n * math.sqrt(draws)) * (1 + SLACK)
+    reaches = np.abs(centred).max(axis=1, keepdims=True)
+    error_scale = _longest_column(reaches) / (n * math.sqrt(draws)) * (1 + SLACK)
+    value = estimate + error_scale * math.sqrt(-2 * math.log(delta))
     return Rademacher(
-        value=estimate + error_scale * math.sqrt(-2 * math.log(delta)),
+        value=value,
+        trivial=value > float(reaches.mean()),
         estimate=estimate,
         error_scale=error_scale,
         n=n,
@@ -101,11 +145,32 @@ def _signed_sums(table: Floats, draws: int, generator: np.random.Generator) -> F
 def linear_rademacher(
     features: Any, *, weight_norm: float, lipschitz: float = 1.0, norm: str = "l2", nan_policy: NanPolicy = "raise"
 ) -> Rademacher:
-    """A closed-form bound for the linear models whose weights have an "l2" or "l1" norm of at most `weight_norm`.
+    """A closed-form bound on the empirical Rademacher complexity of linear models with bounded weights.
 
-    `features` is examples by features; add a column of ones for an intercept. The loss must be `lipschitz` in the
-    prediction ⟨w, x⟩: 1 for the logistic, hinge and absolute losses. Proof: docs/proofs/rademacher.md.
+    Parameters
+    ----------
+    features : array or data frame
+        A row for each example. Add a column of ones for an intercept.
+    weight_norm : float
+        The greatest norm of the weights. For `erm_bound`, fix it before training: a trained model's norm will not do.
+    lipschitz : float
+        The loss's Lipschitz constant in the prediction ⟨w, x⟩: 1 for the logistic, hinge and absolute losses.
+    norm : {"l2", "l1"}
+        The norm of the weights.
+    nan_policy : {"raise", "omit"}
+        "omit" drops and counts the rows with a missing value.
 
+    Returns
+    -------
+    Rademacher
+
+    Raises
+    ------
+    TailboundError
+        If `features` is not a table of finite numbers, or a parameter is out of range.
+
+    Examples
+    --------
     >>> round(linear_rademacher([[3, 0], [0, 4]], weight_norm=2).value, 6)
     5.0
     """
@@ -135,11 +200,32 @@ def expected_linear_rademacher(
     norm: str = "l2",
     dimension: int | None = None,
 ) -> float:
-    """`linear_rademacher` before there is data: a number for `erm_bound(expected_rademacher=)`.
+    """`linear_rademacher` before there is data.
 
-    `feature_norm` bounds an example's Euclidean norm for "l2", and its largest coordinate in size for "l1", which
-    also needs `dimension`. A bound on the root mean square is enough. Proof: docs/proofs/rademacher.md.
+    Parameters
+    ----------
+    n : int
+        The number of examples.
+    weight_norm, lipschitz, norm
+        As for `linear_rademacher`.
+    feature_norm : float
+        A bound on an example's Euclidean norm for "l2", and on its largest coordinate in size for "l1". A bound on the
+        root mean square is enough.
+    dimension : int, optional
+        The number of features, which "l1" needs.
 
+    Returns
+    -------
+    float
+        A number for `erm_bound(expected_rademacher=)`.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range, or "l1" has no `dimension`.
+
+    Examples
+    --------
     >>> round(expected_linear_rademacher(10_000, weight_norm=3, feature_norm=1), 6)
     0.03
     """

@@ -1,4 +1,4 @@
-"""How far the model with the least training loss can be from the best of its class."""
+"""How far the model with the least training loss can be from the best of its class. Proof: docs/proofs/erm.md."""
 
 import math
 from collections.abc import Callable
@@ -23,20 +23,45 @@ UnitBound = Callable[[float], float]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ERMBound(Result):
-    """The risk of an exact minimiser of the mean loss on n examples is within `value` of the least in its class."""
+    """The result of `erm_bound`.
+
+    Attributes
+    ----------
+    value : float
+        The most by which the risk of an exact minimiser of the mean loss exceeds the least risk in its class.
+    n : int
+        The number of examples.
+    trivial : bool
+        Whether the bound says no more than the range of the losses does.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.erm_bound(tb.Bounded(0, 1), 3, class_size=100).trivial
+    True
+    """
 
     value: float
     n: int
+    trivial: bool
     _class: str
 
     def claim(self) -> str:
+        """The bound, and whether it is trivial."""
+        subject = f"the model with the least loss on {counted(self.n, 'example')}"
+        if math.isinf(self.value):
+            return f"The excess risk of {subject} has no finite bound."
         return (
-            f"With probability at least {confidence(self.delta)}, the model with the least loss on "
-            f"{counted(self.n, 'example')} has an excess risk of at most {round_up(self.value)}."
+            f"With probability at least {confidence(self.delta)}, {subject} has an excess risk of at most "
+            f"{round_up(self.value)}.{' That is no more than the range of the losses shows.' if self.trivial else ''}"
         )
 
     def premise(self) -> str:
-        return f"the examples are independent and share one law, that {self._class}"
+        """What the examples and the class must be."""
+        return (
+            "the examples are independent draws from one distribution, that their number and the class were fixed "
+            f"without a look at them, that {self._class}"
+        )
 
 
 def erm_bound(
@@ -50,19 +75,44 @@ def erm_bound(
     rademacher: Rademacher | None = None,
     expected_statistics: float | None = None,
 ) -> ERMBound:
-    """A bound on the excess risk of empirical risk minimisation. Describe the class in exactly one way:
+    """A bound on the excess risk of the model that has the least mean loss in its class.
 
-    - `class_size`: the number of models. For a list of models this is nearly always the narrowest.
-    - `expected_rademacher`: a bound on the loss class's complexity, averaged over samples.
-    - `rademacher`: the result of `rademacher` or `linear_rademacher` on the same n examples.
-    - `expected_statistics`: a bound on E[sup(risk − mean loss) + sup(mean loss − risk)].
+    Describe the class in exactly one of four ways. It must be fixed before the examples are seen.
 
-    For a `class_size` or a table, `tail` describes each model's loss. For other classes it must be a range that
-    holds every loss, or describe the largest noise over the class. Unbounded losses go through the reduction.
+    Parameters
+    ----------
+    tail : Tail
+        For a `class_size` or a table, the assumption on each model's loss. For other classes, a range that holds every
+        loss, or an assumption on the largest noise over the class.
+    n : int
+        The number of examples.
+    class_size : int, optional
+        The number of models. For a list of models this is nearly always the narrowest.
+    delta : float
+        The probability that the bound is wrong.
+    method : {"best", "rebeschini", "rebeschini-remark"}
+        "rebeschini" is Proposition 6.9 or Theorem 6.13 of Rebeschini's lecture 6, and "rebeschini-remark" is
+        Remark 6.14.
+    expected_rademacher : float, optional
+        A bound on the loss class's complexity, averaged over samples.
+    rademacher : Rademacher, optional
+        The result of `rademacher` or `linear_rademacher` on the same n examples.
+    expected_statistics : float, optional
+        A bound on E[sup(risk − mean loss) + sup(mean loss − risk)].
 
-    `method="rebeschini"` is Proposition 6.9 or Theorem 6.13 of Rebeschini's lecture 6, and `"rebeschini-remark"` is
-    Remark 6.14. Proof: docs/proofs/erm.md.
+    Returns
+    -------
+    ERMBound
 
+    Raises
+    ------
+    TailboundError
+        If the class is not described in exactly one way, or `tail` cannot describe a whole class at once.
+    AssumptionViolated
+        If the table that `rademacher` measured contradicts `tail`.
+
+    Examples
+    --------
     >>> from tailbound import Bounded
     >>> round(erm_bound(Bounded(0, 1), 1000, class_size=100).value, 3)
     0.1
@@ -82,7 +132,7 @@ def erm_bound(
     if class_size is not None:
         models = checks.count("class_size", class_size)
         value = _finite_class(tail, n, delta, method, models)
-        description = f"the class of {counted(models, 'model')} was chosen without a look at them"
+        description = f"it has {counted(models, 'model')}"
     elif rademacher is not None:
         value = _measured_class(tail, n, delta, method, rademacher)
         description = rademacher.premise()
@@ -95,9 +145,12 @@ def erm_bound(
         value = mean + _scale_up(lambda y: math.sqrt(2 * (y + union) / n), tail, n, delta)[0]
     if class_size is None and (rademacher is None or rademacher.losses is None) and math.isinf(_span(tail)):
         description += ", that the tail describes the largest noise over the class"
+    else:
+        description += ", that the tail describes each model's loss"
     if method == "best":
         value = min(value * (1 + SLACK), _span(tail))
-    return ERMBound(value=value, n=n, delta=delta, tail=tail, method=method, _class=description)
+    trivial = value >= _span(tail)
+    return ERMBound(value=value, n=n, trivial=trivial, delta=delta, tail=tail, method=method, _class=description)
 
 
 def _span(tail: Tail) -> float:

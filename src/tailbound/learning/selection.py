@@ -1,144 +1,175 @@
 """Choosing among models from their losses on the same examples. Proof: docs/proofs/selection.md."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from ..assumptions import Difference, Tail, require_tail
 from ..core import checks
-from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
+from ..core.arrays import NanPolicy
 from ..core.checks import Goal
-from ..core.errors import FALSE_ALARM, TailboundError
-from ..core.result import Result
 from ..core.text import confidence, counted, round_up
-from ..inference.diagnostics.contradiction import check_support, checked_summary
-from ..inference.fixed.mean_above import MeanAbove
-from ..inference.summaries.summary import summarize
+from .model_tails import AboutModels, Assumptions, items_like_these, listed, model_tails
+from .paired_tests import PairedTests, least_promising_z
+from .scores import as_scores
 
 MOST_MODELS = 10_000
 _MOST_RIVALS = 5
+_PAIRS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Selection(Result):
-    """The mean of `best` is within `excess_risk` of the truly best model's, and that model is among `contenders`."""
+class Selection(AboutModels):
+    """The result of `select_model`. All of it holds at once.
+
+    Attributes
+    ----------
+    best : label
+        The model with the best mean, of those that have an assumption.
+    excess_risk : float
+        The most by which its true mean falls short of the truly best model's. Infinite if any model is `unfitted`.
+    contenders : list
+        The models that cannot be ruled out. The truly best one is among them.
+    means : dict
+        Each model's mean on the examples.
+    n, omitted : int
+        The examples that were used, and those dropped on request for a missing value.
+    unfitted : dict
+        The models for which no assumption could be fitted, each with the reason. They stay contenders.
+    fitted_excess_risk : float
+        `excess_risk` with those models left aside.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> result = tb.select_model({"small": [1] * 50, "large": [0] * 50}, tb.Bounded(0, 1))
+    >>> result.best, result.excess_risk
+    ('large', 0.0)
+    """
 
     best: Hashable
     excess_risk: float
+    fitted_excess_risk: float
     contenders: list[Hashable]
     means: dict[Hashable, float]
     n: int
     omitted: int
     goal: Goal
+    quantity: str | None = None
+    row: str = "example"
 
     def claim(self) -> str:
-        source = counted(self.n, "example") + (
-            f"; {self.omitted:,} with missing values dropped" if self.omitted else ""
-        )
+        """The choice, how far it can be from the best, and what else may be the best."""
+        source = counted(self.n, self.row) + (f"; {self.omitted:,} with missing values dropped" if self.omitted else "")
+        field = f"the best of {len(self.means) - len(self.unfitted):,}"
+        field += " with an assumption" if self.unfitted else ""
+        field += f" in {self.quantity}" if self.quantity else ""
+        if self.fitted_excess_risk > 0:
+            field = f"within {round_up(self.fitted_excess_risk, 3)} of {field}"
+        if self.excess_risk > 0:
+            field += f", and the best is among {listed(self.contenders)}"
         opening = f"With {confidence(self.delta)} confidence, model {self.best!r} is"
-        if self.excess_risk == 0:
-            return f"{opening} the best of {len(self.means):,} (from {source})."
-        shown = ", ".join(map(repr, self.contenders[:10])) + (", ..." if len(self.contenders) > 10 else "")
-        return (
-            f"{opening} within {round_up(self.excess_risk, 3)} of the best of {len(self.means):,}, "
-            f"and the best is among {shown} (from {source})."
-        )
+        return f"{opening} {field} (from {source}).{self._unfitted_sentence()}"
 
     def premise(self) -> str:
-        return "the examples are independent draws from one distribution, and played no part in building the models"
+        """The examples are a sample that the models have not seen."""
+        return items_like_these(self.row)
 
 
 def select_model(
     losses: Any,
-    tail: Tail,
+    tail: Assumptions,
     delta: float = 0.05,
     *,
     goal: Goal = "min",
     names: Sequence[Hashable] | None = None,
     nan_policy: NanPolicy = "raise",
+    independent: bool = False,
 ) -> Selection:
     """The model with the best mean, a bound on its excess risk, and the models that cannot be ruled out.
 
-    `losses` has a row for each example and a column for each model: an array, a data frame, or a mapping from names
-    to columns. `tail` describes each model's loss. With `goal="max"` the entries are scores.
+    It spends all of `delta` on finding the best. For every model's rank and interval, use `rank`.
 
+    Parameters
+    ----------
+    losses : array, data frame or mapping
+        A row for each example, and a column for each of at most 10,000 models. pandas columns in a mapping are matched
+        by their index.
+    tail : Tail or Fitted, or a mapping or list of them
+        The assumption on a model's loss: one for all, or one for each. `Fitted` fits each model on its own.
+    delta : float
+        The probability that anything in the result is wrong.
+    goal : {"min", "max"}
+        "max" if the entries are scores.
+    names : sequence, optional
+        The models' names, in place of the table's.
+    nan_policy : {"raise", "omit"}
+        "omit" drops and counts each example that any model lacks.
+    independent : bool
+        Skips the check on the order of the rows, for independent examples that were sorted afterwards.
+
+    Returns
+    -------
+    Selection
+
+    Raises
+    ------
+    AssumptionViolated
+        If a model's values contradict its assumption, or the order of the rows shows that they are dependent.
+    TailboundError
+        If the columns' indexes do not name the same examples, or no model at all can be fitted.
+
+    Examples
+    --------
+    >>> import numpy as np
     >>> import tailbound as tb
-    >>> tb.select_model({"small": [1, 0] * 50, "large": [0, 0] * 50}, tb.Bounded(0, 1)).contenders
+    >>> difficulty = np.random.default_rng(0).random(300)
+    >>> tb.select_model({"small": difficulty > 0.7, "large": difficulty > 0.8}, tb.Bounded(0, 1)).contenders
     ['large']
     """
-    tail, delta = require_tail(tail), checks.probability("delta", delta)
-    sign = 1 if checks.one_of("goal", goal, checks.GOALS) == "min" else -1
-    table, labels = _table_and_labels(losses, names)
-    present = present_rows(table, "losses", nan_policy)
-    columns = np.array(table.T, order="C")
-    means = np.empty(len(labels))
-    for place, label in enumerate(labels):
-        check_support(columns[place], tail, f"model {label!r}")
-        kept = columns[place] if present is None else columns[place][present]
-        means[place] = checked_summary(kept, tail, f"model {label!r}", false_alarm=FALSE_ALARM / len(labels)).mean
-    columns = sign * (columns if present is None else columns[:, present])
-    log_alpha, noise = math.log(delta) - math.log(max(len(labels) - 1, 1)), Difference(tail, tail)
-
-    def least_lag(model: int, rival: int) -> float:
-        """A lower limit for how much worse `model` is than `rival`."""
-        lag = summarize(columns[model] - columns[rival])
-        return min(MeanAbove(lag.bins, noise, log_alpha).limit(), lag.mean)
-
-    best, *others = np.argsort(sign * means, kind="stable").tolist()
-    lags = {model: least_lag(model, best) for model in others}
-    standing = [best, *(model for model in others if lags[model] <= 0)]
-    rivals = _strongest_rivals(columns[standing], log_alpha)
+    delta, goal = checks.probability("delta", delta), checks.one_of("goal", goal, checks.GOALS)
+    scores = as_scores(losses, "losses", MOST_MODELS, names, nan_policy)
+    assumed = model_tails(scores, tail)
+    # Only the tests of the truly best model against each of the others have to hold.
+    log_alpha = math.log(delta) - math.log(max(len(scores.models) - 1, 1))
+    tests = PairedTests(scores.complete, assumed.tails, goal, log_alpha)
+    best, *others = tests.best_first(list(assumed.tails))
+    if not independent:
+        # The choice rests on differences, so a hard stretch of examples that all models share does no harm.
+        scores.check_order([], [(model, best) for model in others])
+    leads = {model: tests.least_lead(best, model) for model in others}
+    standing = [model for model in others if leads[model] <= 0]
     contenders = [
         model
-        for model, challengers in zip(standing, rivals, strict=True)
-        if not any(least_lag(model, standing[place]) > 0 for place in challengers if place)
+        for model, rivals in zip(standing, _strongest_rivals(tests, standing, log_alpha), strict=True)
+        if not any(tests.log_p(rival, model) <= log_alpha for rival in rivals)
     ]
+    excess_risk = max([0.0, *(-lead for lead in leads.values())])
     return Selection(
-        best=labels[best],
-        excess_risk=max([0.0, *(-lag for lag in lags.values())]),
-        contenders=[labels[model] for model in contenders],
-        means=dict(zip(labels, means.tolist(), strict=True)),
-        n=columns.shape[1],
-        omitted=len(table) - columns.shape[1],
+        best=scores.models[best],
+        excess_risk=math.inf if assumed.unfitted else excess_risk,
+        fitted_excess_risk=excess_risk,
+        contenders=[*(scores.models[model] for model in (best, *contenders)), *assumed.unfitted],
+        means={model: summary.mean for model, summary in zip(scores.models, assumed.summaries, strict=True)},
+        n=scores.n,
+        omitted=scores.omitted,
         goal=goal,
+        quantity=scores.quantity,
+        row=scores.row or "example",
+        unfitted=assumed.unfitted,
+        _assumed=[scores.models[model] for model in assumed.tails],
         delta=delta,
-        tail=tail,
+        tail=assumed.shown,
         method="best",
     )
 
 
-def _strongest_rivals(columns: Floats, log_alpha: float) -> list[list[int]]:
+def _strongest_rivals(tests: PairedTests, models: list[int], log_alpha: float) -> Iterator[list[int]]:
     """For each model, the few that come near to beating it by a z-test. Skipping the rest only keeps contenders."""
-    means = columns.mean(axis=1)
-    centred = columns - means[:, None]
-    covariance = centred @ centred.T
-    squares = np.diag(covariance)
-    with np.errstate(all="ignore"):
-        errors = np.sqrt(np.maximum(squares[:, None] + squares - 2 * covariance, 0)) / columns.shape[1]
-        scores = np.nan_to_num((means[:, None] - means) / errors)
-    cutoff = max(-0.7 * float(special.ndtri_exp(log_alpha)), 0)
-    return [[place for place in np.argsort(-row)[:_MOST_RIVALS].tolist() if row[place] > cutoff] for row in scores]
-
-
-def _table_and_labels(losses: Any, names: Sequence[Hashable] | None) -> tuple[Floats, list[Hashable]]:
-    if isinstance(losses, Mapping):
-        columns = [as_column(column, f"model {name!r}") for name, column in losses.items()]
-        if len({len(column) for column in columns}) != 1:
-            raise TailboundError("Every model needs a loss for each example, but the columns differ in length.")
-        table, found = np.array(columns).T, list(losses)
-    else:
-        table = as_floats(losses, "losses")
-        found = list(getattr(losses, "column_names", getattr(losses, "columns", ())))
-    if table.ndim != 2 or 0 in table.shape or table.shape[1] > MOST_MODELS:
-        raise TailboundError(
-            f"losses must have a row for each example and a column for each of at most {MOST_MODELS:,} models, "
-            f"but its shape is {table.shape}."
-        )
-    labels = checks.labels("names", (found or range(table.shape[1])) if names is None else names)
-    if len(labels) != table.shape[1]:
-        checks.refuse("names", labels, f"{table.shape[1]} distinct names, one for each column")
-    return table, labels
+    cutoff, step = least_promising_z(log_alpha), _PAIRS_AT_ONCE // max(len(models), 1)
+    for start in range(0, len(models), step):
+        for z in tests.z_scores(models, models[start : start + step]).T:
+            promising = np.flatnonzero(z > cutoff)
+            yield [models[place] for place in promising[np.argsort(-z[promising])[:_MOST_RIVALS]]]

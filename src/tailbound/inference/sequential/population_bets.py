@@ -11,11 +11,11 @@ from ...numerics.roots import SLACK, last_negative
 
 #: The most of its wealth that a bet may lose on one row. Validity needs it below 1.
 BOLDEST = 0.9
-# Bet j starts by risking _FRACTIONS[j] of its wealth. Any fractions, and any weights that sum to 1, are valid.
+# Bet j starts by risking FRACTIONS[j] of its wealth. Any fractions, and any weights that sum to 1, are valid.
 _RUNGS = np.arange(28)
-_FRACTIONS = BOLDEST / 1.5**_RUNGS
+FRACTIONS = BOLDEST / 1.5**_RUNGS
 _WEIGHTS = (1 + 1.6 / 2.0**_RUNGS) / (1 + (_RUNGS / 10) ** 4)
-_LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
+LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
 
 
 def sums_before(start: float | Floats, values: Floats) -> Floats:
@@ -45,7 +45,7 @@ class PopulationBets(NamedTuple):
         # A wrong m misplaces the mean of the unseen items by this many times its own error, so the stakes grow alike.
         leverage = population / unseen
         means = (totals + 0.5) / (counts + 1)
-        stakes = np.minimum(np.multiply.outer(_FRACTIONS, leverage), BOLDEST) / means
+        stakes = np.minimum(np.multiply.outer(FRACTIONS, leverage), BOLDEST) / means
         # A guess may be anything from 0 to `means`. A bold bet pays least for one that is below the mean.
         variances = np.maximum((squares + 0.25) / (counts + 1) - means * means, 0)
         guesses = means / (1 + stakes * (variances / means))
@@ -61,7 +61,7 @@ class PopulationBets(NamedTuple):
         """A mean at and below which the mixture's wealth is at least 1/α."""
         # Each sum of `seen` terms may be off by that many roundings.
         rounding = SLACK + 4 * seen * np.finfo(np.float64).eps
-        gains = self.gains - rounding * (np.abs(self.gains) + self.exposures + seen) + _LOG_WEIGHTS
+        gains = self.gains - rounding * (np.abs(self.gains) + self.exposures + seen) + LOG_WEIGHTS
 
         def shortage(m: float) -> tuple[float, float]:
             logs = gains - m * self.exposures

@@ -1,0 +1,144 @@
+"""An assumption for each model: stated for all, stated for each, or fitted for each."""
+
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from ..assumptions import Tail, require_tail
+from ..assumptions.base import shown_tails
+from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
+from ..core.result import Result
+from ..core.text import counted
+from ..inference.diagnostics.contradiction import check_support, checked_summary
+from ..inference.summaries.summary import Summary
+from .scores import Scores, about_model, as_scores
+
+_MOST_NAMED = 10
+_MOST_DESCRIBED = 3
+
+
+@runtime_checkable
+class Fitter(Protocol):
+    """What `tailbound.Fitted` offers."""
+
+    @property
+    def history(self) -> Any: ...
+
+    @property
+    def support(self) -> tuple[float, float]: ...
+
+    def tail_for(self, summary: Summary) -> Tail: ...
+
+
+Assumptions = Tail | Fitter | Mapping[Any, Tail | Fitter] | Sequence[Tail | Fitter]
+
+
+class ModelTails(NamedTuple):
+    """`tails` is keyed by a model's place, and lacks the models that are in `unfitted` with the reason."""
+
+    summaries: list[Summary]
+    tails: dict[int, Tail]
+    unfitted: dict[Hashable, str]
+    supports: list[tuple[float, float]]
+
+    @property
+    def shown(self) -> Tail | tuple[Tail, ...]:
+        return shown_tails(list(self.tails.values()))
+
+
+def one_for_each(tail: Any, models: Sequence[Hashable]) -> list[Any]:
+    """One assumption for all, a mapping by name or a list in the models' order, as such a list."""
+    if isinstance(tail, Mapping):
+        if lacking := [model for model in models if model not in tail]:
+            raise TailboundError(f"tail has no assumption for {listed(lacking)}. Give one for every model.")
+        return [tail[model] for model in models]
+    if isinstance(tail, list | tuple):
+        if len(tail) != len(models):
+            raise TailboundError(f"tail has {counted(len(tail), 'assumption')} for {counted(len(models), 'model')}.")
+        return list(tail)
+    return [tail] * len(models)
+
+
+def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
+    """Fits what is to be fitted, and holds every model's values against its assumption."""
+    given = one_for_each(tail, scores.models)
+    summaries = [Summary.of_checked(line) for line in scores.complete]
+    found, history_of = ModelTails(summaries, {}, {}, []), cache(_history_of)
+    for place, (model, each) in enumerate(zip(scores.models, given, strict=True)):
+        name = about_model(model)
+        stated = each if isinstance(each, Fitter) else require_tail(each)
+        found.supports.append(stated.support)
+        check_support(scores.values[place], stated, name)  # type: ignore[arg-type]
+        if isinstance(stated, Fitter):
+            rows = _rows_to_fit(history_of(stated), model, summaries[place])
+            try:
+                stated = stated.tail_for(rows)
+            except AssumptionViolated:
+                raise
+            except TailboundError as error:
+                found.unfitted[model] = error.problem
+                continue
+        checked_summary(summaries[place], stated, name, false_alarm=FALSE_ALARM / len(given))
+        found.tails[place] = stated
+    if not found.tails:
+        model, reason = next(iter(found.unfitted.items()))
+        raise TailboundError(f"No model's assumption could be fitted. For {about_model(model)}: {reason}")
+    return found
+
+
+def _history_of(fitter: Fitter) -> dict[Hashable, Summary]:
+    if fitter.history is None:
+        return {}
+    history = as_scores(fitter.history, "history", sys.maxsize, None, "raise")
+    return dict(zip(history.models, map(Summary.of_checked, history.complete), strict=True))
+
+
+def _rows_to_fit(history: dict[Hashable, Summary], model: Hashable, own: Summary) -> Summary:
+    if not history:
+        return own
+    return history[model] if model in history else Summary.merge(history.values())
+
+
+def listed(models: Sequence[Hashable]) -> str:
+    """The first few names."""
+    rest = len(models) - _MOST_NAMED
+    return ", ".join(map(repr, models[:_MOST_NAMED])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class AboutModels(Result):
+    """A result about several models, of which some may have no assumption."""
+
+    unfitted: dict[Hashable, str] = field(default_factory=dict)
+    #: The models that have an assumption, in the order of `tail`.
+    _assumed: Sequence[Hashable] = ()
+
+    @property
+    def guaranteed(self) -> bool:
+        """False if an assumption was estimated from data, or was to be."""
+        return super().guaranteed and not self.unfitted
+
+    def _subjects(self) -> list[str]:
+        return [about_model(model) for model in self._assumed]
+
+    def _tail_clauses(self) -> list[str]:
+        if len(self._tails()) > _MOST_DESCRIBED:
+            return [f"each of the {len(self._tails()):,} models meets its own assumption"]
+        return super()._tail_clauses()
+
+    def _unfitted_reasons(self) -> list[str]:
+        return [f"For {about_model(model)}: {why}" for model, why in list(self.unfitted.items())[:_MOST_DESCRIBED]]
+
+    def _unfitted_sentence(self) -> str:
+        names = listed(list(self.unfitted))
+        return f" No assumption could be fitted for {names}, which may therefore stand anywhere." if names else ""
+
+
+def items_like_these(row: str) -> str:
+    """The premise of a result about the source of a fixed number of items."""
+    return (
+        f"the {row}s are independent draws from one distribution (the result is about {row}s like these), that "
+        "their number was not chosen by looking, that they played no part in building the models"
+    )

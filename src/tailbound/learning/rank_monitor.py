@@ -1,0 +1,229 @@
+"""A leaderboard that holds at every time at once. Proof: docs/proofs/ranks.md."""
+
+import math
+import threading
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..assumptions import Tail, require_tail, tail_from_dict
+from ..assumptions.base import shown_tails
+from ..assumptions.saved import tail_to_state
+from ..core import checks
+from ..core.arrays import Floats, NanPolicy, as_floats, present_rows
+from ..core.checks import Goal
+from ..core.errors import TailboundError
+from ..core.packing import Record, pack_label, require, unpack_label
+from ..inference.diagnostics.contradiction import check_support
+from ..inference.sequential.monitor import Monitor
+from .model_tails import listed, one_for_each
+from .pair_bets import PairBets
+from .ranking import INTERVALS_SHARE, Ranking, Wins, with_implied
+from .scores import about_model, check_model_count, column_labels, named_lines
+
+MOST_MONITORED = 200
+
+
+class RankMonitor:
+    """A live leaderboard: score the `contenders` on more items, look as often as you like, and stop when you like.
+
+    Threads may share it, and `save` stores it. An update that is refused changes nothing.
+
+    Parameters
+    ----------
+    models : sequence
+        The names of 2 to 200 models.
+    tail : Tail, or a mapping or list of them
+        The assumption on a model's score: one for all, or one for each.
+    delta : float
+        The probability that anything that it ever shows is wrong.
+    goal : {"min", "max"}
+        "min" for losses, and "max" for scores.
+    population : int, optional
+        The size of a fixed benchmark whose items you give in a random order, each once. The result is then about
+        these items, and is exact once all are scored. It needs a known floor and ceiling. Without it, the result is
+        about items like these.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import tailbound as tb
+    >>> skill = {"small": 0.6, "medium": 0.7, "large": 0.8}
+    >>> monitor = tb.RankMonitor(skill, tb.Bounded(0, 1), goal="max", population=1000)
+    >>> for difficulty in np.random.default_rng(0).permutation(1000) / 1000:
+    ...     monitor.update({model: difficulty < skill[model] for model in monitor.contenders})
+    ...     if len(monitor.contenders) == 1:
+    ...         break
+    >>> monitor.contenders, monitor.n < 200
+    (['large'], True)
+    """
+
+    def __init__(
+        self,
+        models: Sequence[Hashable],
+        tail: Tail | Mapping[Any, Tail] | Sequence[Tail],
+        delta: float = 0.05,
+        *,
+        goal: Goal = "min",
+        population: int | None = None,
+    ) -> None:
+        self._models = checks.labels("models", models)
+        count = len(self._models)
+        if count < 2 or isinstance(models, str):
+            checks.refuse("models", models, "a list of two or more names")
+        check_model_count(count, MOST_MONITORED)
+        self._tails = [require_tail(each) for each in one_for_each(tail, self._models)]
+        self._delta, self._goal = checks.probability("delta", delta), checks.one_of("goal", goal, checks.GOALS)
+        self._population = None if population is None else checks.count("population", population)
+        share = self._delta * INTERVALS_SHARE / count
+        self._monitors = [Monitor(each, share, population=self._population) for each in self._tails]
+        log_alpha = math.log(self._delta) + math.log1p(-INTERVALS_SHARE) - math.log(count * (count - 1))
+        self._bets = PairBets(self._tails, self._goal, log_alpha, self._population)
+        self._wins: Wins = self._bets.shown.copy()
+        self._omitted = 0
+        self._lock = threading.RLock()
+        #: Anything in JSON's types that should be saved along with the monitor.
+        self.metadata: dict[str, Any] = {}
+
+    @property
+    def models(self) -> list[Hashable]:
+        """Every model, in the order in which they were given."""
+        return list(self._models)
+
+    @property
+    def n(self) -> int:
+        """The number of items so far."""
+        with self._lock:
+            return self._bets.n
+
+    @property
+    def contenders(self) -> list[Hashable]:
+        """The models that no other is shown to beat, in the order of `models`. The truly best is among them."""
+        with self._lock:
+            return [self._models[place] for place in np.flatnonzero(~self._wins.any(axis=0))]
+
+    @property
+    def done(self) -> bool:
+        """Whether the best is known: one contender is left, or those that are left tie on the whole population."""
+        with self._lock:
+            return len(self.contenders) == 1 or self.n == self._population
+
+    def update(self, rows: Any, *, nan_policy: NanPolicy = "raise") -> None:
+        """Takes in the scores on one item, or on a batch of items.
+
+        `rows` is a mapping or a data frame by model, or an array with a column for each of `models`. Every contender
+        needs a score. A model that is ruled out may be absent or NaN: it is then dropped for good, keeps what was
+        shown of it, and any later scores of it are ignored. `nan_policy="omit"` drops and counts the items that a
+        contender lacks, which a fixed population does not allow.
+        """
+        lines = self._lines_by_place(rows)
+        with self._lock:
+            places = self._still_scored(lines)
+            values = np.array([lines[place] for place in places])
+            kept = np.ones(values.shape[1], dtype=bool)
+            for place, line in zip(places, values, strict=True):
+                name = about_model(self._models[place])
+                if self._population is None and (present := present_rows(line, name, nan_policy)) is not None:
+                    kept &= present
+                check_support(line, self._tails[place], name)
+            commits = [
+                self._monitors[place].prepare(line[kept], about_model(self._models[place]))
+                for place, line in zip(places, values, strict=True)
+            ]
+            for commit in commits:
+                commit()
+            self._omitted += int((~kept).sum())
+            before = self._bets.shown.copy()
+            self._bets.update(np.array(places), values[:, kept])
+            if not np.array_equal(self._bets.shown, before):
+                self._wins = with_implied(self._bets.shown)
+
+    def _lines_by_place(self, rows: Any) -> dict[int, Floats]:
+        if hasattr(rows, "items") and getattr(rows, "ndim", 1) == 1:
+            rows = {model: [score] if np.ndim(score) == 0 else score for model, score in rows.items()}
+        elif not column_labels(rows):
+            rows = np.atleast_2d(as_floats(rows, "rows"))
+        names, values = named_lines(rows, "rows", MOST_MONITORED)
+        if not names and len(values) != len(self._models):
+            raise TailboundError(
+                f"rows has {len(values):,} columns for {len(self._models):,} models. To leave a model out, give a "
+                "mapping from names to scores."
+            )
+        places = {model: place for place, model in enumerate(self._models)}
+        if unknown := [name for name in checks.labels("the columns of rows", names) if name not in places]:
+            raise TailboundError(f"There is no model {unknown[0]!r}. The models are {listed(self._models)}.")
+        return {places[name]: line for name, line in zip(names or self._models, values, strict=True)}
+
+    def _still_scored(self, lines: Mapping[int, Floats]) -> list[int]:
+        """The models that have had every row so far, and go on with these."""
+        beaten = self._wins.any(axis=0)
+        current = [place for place, monitor in enumerate(self._monitors) if monitor.n == self._bets.n]
+        if lacking := [self._models[place] for place in current if not beaten[place] and place not in lines]:
+            raise TailboundError(f"rows has no score for {listed(lacking)}. Every contender needs one for each item.")
+        return [
+            place for place in current if not beaten[place] or (place in lines and not np.isnan(lines[place]).any())
+        ]
+
+    @property
+    def ranking(self) -> Ranking:
+        """The ranks and intervals so far."""
+        with self._lock:
+            intervals = [
+                replace(monitor.interval, quantity=f"the mean of {about_model(model)}", row="item")
+                for model, monitor in zip(self._models, self._monitors, strict=True)
+            ]
+            return Ranking.of(
+                self._models,
+                intervals,
+                self._wins,
+                self._goal,
+                omitted=self._omitted,
+                population=self._population,
+                sequential=True,
+                _assumed=self.models,
+                delta=self._delta,
+                tail=shown_tails(self._tails),
+                method="betting",
+            )
+
+    def to_state(self) -> Record:
+        """Everything that the monitor holds, as strict JSON."""
+        with self._lock:
+            return {
+                "models": [pack_label(model) for model in self._models],
+                "tails": [tail_to_state(tail) for tail in self._tails],
+                "delta": self._delta,
+                "goal": self._goal,
+                "population": self._population,
+                "omitted": self._omitted,
+                "monitors": [monitor.to_state() for monitor in self._monitors],
+                "bets": self._bets.to_state(),
+                "metadata": self.metadata,
+            }
+
+    @classmethod
+    def from_state(cls, record: Record) -> Self:
+        """The monitor that `to_state` described."""
+        models, tails = map(unpack_label, record["models"]), map(tail_from_dict, record["tails"])
+        restored = cls(list(models), list(tails), record["delta"], goal=record["goal"], population=record["population"])
+        restored._monitors = [Monitor.from_state(monitor) for monitor in record["monitors"]]
+        restored._bets.restore(record["bets"])
+        restored._wins = with_implied(restored._bets.shown)
+        restored._omitted, restored.metadata = checks.count("omitted", record["omitted"], 0), dict(record["metadata"])
+        require([monitor.tail for monitor in restored._monitors] == restored._tails, "models")
+        require(max(monitor.n for monitor in restored._monitors) == restored.n, "counts")
+        return restored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A lock cannot be pickled or copied.
+        return self.from_state, (self.to_state(),)
+
+    def __repr__(self) -> str:
+        return f"RankMonitor: {self.ranking}"

@@ -1,0 +1,105 @@
+"""Ranks from a fixed number of items, by Holm's step-down on paired tests. Proof: docs/proofs/ranks.md."""
+
+import math
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from ..core import checks
+from ..core.checks import Goal
+from ..core.errors import TailboundError
+from ..inference.fixed.mean import mean_interval
+from ..inference.interval import MeanInterval
+from .model_tails import Assumptions, ModelTails, model_tails
+from .paired_tests import PairedTests, least_promising_z
+from .ranking import INTERVALS_SHARE, Ranking, Wins, with_implied
+from .scores import Scores, about_model, check_model_count
+
+MOST_RANKED = 1000
+
+
+def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, independent: bool = False) -> Ranking:
+    """The engine of `tailbound.rank`."""
+    delta, goal = checks.probability("delta", delta), checks.one_of("goal", goal, checks.GOALS)
+    count = len(scores.models)
+    check_model_count(count, MOST_RANKED)
+    if count < 2:
+        raise TailboundError(f"A ranking needs two or more models, but there is only {scores.models[0]!r}.")
+    assumed = model_tails(scores, tail)
+    log_budget = math.log(delta) + math.log1p(-INTERVALS_SHARE)
+    hypotheses = count * (count - 1)
+    # Holm's rule needs one p-value for each pair at every step, so all are tuned for its first level.
+    tests = PairedTests(scores.complete, assumed.tails, goal, log_budget - math.log(hypotheses))
+    order = tests.best_first(list(assumed.tails))
+    if not independent:
+        scores.check_order(order, pairwise(order))
+    intervals = [_own_interval(scores, assumed, model, delta * INTERVALS_SHARE / count) for model in range(count)]
+    wins = np.zeros((count, count), dtype=bool)
+    apart = _apart([intervals[model] for model in order], goal)
+    wins[np.ix_(order, order)] = _step_down(tests, order, apart, log_budget, hypotheses)
+    return Ranking.of(
+        scores.models,
+        intervals,
+        with_implied(wins),
+        goal,
+        omitted=scores.omitted,
+        quantity=scores.quantity,
+        row=scores.row or "item",
+        unfitted=assumed.unfitted,
+        _assumed=[scores.models[model] for model in assumed.tails],
+        delta=delta,
+        tail=assumed.shown,
+        method="holm",
+    )
+
+
+def _own_interval(scores: Scores, assumed: ModelTails, model: int, delta: float) -> MeanInterval:
+    summary, name = assumed.summaries[model], about_model(scores.models[model])
+    if model in assumed.tails:
+        try:
+            interval = mean_interval(summary, assumed.tails[model], delta)
+        except TailboundError as error:
+            raise error.about(name) from None
+    else:
+        low, high = assumed.supports[model]
+        interval = MeanInterval(
+            estimate=summary.mean,
+            low=low,
+            high=high,
+            n=summary.n,
+            side="two-sided",
+            delta=delta,
+            tail=None,
+            method="none",
+        )
+    quantity = f"the {scores.quantity or 'mean'} of {name}"
+    return replace(interval, omitted=scores.omitted, quantity=quantity, row=scores.row or "item")
+
+
+def _apart(intervals: list[MeanInterval], goal: Goal) -> Wins:
+    """The wins that the models' own intervals show."""
+    lows, highs = np.array([(interval.low, interval.high) for interval in intervals]).T
+    return lows[:, None] > highs if goal == "max" else highs[:, None] < lows
+
+
+def _step_down(tests: PairedTests, order: list[int], wins: Wins, log_budget: float, hypotheses: int) -> Wins:
+    """Adds to `wins`, which is by places in `order`, until a whole pass adds none.
+
+    Near neighbours go first, since their wins imply most of the others, which then need no test.
+    """
+    z = tests.z_scores(order, order)
+    log_p = cache(lambda a, b: tests.log_p(order[a], order[b]))
+    shown, before = int(wins.sum()), -1
+    while shown > before:
+        before = shown
+        for gap in range(1, len(order)):
+            cutoff = least_promising_z(log_budget - math.log(hypotheses - shown))
+            for a in np.flatnonzero(~wins.diagonal(gap)).tolist():
+                b = a + gap
+                implied = (wins[a, a:b] & wins[a:b, b]).any()
+                if implied or (z[a, b] > cutoff and log_p(a, b) <= log_budget - math.log(hypotheses - shown)):
+                    wins[a, b] = True
+                    shown += 1
+    return wins
