@@ -17,6 +17,8 @@ EXAMPLES = [(name, shapes) for name, shapes in distdiscrete if isinstance(name, 
     ("yulesimon", (3.5,)),
     ("poisson", (0.001,)),
 ]
+# SciPy sums an infinite series for each value of their survival functions, which takes it many seconds.
+SLOW_IN_NEW_STYLE = ("skellam", "betanbinom")
 every_example = pytest.mark.parametrize(("name", "shapes"), EXAMPLES, ids=[name for name, _ in EXAMPLES])
 
 
@@ -42,7 +44,7 @@ def test_old_style_and_shifted(name, shapes):
 
 
 @pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="this SciPy has no discrete distributions of the new style")
-@every_example
+@pytest.mark.parametrize(("name", "shapes"), [each for each in EXAMPLES if each[0] not in SLOW_IN_NEW_STYLE])
 def test_new_style(name, shapes):
     family = getattr(stats, name)
     try:

@@ -19,6 +19,9 @@ from .covering_tail import covering_tail
 
 # The shares of values beyond the thresholds that are tested: 1/2, 1/4, 1/8, and then ever more sparsely.
 _LOG_SHARES = -math.log(2) * np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 54, 64, 80])
+# Where the sides are told apart, the false alarm is shared by the counts on both sides together, the counts on each
+# side, and the mean's place between the sides.
+_CHECKS_OF_SIDES = 3
 
 
 def checked_summary(
@@ -35,6 +38,8 @@ def checked_summary(
             check_support(column, tail, name)
         raise outside_support(f"{name}: one value", summary.min if summary.min < floor else summary.max, tail.support)
     check_tail(summary.bins, tail, false_alarm, name)
+    if _tells_sides_apart(tail):
+        _check_mean_is_a_centre(summary, tail, false_alarm / _CHECKS_OF_SIDES, name)
     return summary
 
 
@@ -56,6 +61,59 @@ def outside_support(where: str, value: float, support: tuple[float, float]) -> A
 
 
 def check_tail(bins: Bins, tail: Tail, false_alarm: float = FALSE_ALARM, name: str = "x") -> None:
+    """Refuses if too many values lie far out, wherever the centre is. The tail need hold only given the past."""
+    if _tells_sides_apart(tail):
+        false_alarm /= _CHECKS_OF_SIDES
+        lowest, highest = _possible_centres(bins, tail, false_alarm)
+        if lowest > highest:
+            finding = (
+                f"the high values need a mean of at least {round_down(lowest)}, "
+                f"and the low ones a mean of at most {round_up(highest)}"
+            )
+            raise contradicted(finding, bins, tail, name)
+    _check_both_sides_together(bins, tail, false_alarm, name)
+
+
+def _possible_centres(bins: Bins, tail: Tail, false_alarm: float) -> tuple[float, float]:
+    """The least centre that leaves few enough values far above it, and the greatest that leaves few enough below."""
+    below, above = _side_thresholds(tail)
+    running = bins.counts.cumsum()
+    allowed = _most_outside(int(running[-1]), false_alarm / (2 * len(_LOG_SHARES)))
+    tested = allowed < running[-1]
+    # More than the allowed count of values are at most `lows`, and as many are at least `highs`.
+    lows = bins.highs[running.searchsorted(allowed[tested] + 1)]
+    highs = bins.lows[running.searchsorted(running[-1] - allowed[tested])]
+    rounding = 4 * math.ulp(max(-bins.lows[0], bins.highs[-1]))
+    lowest, highest = np.max(highs - above[tested], initial=-np.inf), np.min(lows + below[tested], initial=np.inf)
+    return float(lowest) - rounding, float(highest) + rounding
+
+
+@lru_cache(maxsize=256)
+def _most_outside(n: int, level: float) -> Floats:
+    """For each share p, a count that Bin(n, p) exceeds with probability at most `level`."""
+    exceeded, enough = np.full(len(_LOG_SHARES), -1.0), np.full(len(_LOG_SHARES), float(n))
+    for _ in range(n.bit_length()):
+        middle = np.maximum((exceeded + enough) // 2, 0)
+        is_rare = special.betainc(middle + 1, n - middle, np.exp(_LOG_SHARES)) <= level
+        exceeded, enough = np.where(is_rare, exceeded, middle), np.where(is_rare, middle, enough)
+    return enough
+
+
+def _check_mean_is_a_centre(summary: Summary, tail: Tail, false_alarm: float, name: str) -> None:
+    """Counts cannot see a pile of values that is too far from the mean, since they may put the centre next to it."""
+    lowest, highest = _possible_centres(summary.bins, tail, false_alarm)
+    if lowest <= summary.mean <= highest:
+        return
+    log_level = math.log(false_alarm / 2)
+    if summary.mean > highest:
+        side, log_p = "below", MeanAbove(summary.bins, tail, log_level).log_p(highest)
+    else:
+        side, log_p = "above", MeanAbove(summary.bins.negated(), tail.mirrored, log_level).log_p(-lowest)
+    if log_p <= log_level:
+        raise contradicted(f"too many values lie too far {side} their mean", summary.bins, tail, name)
+
+
+def _check_both_sides_together(bins: Bins, tail: Tail, false_alarm: float, name: str) -> None:
     """A binomial test of how many values lie far out, from whichever centre makes that count least."""
     distances = _thresholds(tail)
     # The margin keeps the rounding of values that are exactly at a bound from counting against it.
@@ -104,6 +162,15 @@ def check_that_a_mean_fits(bins: Bins, tail: Tail, name: str) -> None:
 @lru_cache(maxsize=256)
 def _thresholds(tail: Tail) -> Floats:
     return tail.inverse_log_survival(_LOG_SHARES)
+
+
+@lru_cache(maxsize=256)
+def _side_thresholds(tail: Tail) -> tuple[Floats, Floats]:
+    return tail.distance_below(_LOG_SHARES), tail.mirrored.distance_below(_LOG_SHARES)
+
+
+def _tells_sides_apart(tail: Tail) -> bool:
+    return not np.array_equal(*_side_thresholds(tail))
 
 
 def contradicted(finding: str, bins: Bins, tail: Tail, name: str = "x") -> AssumptionViolated:

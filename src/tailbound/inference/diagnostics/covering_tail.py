@@ -1,39 +1,114 @@
-"""The cautious sub-Weibull tail that covers a sample."""
+"""Estimated assumptions that lie above a sample's observed tail. Method: docs/assumptions.md."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ...assumptions import SubWeibull, Tail
+from ...assumptions import SubWeibull, Tail, TwoSided
 from ...core.arrays import Floats
 from ...core.checks import LARGEST
 from ...core.text import round_up
 from ..summaries.bins import Bins
 
+# With this shape a tail is a line: √distance = intercept + slope·log(1/share).
 GAMMA = 0.5
-CAUTION = 1.5
+
+# None of these constants has a proof behind it. Raising any one makes a fit more cautious, and wider.
+_SUGGESTION_CAUTION = 1.5
+#: Each distance is raised by this many standard errors, for the error of the sample mean.
+_MEAN_ERRORS = 4
+#: The slope is raised by this many of its own standard errors.
+_SLOPE_ERRORS = 1.5
+#: The line allows this many times the observed share at each distance.
+_SHARE_FACTOR = 2
+#: Distances that are at least this common, and a pile of equal values at an end, are stretched. A floor moves away from
+#: the mean when the mean rises, and a fit is reused on just such data.
+_COMMON_SHARE, _STRETCH = 0.2, 2
+#: The least slope, as a share of the root of the side's greatest distance, for a side that seems to end.
+_LEAST_SLOPE = 0.005
 
 
-def observed_tail(bins: Bins) -> tuple[Floats, Floats]:
-    """Falling distances from the sample mean, each with about the share of values at least that far out."""
+class ObservedTail(NamedTuple):
+    """Falling distances from the sample mean, each with about the share of all values that are at least that far."""
+
+    distances: Floats
+    shares: Floats
+
+
+def observed_tail(bins: Bins) -> ObservedTail:
+    """Both sides together."""
     n, mean, _ = bins.moments()
     distances = np.maximum(mean - bins.lows, bins.highs - mean)
     order = np.argsort(-distances, kind="stable")
-    return distances[order], bins.counts[order].cumsum() / n
+    return ObservedTail(distances[order], bins.counts[order].cumsum() / n)
 
 
-def least_sigma(bins: Bins) -> float:
-    """The least sigma with which the tail of shape GAMMA, and c = 2, lies above the observed one."""
-    distances, shares = observed_tail(bins)
-    return float(np.max(distances / (math.log(2) - np.log(shares)) ** (1 / GAMMA)))
+def observed_sides(bins: Bins) -> tuple[ObservedTail, ObservedTail]:
+    """The side below the mean, and the side above it. Rounding may put the mean on an end, which then counts."""
+    n, mean, _ = bins.moments()
+
+    def side(distances: Floats, counts: Floats) -> ObservedTail:
+        kept = max(int(np.sum(distances > 0)), 1)
+        return ObservedTail(np.maximum(distances[:kept], 0), counts[:kept].cumsum() / n)
+
+    return side(mean - bins.lows, bins.counts), side(bins.highs[::-1] - mean, bins.counts[::-1])
 
 
-def estimated_tail(sigma: float) -> Tail | None:
-    """With sigma rounded up for pasting; None if the sample showed no spread."""
-    if not 1 / LARGEST < sigma < LARGEST / 2:
+def two_sided_tail(bins: Bins) -> TwoSided | None:
+    """A line for each side, rounded up for pasting; None if the spread is too small or too large to describe."""
+    n, _, scatter = bins.moments()
+    margin = _MEAN_ERRORS * math.sqrt(scatter / n) / math.sqrt(n)
+    (below, below_scale), (above, above_scale) = (_fit_side(side, n, margin) for side in observed_sides(bins))
+    if not all(_can_be_a_scale(scale) for scale in (below_scale, above_scale)):
         return None
-    return SubWeibull(gamma=GAMMA, sigma=float(round_up(sigma, 3)), estimated=True)
+    return TwoSided(
+        below=_rounded(below),
+        below_scale=_rounded(below_scale),
+        above=_rounded(above),
+        above_scale=_rounded(above_scale),
+        gamma=GAMMA,
+        estimated=True,
+    )
+
+
+def _fit_side(side: ObservedTail, n: float, margin: float) -> tuple[float, float]:
+    """The squares of the line's intercept and slope, which are the side's start and scale in `TwoSided`."""
+    roots, ranks, outermost = np.sqrt(side.distances + margin), np.rint(side.shares * n), max(10.0, math.sqrt(n))
+    slope = _mean_excess(roots, ranks, outermost, math.sqrt(margin)) * (1 + _SLOPE_ERRORS / math.sqrt(outermost))
+    slope = max(slope, _LEAST_SLOPE * float(roots[0]))
+    is_common = side.shares >= _COMMON_SHARE
+    is_common[0] |= ranks[0] > outermost
+    covered = np.maximum(roots, np.sqrt(np.where(is_common, _STRETCH * side.distances, 0)))
+    intercept = float(np.max(covered + slope * np.log(_SHARE_FACTOR * side.shares)))
+    return max(intercept, 0.0) ** 2, slope**2
+
+
+def _mean_excess(roots: Floats, ranks: Floats, most: float, root_at_mean: float) -> float:
+    """Of up to `most` of the greatest roots over the next one. Ties with that one would hide the slope, so stay out."""
+    outer = int(ranks.searchsorted(most, "right"))
+    if outer == 0:
+        return 0.0
+    threshold = roots[outer] if outer < len(roots) else root_at_mean
+    return float(np.diff(ranks[:outer], prepend=0) @ (roots[:outer] - threshold) / ranks[outer - 1])
 
 
 def covering_tail(bins: Bins) -> Tail | None:
-    return estimated_tail(CAUTION * least_sigma(bins))
+    """A simple suggestion with one number in it, which is never refused; None if the sample showed no spread."""
+    distances, shares = observed_tail(bins)
+    sigma = _SUGGESTION_CAUTION * float(np.max(distances / np.log(2 / shares) ** (1 / GAMMA)))
+    return SubWeibull(gamma=GAMMA, sigma=_rounded(sigma), estimated=True) if _can_be_a_scale(sigma) else None
+
+
+def widest(suggestions: Sequence[Tail]) -> Tail:
+    """Of suggestions from `covering_tail`, the one that covers the rest."""
+    return max(suggestions, key=lambda tail: tail.noise_scale)
+
+
+def _can_be_a_scale(scale: float) -> bool:
+    return 1 / LARGEST < scale < LARGEST / 2
+
+
+def _rounded(value: float) -> float:
+    return float(round_up(value, 3))

@@ -10,13 +10,13 @@ from ...assumptions import Tail, require_tail
 from ...assumptions.rarity import rarity
 from ...core.arrays import Floats, NanPolicy
 from ...core.errors import TailboundError
-from ...core.result import Result
+from ...core.result import Result, jsonable
 from ...core.text import counted
 from ..interval import INDEPENDENT_ROWS
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary, summarize
 from .contradiction import checked_summary
-from .covering_tail import covering_tail, estimated_tail, least_sigma, observed_tail
+from .covering_tail import ObservedTail, covering_tail, observed_sides, observed_tail, two_sided_tail
 
 LEAST_ROWS = 30
 _REMEDY = "Collect more rows, fit on a longer history of the same kind, or state a known floor and ceiling."
@@ -28,28 +28,54 @@ def suggest_tail(summary: Summary) -> Tail | None:
 
 
 def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan_policy: NanPolicy = "raise") -> Tail:
-    """A cautious sub-Weibull assumption that covers the sample, marked as estimated. Method: docs/assumptions.md.
+    """A cautious assumption that covers each side of the sample, marked as estimated. Method: docs/assumptions.md.
 
-    `low` and `high` add a floor or ceiling that you know. A sample that shows too little of its tail is refused.
+    It may be used on the same rows, or on later ones of the same kind. No result built on it is a guarantee.
 
+    Parameters
+    ----------
+    x : array-like or Summary
+        One column of numbers.
+    low, high : float, optional
+        A floor or ceiling that you know, and have not merely seen.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing value is an error or is dropped.
+
+    Returns
+    -------
+    Tail
+        A `TwoSided` assumption, within `low` and `high`.
+
+    Raises
+    ------
+    TailboundError
+        If there are fewer than 30 rows, or the spread rests on too few of them to show the tail.
+    AssumptionViolated
+        If a value is below `low` or above `high`.
+
+    Examples
+    --------
+    >>> import numpy as np
     >>> import tailbound as tb
-    >>> tb.fit_tail(range(100), low=0).guaranteed
+    >>> tail = tb.fit_tail(np.random.default_rng(0).exponential(20, size=10_000), low=0)
+    >>> tail.guaranteed
     False
+    >>> tail.survival_below(100) < 1e-6 < tail.survival_above(100)
+    np.True_
     """
     summary = summarize(x, nan_policy=nan_policy)
     if summary.n < LEAST_ROWS:
         raise TailboundError(f"A fit needs at least {LEAST_ROWS} rows, but there are {summary.n}. {_REMEDY}")
     witnesses = _witnesses(summary.bins)
-    # The fewer values show the tail, the more of it may be unseen.
-    tail = estimated_tail((1.25 + 5 / witnesses) * least_sigma(summary.bins)) if witnesses else None
-    if tail is None:
+    fitted = two_sided_tail(summary.bins) if witnesses else None
+    if fitted is None:
         raise TailboundError(f"The {summary.n:,} values show no spread, so they say nothing of the tail. {_REMEDY}")
     if witnesses < (needed := min(max(round(math.sqrt(summary.n) / 3), 10), 30)):
         raise TailboundError(
             f"The sample shows too little of its tail: its spread comes from about {counted(int(witnesses), 'value')} "
             f"of {summary.n:,}, and a fit needs {needed}. Larger values may well be missing. {_REMEDY}"
         )
-    tail = tail.within(low, high)
+    tail = fitted.within(low, high)
     if summary.min < tail.support[0] or summary.max > tail.support[1]:
         checked_summary(x, tail, "x", nan_policy)
     return tail
@@ -64,9 +90,61 @@ def _witnesses(bins: Bins) -> float:
     return float((bins.counts @ distances) ** 2 / (bins.counts @ distances**2))
 
 
+@dataclass(frozen=True, eq=False)
+class TailSide:
+    """One side of the mean in a `TailReport`.
+
+    Attributes
+    ----------
+    distances : ndarray
+        Rising distances from the sample mean.
+    observed, allowed : ndarray
+        The share of all values that lie at least that far out on this side, and the share that the assumption allows.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> side = tb.tail_report(range(100)).above
+    >>> float(side.distances[-1]), float(side.observed[-1])
+    (49.5, 0.01)
+    """
+
+    distances: Floats
+    observed: Floats
+    allowed: Floats
+
+    def to_dict(self) -> dict[str, list[float]]:
+        """The three columns, as lists."""
+        return jsonable(vars(self))
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TailReport(Result):
-    """For each distance from the mean, the share of values at least that far out, and the share that `tail` allows."""
+    """The observed tail of a sample beside what an assumption allows.
+
+    Attributes
+    ----------
+    tail : Tail
+        The assumption, fitted or stated.
+    flags : str
+        The command-line flags that state it.
+    meaning : str
+        How far out it lets a rare value be.
+    distances, observed, allowed : ndarray
+        Rising distances from the sample mean, the share of values at least that far out on either side, and the
+        share that `tail` allows.
+    below, above : TailSide
+        The same for each side alone.
+    n : int
+        The number of rows.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> report = tb.tail_report(range(100))
+    >>> bool((report.below.observed <= report.below.allowed).all())
+    True
+    """
 
     tail: Tail
     flags: str
@@ -74,12 +152,16 @@ class TailReport(Result):
     distances: Floats
     observed: Floats
     allowed: Floats
+    below: TailSide
+    above: TailSide
     n: int
 
     def claim(self) -> str:
+        """The flags, and what they mean."""
         return f"{self.flags} fits the {counted(self.n, 'row')}. It means: {self.meaning}."
 
     def premise(self) -> str:
+        """What is assumed besides the tail."""
         return INDEPENDENT_ROWS
 
 
@@ -91,21 +173,60 @@ def tail_report(
     *,
     nan_policy: NanPolicy = "raise",
 ) -> TailReport:
-    """The observed tail beside an assumption, which by default is `fit_tail`'s. Draw it with `plot`."""
+    """The observed tail beside an assumption. Draw it with `plot`.
+
+    Parameters
+    ----------
+    x : array-like or Summary
+        One column of numbers.
+    tail : Tail, optional
+        The assumption to hold against the data. By default it is `fit_tail`'s.
+    low, high : float, optional
+        A floor or ceiling that you know.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing value is an error or is dropped.
+
+    Returns
+    -------
+    TailReport
+
+    Raises
+    ------
+    TailboundError
+        If no assumption is given and `fit_tail` refuses the sample.
+    AssumptionViolated
+        If the data contradict the assumption.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.tail_report(range(100), tb.SubGaussian(40)).flags
+    '--tail subgaussian:sigma=40'
+    """
     summary = summarize(x, nan_policy=nan_policy)
     tail = fit_tail(summary, low, high) if tail is None else require_tail(tail).within(low, high)
     checked_summary(summary, tail, "x")
-    all_distances, shares = observed_tail(summary.bins)
-    wanted = np.geomspace(0.5, 1 / summary.n, max(2, min(12, math.ceil(math.log2(summary.n)))))
-    distances = np.unique(all_distances[np.minimum(shares.searchsorted(wanted * (1 - 1e-9)), len(shares) - 1)])
+    either, below, above = (
+        _thinned(each, summary.n) for each in (observed_tail(summary.bins), *observed_sides(summary.bins))
+    )
     return TailReport(
         flags=tail.flags,
         meaning=rarity(tail),
-        distances=distances,
-        observed=shares[np.searchsorted(-all_distances, -distances, side="right") - 1],
-        allowed=tail.survival(distances),
+        distances=either.distances,
+        observed=either.shares,
+        allowed=tail.survival(either.distances),
+        below=TailSide(*below, tail.survival_below(below.distances)),
+        above=TailSide(*above, tail.survival_above(above.distances)),
         n=summary.n,
         delta=math.nan,
         tail=tail,
         method="fit" if tail.estimated else "stated",
     )
+
+
+def _thinned(observed: ObservedTail, n: int) -> ObservedTail:
+    """At most a dozen rising distances, at shares that fall by a steady factor."""
+    distances, shares = observed
+    wanted = np.geomspace(0.5, 1 / n, max(2, min(12, math.ceil(math.log2(n)))))
+    kept = np.unique(distances[np.minimum(shares.searchsorted(wanted * (1 - 1e-9)), len(shares) - 1)])
+    return ObservedTail(kept, shares[np.searchsorted(-distances, -kept, side="right") - 1])

@@ -1,0 +1,103 @@
+"""The fit of each side, its reuse on later data, and the check that uses both sides."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import tailbound as tb
+from tailbound.inference.diagnostics import contradiction
+from tests.laws import at_most, t_width, worst_two_point
+
+
+def revenue(rng, n, factor=1.0):
+    return factor * rng.lognormal(2.5, 0.8, n) * (rng.random(n) < 0.3)
+
+
+REVENUE_MEAN = 0.3 * np.exp(2.5 + 0.8**2 / 2)
+SAMPLES = {
+    "revenue": revenue,
+    "negated": lambda rng, n: -revenue(rng, n),
+    "counts": lambda rng, n: rng.poisson(0.5, n).astype(float),
+    "coin": lambda rng, n: (rng.random(n) < 0.4).astype(float),
+    "offset": lambda rng, n: 1e9 + rng.standard_t(4, n),
+    "tiny": lambda rng, n: 1e-100 * rng.exponential(size=n),
+}
+
+
+@pytest.mark.parametrize("n", [200, 20_000])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_fit_covers_each_side_of_its_sample(name, n):
+    x = SAMPLES[name](np.random.default_rng(0), n)
+    report, noise = tb.tail_report(x), np.sort(x - x.mean())
+    ranks = np.arange(1, n + 1) / n
+    assert np.all(ranks <= report.tail.survival_below(-noise))
+    assert np.all(ranks <= report.tail.survival_above(noise[::-1]))
+    for side, sign in ((report.below, -1), (report.above, 1)):
+        assert np.all(side.observed <= side.allowed)
+        seen = [np.mean(sign * noise >= t * (1 - 1e-6)) for t in side.distances]
+        assert side.observed == pytest.approx(seen, rel=0.05)
+    assert report.to_dict()["above"]["distances"] == report.above.distances.tolist()
+
+
+def test_the_light_side_does_not_pay_for_the_heavy_one():
+    x = revenue(np.random.default_rng(1), 10_000)
+    tail = tb.fit_tail(x)
+    assert tail.shortfall(3 * x.mean()) < 1e-6 < 1 < tail.mirrored.shortfall(3 * x.mean())
+    assert tb.mean_interval(x, tail).width < 1.15 * t_width(x)
+    assert tb.fit_tail(-x) == tail.mirrored
+
+
+def test_a_fit_is_rounded_and_can_be_pasted():
+    tail = tb.fit_tail(revenue(np.random.default_rng(2), 5000), low=0)
+    assert all(float(f"{value:.3g}") == value for value in tail.to_dict().values() if type(value) is float)
+    assert eval(f"tb.{tail!r}") == tb.parse_tail(tail.flags.split()[1]).within(low=0) == tail
+    assert "estimated, not guaranteed" in tb.mean_interval([0.0, 3.0] * 50, tail).statement()
+
+
+@pytest.mark.parametrize("factor", [1, 1.5])
+def test_a_reused_fit_allows_for_a_mean_that_moves(factor):
+    """A light side that ended at the history's zeros would miss nearly always at 1.5."""
+    rng, runs, wrong = np.random.default_rng(3), 60, 0
+    for _ in range(runs):
+        tail = tb.fit_tail(revenue(rng, 10_000), low=0)
+        result = tb.mean_interval(tb.summarize(revenue(rng, 30_000, factor)), tail)
+        wrong += not result.low <= factor * REVENUE_MEAN <= result.high
+    assert wrong <= at_most(runs, 0.05)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pile_too_far_from_the_mean_is_refused(sign):
+    x = revenue(np.random.default_rng(4), 20_000)
+    tail = tb.TwoSided(below=0.6 * REVENUE_MEAN, below_scale=1e-4, above=50, above_scale=20)
+    with pytest.raises(tb.AssumptionViolated, match=f"too far {'below' if sign > 0 else 'above'} their mean"):
+        tb.mean_interval(sign * x, tail.scaled(sign))
+
+
+def test_a_heavy_side_where_the_light_one_was_stated_is_refused():
+    x = np.random.default_rng(5).exponential(size=5000)
+    tail = tb.TwoSided(below=1, below_scale=0.01, above=0, above_scale=1, gamma=1)
+    tb.mean_interval(x, tail)
+    with pytest.raises(tb.AssumptionViolated, match="high values need a mean of at least"):
+        tb.mean_interval(-x, tail)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("chance", [0.25, 1 / 64])
+def test_the_check_of_the_sides_keeps_its_level(sign, chance):
+    rng, runs, level, alarms = np.random.default_rng(6), 200, 0.2, 0
+    tail = tb.TwoSided(below=1, below_scale=0.01, above=0.6, above_scale=0.8)
+    rare, common = worst_two_point("twosided", chance, sign)
+    for _ in range(runs):
+        x = np.where(rng.random(300) < chance, rare, common)
+        try:
+            contradiction.checked_summary(x, tail, "x", false_alarm=level)
+        except tb.AssumptionViolated:
+            alarms += 1
+    assert alarms <= at_most(runs, level)
+
+
+@pytest.mark.parametrize("n", [1, 2, 63, 64, 10**9])
+def test_the_allowed_counts_are_binomial_quantiles(n):
+    shares, counts = np.exp(contradiction._LOG_SHARES), contradiction._most_outside(n, 1e-8)
+    assert np.all(stats.binom.sf(counts, n, shares) <= 1e-8)
+    assert np.all(stats.binom.sf(counts - 1, n, shares) > 1e-8)
