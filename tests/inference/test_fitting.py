@@ -10,7 +10,7 @@ from tests.laws import at_most, t_width, worst_two_point
 
 
 def revenue(rng, n, factor=1.0):
-    return factor * rng.lognormal(2.5, 0.8, n) * (rng.random(n) < 0.3)
+    return rng.lognormal(2.5, 0.8, n) * (rng.random(n) < 0.3 * factor)
 
 
 REVENUE_MEAN = 0.3 * np.exp(2.5 + 0.8**2 / 2)

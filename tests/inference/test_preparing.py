@@ -21,7 +21,7 @@ def test_a_fit_covers_its_sample_and_is_never_a_guarantee():
     assert report.flags.endswith("estimated=true --low 0")
     result = tb.mean_interval(x, tb.fit_tail(x))
     assert not result.guaranteed
-    assert result.width < 2.5 * t_width(x)
+    assert result.width < 1.6 * t_width(x)
 
 
 @pytest.mark.parametrize("share", [1, 0.02])
