@@ -106,10 +106,10 @@ class OrderTrace:
                 raise RowsDependent(problem, looks_grouped=True)
             return
         scales = self._evidence()
-        log_e_value = np.logaddexp.reduce([scale.log_e_value for scale in scales] or [0.0])
-        if log_e_value - math.log(len(scales) or 1) < -math.log(false_alarm if sorted_ok else false_alarm / 2):
+        shares = len(scales) if sorted_ok else 2 * len(scales)
+        if all(scale.log_odds < math.log(shares / false_alarm) for scale in scales):
             return
-        plainest = max(scales, key=lambda scale: scale.log_e_value)
+        plainest = max(scales, key=lambda scale: scale.log_odds)
         least = memory.least_block(scales)
         runs = noun if plainest.rows == 1 else f"runs of {counted(plainest.rows, noun[:-1])}"
         raise RowsDependent(
@@ -118,7 +118,7 @@ class OrderTrace:
             "and the result would claim too much.",
             ONLY_REORDERED,
             least_block=least * block if least * memory.LEAST_BLOCKS <= self.n else None,
-            looks_grouped=scales[0].log_e_value > 0 and memory.in_sorted_runs(scales[0].plainest),
+            looks_grouped=scales[0].log_odds > math.log(1 / false_alarm) and memory.in_sorted_runs(scales[0].plainest),
         )
 
     def _evidence(self) -> list[Evidence]:
@@ -178,6 +178,19 @@ def check_order(
     trace = OrderTrace()
     trace.add(values)
     trace.check(name, false_alarm=false_alarm, block=block, sorted_ok=sorted_ok)
+
+
+def check_order_around(values: Floats, quantile: float, name: str, *, false_alarm: float = FALSE_ALARM) -> None:
+    """`check_order` for a quantile, whose interval depends on which rows lie beyond it, however few those are.
+
+    `quantile` must not depend on the order of the values.
+    """
+    trace = OrderTrace()
+    trace.add(values)
+    trace.check(name, false_alarm=false_alarm / 2)
+    if not trace.is_sorted:
+        beyond = values > quantile if values.max() > quantile else values < quantile
+        check_order(beyond.astype(np.float64), name, false_alarm=false_alarm / 2)
 
 
 def rows_to_refuse_sorted(false_alarm: float) -> int:

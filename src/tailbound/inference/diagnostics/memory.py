@@ -13,7 +13,7 @@ LEAST_BLOCKS = 5
 # Blocks of this many memories leave out about a tenth of the variance of the mean.
 _MEMORIES_IN_A_BLOCK = 5
 # Independent values show a memory of one value, so a scale counts only where its own bets have won this much.
-_LOG_TELLING_WEALTH = math.log(20)
+_LOG_TELLING_WEALTH = math.log(100)
 
 
 def autocorrelations(ranks: Ranks) -> Floats:
@@ -37,7 +37,7 @@ def least_block(scales: Iterable[Evidence]) -> int:
 
 
 def _shows_memory(scale: Evidence) -> bool:
-    return scale.log_e_value >= _LOG_TELLING_WEALTH
+    return scale.log_odds >= _LOG_TELLING_WEALTH
 
 
 def in_sorted_runs(ranks: Ranks) -> bool:

@@ -11,6 +11,8 @@ Ranks = NDArray[np.int64]
 SPANS = np.array([1, 5, 25])
 BOLDNESS = np.array([0.06, 0.25, 0.75])
 BETS = len(SPANS) * len(BOLDNESS)
+# The wealth is read after every 2**_HALVINGS values, which saves most of the logarithms.
+_HALVINGS = 4
 
 
 def centred_ranks(values: Floats) -> Ranks:
@@ -24,7 +26,7 @@ def centred_ranks(values: Floats) -> Ranks:
 
 
 def log_gains(ranks: Ranks) -> Floats:
-    """The log of what each bet multiplies its wealth by. In a random order, each multiple has mean 1."""
+    """The log of each bet's wealth (rows) as it goes (columns). In a random order, it is a martingale from 1."""
     n, scores = len(ranks), ranks.astype(np.float64)
     # The bettor knows which scores are left, so the next one has their mean and variance. These sums are exact.
     backward, left = scores[::-1], np.arange(n, 0.0, -1)
@@ -34,18 +36,22 @@ def log_gains(ranks: Ranks) -> Floats:
     # For validity, no score that is left may lose more than the whole stake.
     np.minimum(stakes, 1 / np.maximum(mean - scores.min(), 1e-9), out=stakes)
     np.maximum(stakes, -1 / np.maximum(scores.max() - mean, 1e-9), out=stakes)
-    returns = stakes * (scores - mean)
-    return np.log(1 + BOLDNESS[:, None, None] * returns).sum(axis=2).ravel()
+    returns = np.zeros((len(SPANS), n + -n % 2**_HALVINGS))
+    returns[:, :n] = stakes * (scores - mean)
+    multiples = 1 + np.outer(BOLDNESS, returns).ravel()
+    for _ in range(_HALVINGS):
+        multiples = multiples[::2] * multiples[1::2]
+    return np.log(multiples).reshape(BETS, -1).cumsum(axis=1)
 
 
 def _forecasts(scores: Floats) -> Floats:
     """For each span, an average of the scores before each place, with weights that fall in a line to 0."""
     n, longest = len(scores), int(SPANS[-1])
-    before = np.concatenate((np.zeros(longest + 1), scores[:-1])).cumsum()
-    twice = before.cumsum()
-    rows = [
-        (span * before[longest:] - twice[longest - 1 : -1] + np.append(0, twice)[longest - span : longest - span + n])
-        / (span * (span + 1) / 2)
-        for span in SPANS.tolist()
-    ]
-    return np.array(rows)
+    # Each entry of `totals` adds up the scores before its place, and each of `twice` the totals before its place.
+    totals = np.concatenate((np.zeros(longest + 1), scores[:-1])).cumsum()
+    twice = np.concatenate(([0.0], totals[:-1])).cumsum()
+    forecasts = np.empty((len(SPANS), n))
+    for row, span in enumerate(SPANS.tolist()):
+        weighted = span * totals[longest:] - (twice[longest:] - twice[longest - span : -span])
+        forecasts[row] = weighted / (span * (span + 1) / 2)
+    return forecasts

@@ -23,6 +23,8 @@ class Evidence:
     rows: int
     windows: int = 0
     log_wealth: Floats = field(default_factory=lambda: np.full(BETS, -np.inf))
+    #: The log of the most that the bets ever held together.
+    log_peak: float = -math.inf
     #: The ranks in the window that won most, and the log of what its best bet won.
     plainest: Ranks = field(default_factory=lambda: np.zeros(0, np.int16))
     log_best_gain: float = -math.inf
@@ -31,19 +33,22 @@ class Evidence:
         """Each bet is given 1 more before each window, so that early losses do not hide a later dependence."""
         ranks = centred_ranks(window)
         gains = log_gains(ranks)
+        path = np.logaddexp(self.log_wealth, 0)[:, None] + gains
+        most = path.max()
         plainer = (best := float(gains.max())) > self.log_best_gain
         return replace(
             self,
             windows=self.windows + 1,
-            log_wealth=np.logaddexp(self.log_wealth, 0) + gains,
+            log_wealth=path[:, -1].copy(),
+            log_peak=max(self.log_peak, float(most + np.log(np.exp(path - most).sum(axis=0).max()))),
             plainest=ranks.astype(np.int16) if plainer else self.plainest,
             log_best_gain=max(best, self.log_best_gain),
         )
 
     @property
-    def log_e_value(self) -> float:
-        """The log of the wealth over all that was given. On independent rows that ratio has mean 1."""
-        return float(np.logaddexp.reduce(self.log_wealth)) - math.log(BETS * self.windows)
+    def log_odds(self) -> float:
+        """The log of the peak over all that was given. On independent rows that ratio reaches c with chance 1/c."""
+        return self.log_peak - math.log(BETS * self.windows)
 
 
 @dataclass
@@ -73,7 +78,7 @@ class Scale:
             "passed": self.passed,
             "pending": pack(self.pending),
             "windows": evidence.windows,
-            "logs": pack(np.append(evidence.log_wealth, evidence.log_best_gain)),
+            "logs": pack([*evidence.log_wealth, evidence.log_peak, evidence.log_best_gain]),
             "plainest": evidence.plainest.tolist(),
         }
 
@@ -81,8 +86,8 @@ class Scale:
     def from_state(cls, record: Record, rows: int) -> Self:
         logs, pending = unpack(record["logs"], math.inf), unpack(record["pending"], checks.LARGEST * rows)
         plainest = np.array(record["plainest"], np.int16)
-        require(len(logs) == BETS + 1 and len(pending) < WINDOW and 0 <= record["windows"] <= record["passed"], "trace")
-        evidence = Evidence(rows, int(record["windows"]), logs[:-1], plainest, float(logs[-1]))
+        require(len(logs) == BETS + 2 and len(pending) < WINDOW and 0 <= record["windows"] <= record["passed"], "trace")
+        evidence = Evidence(rows, int(record["windows"]), logs[:-2], float(logs[-2]), plainest, float(logs[-1]))
         return cls(evidence, int(record["passed"]), pending)
 
 

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from ...assumptions import Tail, require_tail
 from ...core import checks
-from ...core.arrays import NanPolicy
+from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
 from ..diagnostics.contradiction import check_that_a_mean_fits, checked_summary
+from ..diagnostics.dependence import RowsDependent, check_order
 from ..interval import MeanInterval
 from ..sequential.wealth import Atoms, Wealth
 from ..summaries.bins import Bins
+from ..summaries.summary import Summary
 from .mean_above import MeanAbove
 
 _LOWER_LIMITS: dict[str, Callable[[Bins, Tail, float], float]] = {
@@ -27,20 +31,56 @@ def mean_interval(
     side: Side = "two-sided",
     method: Literal["best", "betting"] = "best",
     nan_policy: NanPolicy = "raise",
+    independent: bool = False,
 ) -> MeanInterval:
     """An interval that holds the true mean with probability at least 1 − delta, at every sample size.
 
-    `x` is one-dimensional data or a `Summary`, with independent rows; their order does not matter. The default
-    rests on Gaffke's test (docs/proofs/mean-interval.md). `method="betting"` is wider and rests on Ville's
-    inequality alone (docs/proofs/sequence.md).
+    Parameters
+    ----------
+    x : array-like or Summary
+        One column of independent rows, whose number was not chosen by looking at them.
+    tail : Tail
+        How far a row may stray from the mean.
+    delta : float
+        The most probability that the interval misses.
+    side : {"two-sided", "upper", "lower"}
+        Which limits are wanted. One alone gets all of `delta`.
+    method : {"best", "betting"}
+        The default rests on Gaffke's test (docs/proofs/mean-interval.md). "betting" is wider and rests on Ville's
+        inequality alone (docs/proofs/sequence.md).
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or is dropped and counted.
+    independent : bool
+        States that the rows were drawn independently and only reordered afterwards, so their order is not checked.
+        Nor is that of a summary, or of a column that is fully sorted.
 
+    Returns
+    -------
+    MeanInterval
+        With `low`, `high`, `estimate` and `n`.
+
+    Raises
+    ------
+    AssumptionViolated
+        If the values contradict `tail`, or their order shows that the rows are dependent.
+    TailboundError
+        If `x` is empty, or a value or an option is not allowed.
+
+    Examples
+    --------
     >>> import tailbound as tb
     >>> round(tb.mean_interval([0] * 40, tb.Bounded(0, 1)).high, 4)
     0.0881
     """
     tail, log_alpha = require_tail(tail), checks.log_level(delta, side)
     lower_limit = _LOWER_LIMITS[checks.one_of("method", method, _LOWER_LIMITS)]
-    summary = checked_summary(x, tail, "x", nan_policy)
+    rows = x if isinstance(x, Summary) else as_column(x, "x")
+    summary = checked_summary(rows, tail, "x", nan_policy)
+    if not (independent or isinstance(rows, Summary)):
+        try:
+            check_order(rows[~np.isnan(rows)] if summary.omitted else rows, "x")
+        except RowsDependent as error:
+            raise error.offering_drift() from None
     low, high = tail.support
     if side != "upper":
         low = lower_limit(summary.bins, tail, log_alpha)
