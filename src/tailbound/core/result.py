@@ -64,6 +64,10 @@ class Result:
             return [f"each of the {len(self._tails()):,} stated assumptions holds"]
         return [f"for {name}, {tail.describe()}" for name, tail in zip(self._subjects(), self._tails(), strict=False)]
 
+    def assumptions(self) -> list[str]:
+        """All that the claim rests on, as clauses: the premise, and then the tails."""
+        return [self.premise(), *self._tail_clauses()]
+
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON, with null for an infinite end."""
         public = [field.name for field in fields(self) if not field.name.startswith("_")]
@@ -71,7 +75,7 @@ class Result:
             **{name: jsonable(getattr(self, name)) for name in (*public[3:], *public[:3])},
             "guaranteed": self.guaranteed,
             "statement": self.statement(),
-            "assumes": f"Assumes that {', and that '.join([self.premise(), *self._tail_clauses()])}.",
+            "assumes": f"Assumes that {', and that '.join(self.assumptions())}.",
         }
 
     def __repr__(self) -> str:

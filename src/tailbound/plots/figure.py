@@ -6,53 +6,91 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..core.errors import TailboundError
+from ..core.files import write_whole
 from ..core.result import Result
-from ..core.text import ESTIMATED
-from .drawings import draw, draw_groups, literal
+from ..inference.diagnostics.fitting import TailReport
+from .drawings import draw
+from .intervals import draw_groups
+from .readouts import HasEntries, draw_readout
+from .style import caption, literal, rendered
+from .tails import draw_tails
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
+Drawable = Result | Mapping[Any, Result] | HasEntries
 
-def plot(result: Result | Mapping[Any, Result], ax: Axes | None = None) -> Axes:
-    """Draws a result, or a mapping from labels to intervals, and returns the axes.
 
-    It draws intervals, sequences, tail reports, bounds by method, model selections, bandit simulations and SGD runs.
+def plot(result: Drawable, ax: Axes | None = None) -> Axes:
+    """Draws a result with Matplotlib.
+
+    Parameters
+    ----------
+    result : Result, Readout or dict
+        A readout, ranking, interval, sequence, tail report, bound, selection, bandit simulation or SGD run; or a dict
+        from labels to intervals, or to tail reports.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made, which a result with several panels needs.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes, or the first of them. Its `figure` can be saved.
+
+    Raises
+    ------
+    TailboundError
+        If there is no drawing for this kind of result.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> from matplotlib.figure import Figure
+    >>> tb.plot(tb.mean_interval([0, 1, 1, 0, 1], tb.Bounded(0, 1)), Figure().add_subplot()).get_xlabel()
+    'mean'
     """
+    _require_drawable(result)
+    if ax is not None:
+        return _draw_on(result, ax)
+    from matplotlib import pyplot
+
+    return _draw_on(result, pyplot.figure(layout="constrained"))
+
+
+def _require_drawable(result: object) -> None:
     results = list(result.values()) if isinstance(result, Mapping) else [result]
-    if not results or not all(isinstance(each, Result) for each in results):
+    if not isinstance(result, HasEntries) and not (results and all(isinstance(each, Result) for each in results)):
         raise TailboundError(
-            f"plot takes a result or a mapping from labels to intervals, not a {type(result).__name__}. "
+            f"plot takes a result, a readout or a mapping from labels to intervals, not a {type(result).__name__}. "
             "For a monitor, pass its .interval, or draw the whole path with mean_sequence."
         )
-    if ax is None:
-        from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(layout="constrained")
+
+def _draw_on(result: Any, target: Axes | Figure) -> Axes:
+    if isinstance(result, HasEntries):
+        return draw_readout(result, target)
+    results = list(result.values()) if isinstance(result, Mapping) else [result]
+    if isinstance(target, Figure) and isinstance(result, Mapping) and all(isinstance(r, TailReport) for r in results):
+        return draw_tails(result, target)
+    ax = target.add_subplot() if isinstance(target, Figure) else target
     title = draw_groups(result, ax) if isinstance(result, Mapping) else draw(result, ax)
-    caveat = "" if all(each.guaranteed for each in results) else f"\n({ESTIMATED})"
-    ax.set_title(textwrap.fill(literal(title), 64) + caveat, fontsize="medium")
+    ax.set_title(caption(title, all(each.guaranteed for each in results)), fontsize="medium")
     ax.spines[["top", "right"]].set_visible(False)
+    if isinstance(target, Figure) and not ax.get_ylabel():
+        target.set_figheight(1.9 + 0.28 * max(len(ax.get_yticks()), 2))
     return ax
 
 
-def save_plot(result: Result | Mapping[Any, Result], path: str | os.PathLike[str], subject: str | None = None) -> None:
+def save_plot(result: Drawable, path: str | os.PathLike[str], subject: str | None = None) -> None:
     """Draws to a file, with no window and no global state. `subject` says what the values are."""
-    if Path(path).suffix.lower() not in _FORMATS:
+    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
         raise TailboundError(f"Cannot write the plot {path}: its name must end in one of {', '.join(_FORMATS)}.")
+    _require_drawable(result)
     figure = Figure(figsize=(7, 4.5), dpi=130, layout="constrained")
-    ax = plot(result, figure.add_subplot())
-    if subject:
+    _draw_on(result, figure)
+    if subject and not figure.get_suptitle():
         figure.suptitle(textwrap.fill(literal(subject), 64), fontweight="bold")
-    if not ax.get_ylabel():
-        figure.set_figheight(1.9 + 0.28 * max(len(ax.get_yticks()), 2))
-    try:
-        # Text stays text in an SVG, so the viewer's fonts supply any letters that Matplotlib's lack.
-        with rc_context({"svg.fonttype": "none"}):
-            figure.savefig(path)
-    except OSError as error:
-        raise TailboundError(f"Cannot write the plot {path}: {error.strerror}.") from error
+    write_whole(path, rendered(figure, suffix[1:]))

@@ -1,0 +1,102 @@
+"""A readout as one figure, and as the pictures of a report."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..core.errors import TailboundError
+from ..inference.comparison.two_sample import Comparison
+from ..inference.diagnostics.fitting import tail_report
+from ..reports.pages import Picture, Pictures
+from .intervals import Row, draw_rows, title_of
+from .style import MOST_ROWS, caption, literal, rendered
+from .tails import draw_tails
+
+_MOST_TAILS = 24
+_MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+
+
+@runtime_checkable
+class HasEntries(Protocol):
+    """A readout, which is a layer above."""
+
+    @property
+    def entries(self) -> Sequence[Any]: ...
+
+    @property
+    def delta(self) -> float: ...
+
+    @property
+    def guaranteed(self) -> bool: ...
+
+
+class _Panel(NamedTuple):
+    title: str
+    rows: list[Row]
+    relative: bool
+
+
+def _panels(entries: Sequence[Any]) -> list[_Panel]:
+    """One panel of relative changes if they can share an axis, and else a panel for each metric."""
+    metrics = list(dict.fromkeys(entry.metric for entry in entries))
+    names_groups = len({entry.group for entry in entries}) > 1
+
+    def row(entry: Any, with_metric: bool) -> Row:
+        parts = [*([entry.metric] if with_metric else []), *entry.segment, *(entry.group if names_groups else ())]
+        return Row(", ".join(parts or entry.group), entry.result, entry.gate.requirements)
+
+    if len(metrics) > 1 and all(map(_suits_percent, entries)):
+        return [_Panel("", [row(entry, True) for entry in entries], True)]
+    panels = []
+    for metric in metrics:
+        own = [entry for entry in entries if entry.metric == metric]
+        relative = isinstance(own[0].result, Comparison) and own[0].gate.is_relative
+        panels.append(_Panel(metric if len(metrics) > 1 else "", [row(entry, False) for entry in own], relative))
+    return panels
+
+
+def _suits_percent(entry: Any) -> bool:
+    result = entry.result
+    in_percent = all(each.relative for each in entry.gate.requirements)
+    return isinstance(result, Comparison) and math.isfinite(result.relative.estimate) and in_percent
+
+
+def draw_readout(readout: HasEntries, target: Axes | Figure) -> Axes:
+    """Returns the first panel's axes."""
+    panels = _panels(readout.entries[:MOST_ROWS])
+    title = caption(title_of(readout.delta, len(readout.entries)), readout.guaranteed, 56)
+    if isinstance(target, Axes):
+        if len(panels) > 1:
+            raise TailboundError("These metrics need a panel each, so they cannot go on one axes. Leave out ax.")
+        draw_rows(panels[0].rows, target, panels[0].relative)
+        target.set_title(title, fontsize="medium")
+        return target
+    heights = [0.3 * (len(panel.rows) + 0.5) for panel in panels]
+    target.set_figheight(0.6 + sum(heights) + 0.95 * len(panels))
+    for ax, panel in zip(target.subplots(len(panels), height_ratios=heights, squeeze=False).flat, panels, strict=True):
+        draw_rows(panel.rows, ax, panel.relative)
+        ax.set_title(literal(panel.title), loc="left", fontsize="medium", fontweight="bold")
+    target.suptitle(title, fontsize="medium")
+    return target.axes[0]
+
+
+def pictures_of(readout: HasEntries, kind: str) -> Pictures:
+    def picture(description: str, figure: Figure) -> Picture:
+        return Picture(description, _MEDIA_TYPES[kind], rendered(figure, kind))
+
+    changes = Figure(figsize=(5.6, 4), dpi=110, layout="constrained")
+    draw_readout(readout, changes)
+    whole = [entry for entry in readout.entries if not entry.segment] or readout.entries
+    evidence = {
+        ", ".join([entry.metric, *entry.segment, each.subject]): each for entry in whole for each in entry.evidence
+    }
+    tails = []
+    # A known range leaves no tail to look at.
+    for name, each in [pair for pair in evidence.items() if math.isinf(pair[1].tail.noise_radius)][:_MOST_TAILS]:
+        figure = Figure(dpi=90, layout="constrained")
+        draw_tails({name: tail_report(each.summary, each.tail)}, figure)
+        tails.append(picture(f"The tail of {name}", figure))
+    return Pictures(picture("The intervals", changes), tails)
