@@ -13,7 +13,9 @@ def timed_by_name(monkeypatch):
 
 
 @pytest.mark.usefixtures("timed_by_name")
-@pytest.mark.parametrize(("line", "code", "word"), [("1 1", 0, "passed"), ("1 2", 1, "failed"), ("1 1 --max-pairs 3", 3, "undecided")])
+@pytest.mark.parametrize(
+    ("line", "code", "word"), [("1 1", 0, "passed"), ("1 2", 1, "failed"), ("1 1 --max-pairs 3", 3, "undecided")]
+)
 def test_the_gate_sets_the_exit_code(shell, line, code, word):
     assert f"Gate {word} (required: below 5%)" in shell(f"bench {line} --require-below 5%", code).stdout
 

@@ -63,6 +63,7 @@ def test_thinning_bounds_the_memory_and_only_widens(monkeypatch):
 def test_single_rows_batches_and_saved_state_agree():
     x, whole, cut = np.random.default_rng(2).normal(size=3000), tb.QuantileMonitor(0.2), tb.QuantileMonitor(0.2)
     whole.update(x)
+    whole.metadata["column"] = cut.metadata["column"] = "ms"
     for value in x[:1000].tolist():
         cut.update(value)
     for part in np.split(x[1000:], 8):

@@ -64,7 +64,9 @@ class Timed:
                 errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES_SHOWN, 0))
                 said = " ".join(errors.read().decode(errors="replace").split())
                 ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
-                raise TailboundError(f"{shown} {ending}, so its time means nothing." + (f" It said: {said}" if said else ""))
+                raise TailboundError(
+                    f"{shown} {ending}, so its time means nothing." + (f" It said: {said}" if said else "")
+                )
         return taken
 
 

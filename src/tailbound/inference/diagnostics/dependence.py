@@ -84,6 +84,11 @@ class OrderTrace:
         """Whether the rows so far never rise, or never fall. Rows that are all equal count."""
         return self._sortedness.is_sorted
 
+    @property
+    def is_sorted_and_varies(self) -> bool:
+        """Whether the rows so far are sorted, and not all equal."""
+        return self._sortedness.rose != self._sortedness.fell
+
     def add(self, values: Floats) -> None:
         """Takes the next rows, which are float64 and finite."""
         self.n += len(values)

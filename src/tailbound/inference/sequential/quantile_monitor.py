@@ -197,7 +197,7 @@ class QuantileMonitor:
         return low, estimate, math.inf if self._side == "lower" else max(high, estimate)
 
     def to_state(self) -> Record:
-        """Everything but `metadata`, as strict JSON."""
+        """Everything that the monitor holds, as strict JSON."""
         with self._lock:
             return {
                 "q": self._q,
@@ -207,6 +207,7 @@ class QuantileMonitor:
                 "omitted": self._omitted,
                 "sketch": self._sketch.to_state(),
                 "waiting": pack(self._waiting),
+                "metadata": self.metadata,
             }
 
     @classmethod
@@ -216,14 +217,15 @@ class QuantileMonitor:
         monitor._sketch = sketch = QuantileSketch.from_state(record["sketch"])
         monitor._refreshes, monitor._omitted = (checks.count(key, record[key], 0) for key in ("refreshes", "omitted"))
         monitor._waiting = array("d", unpack(record["waiting"]))
+        monitor.metadata = dict(record["metadata"])
         require(len(monitor._waiting) < _rows_between_refreshes(sketch.n), "waiting rows")
         return monitor
 
-    def __getstate__(self) -> tuple[Record, dict[str, Any]]:
-        return self.to_state(), self.metadata
+    def __getstate__(self) -> Record:
+        return self.to_state()
 
-    def __setstate__(self, state: tuple[Record, dict[str, Any]]) -> None:
-        vars(self).update(vars(self.from_state(state[0])), metadata=state[1])
+    def __setstate__(self, record: Record) -> None:
+        vars(self).update(vars(self.from_state(record)))
 
     def __repr__(self) -> str:
         return f"QuantileMonitor: {self.interval}"

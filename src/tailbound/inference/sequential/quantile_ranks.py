@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 # These only tune the width. A steep tilt wins early, and a gentle one after many rows.
-_TILTS = 4 / 1.5 ** np.arange(40)
+_TILTS = 3 / 1.5 ** np.arange(40)
 _WEIGHTS = (np.arange(40) + 4.0) ** -1.5
 _LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
 # For validity: room for rounding in the log of the wealth.
