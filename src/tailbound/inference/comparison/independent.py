@@ -1,35 +1,18 @@
-"""An interval for the difference of two means, at fixed sample sizes. Proof: docs/proofs/comparison.md."""
+"""An interval for the difference of two means, at fixed sample sizes. Proof: docs/proofs/pooled.md."""
 
-import math
-from functools import lru_cache
 from typing import Any
-
-import numpy as np
-from scipy import special
 
 from ...assumptions import Tail, shown_tails
 from ...core import checks
-from ...core.arrays import NanPolicy
+from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
-from ...core.errors import TailboundError
-from ...numerics.roots import least_where
-from ..diagnostics.contradiction import check_that_a_mean_fits, checked_summary
-from ..fixed.mean_above import MeanAbove
-from ..summaries.bins import Bins
+from ...core.errors import FALSE_ALARM, Remedy, TailboundError
+from ..diagnostics.contradiction import checked_summary
+from ..diagnostics.dependence import check_order
 from ..summaries.summary import Summary
-from .frontier import ScoreCurve
-from .paired import compare_paired, paired_summaries
-from .two_sample import (
-    INDEPENDENT_SAMPLES,
-    SCALES,
-    Comparison,
-    SampleEvidence,
-    Scale,
-    Tails,
-    independent_limits,
-    pair_of_tails,
-    verdict_of,
-)
+from .means import limits_of_means
+from .paired import compare_pairs_of_rows
+from .two_sample import INDEPENDENT_SAMPLES, SCALES, Comparison, Scale, Tails, pair_of_tails, verdict_of
 
 
 def compare(
@@ -45,74 +28,85 @@ def compare(
     scale: Scale = "absolute",
     independent: bool = False,
 ) -> Comparison:
-    """An interval for mean(b) − mean(a), with a verdict and the relative change.
+    """An interval for mean(b) − mean(a), with a verdict and the relative change, which all hold at once.
 
-    `tail` describes each sample, or is a pair (for a, for b). With `paired=True`, row i of a and row i of b belong
-    together, and `difference_tail` may describe b − a more tightly. Independent samples may be summaries.
+    The sample sizes must not have been chosen by looking at the values; to look as rows arrive, use
+    `ComparisonMonitor`. It rests on Gaffke's test (docs/proofs/pooled.md and docs/proofs/comparison.md).
 
+    Parameters
+    ----------
+    a, b : array-like or Summary
+        The baseline, and the sample that is compared with it. Pairs need arrays.
+    tail : Tail or pair of Tail
+        The assumption on each sample, or one for a and one for b.
+    delta : float
+        The most probability that anything in the result is wrong.
+    paired : bool
+        Whether row i of a and row i of b belong together.
+    difference_tail : Tail, optional
+        For pairs, a closer assumption on b − a than follows from `tail`.
+    side : {"two-sided", "lower", "upper"}
+        Which limits to give. One side gets all of `delta`.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or is dropped and counted. A pair with a missing half is dropped whole.
+    scale : {"absolute", "relative"}
+        Whether the difference or the relative change is made narrowest. Choose before seeing the results. For pairs,
+        "relative" also cancels a drifting factor that both columns share, such as the speed of a machine.
+    independent : bool
+        True skips the check on the order of the rows, for independent rows that were rearranged afterwards.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    AssumptionViolated
+        If the values contradict the assumption, or their order shows that the rows are dependent.
+    TailboundError
+        If a sample is empty, pairs are not equally long, or an argument is not allowed.
+
+    Examples
+    --------
     >>> import tailbound as tb
-    >>> tb.compare([0, 1] * 200, [1, 1, 1, 0] * 100, tb.Bounded(0, 1)).verdict
-    'higher'
+    >>> result = tb.compare([0] * 200 + [1] * 200, [0] * 100 + [1] * 300, tb.Bounded(0, 1), scale="relative")
+    >>> result.verdict, round(result.relative.low, 2), round(result.relative.high, 2)
+    ('higher', 0.33, 0.7)
     """
-    tail_a, tail_b = pair_of_tails(tail)
-    log_alpha = checks.log_level(delta, side)
+    tails = pair_of_tails(tail)
+    checks.log_level(delta, side)
     checks.one_of("scale", scale, SCALES)
     if paired:
-        a, b, differences = paired_summaries(a, b, (tail_a, tail_b), nan_policy)
-        return compare_paired(a, b, differences, tail, delta, difference_tail=difference_tail, side=side)
+        return compare_pairs_of_rows(a, b, tails, delta, difference_tail, side, nan_policy, scale, independent)
     if difference_tail is not None:
-        raise TailboundError("difference_tail describes the differences of pairs, so it needs paired=True.")
-    a, b = checked_summary(a, tail_a, "a", nan_policy), checked_summary(b, tail_b, "b", nan_policy)
-    radius = _radius(log_alpha)
-    log_edge = float(special.log_ndtr(-radius))
-    sample_a = _sample(a, tail_a, log_edge, (side != "lower", side != "upper"), "a")
-    sample_b = _sample(b, tail_b, log_edge, (side != "upper", side != "lower"), "b")
-    low, high, relative = independent_limits(sample_a, sample_b, radius * radius, side)
+        raise TailboundError("difference_tail describes the differences of pairs.", Remedy("For pairs", paired=True))
+    a = _checked(a, tails[0], "a", nan_policy, independent)
+    b = _checked(b, tails[1], "b", nan_policy, independent)
+    low, high, relative = limits_of_means(a, b, tails, delta, side, scale)
     return Comparison(
         estimate=b.mean - a.mean,
         low=low,
         high=high,
         relative=relative,
-        verdict=verdict_of(low, high),
+        verdict=verdict_of(low, high, relative),
+        estimate_a=a.mean,
+        estimate_b=b.mean,
         n_a=a.n,
         n_b=b.n,
         paired=False,
         omitted=a.omitted + b.omitted,
+        scale=scale,
         side=side,
         delta=float(delta),
-        tail=shown_tails([tail_a, tail_b]),
+        tail=shown_tails(tails),
         method="best",
-        estimate_a=a.mean,
-        estimate_b=b.mean,
-        scale=scale,
         _premise=INDEPENDENT_SAMPLES,
     )
 
 
-@lru_cache(maxsize=64)
-def _radius(log_alpha: float) -> float:
-    """The r with ½·P(χ²₁ > r²) + ¼·P(χ²₂ > r²) ≤ α."""
-    return float(least_where(lambda r: _log_quadrant_tail(r) <= log_alpha - 1e-12))
-
-
-@np.errstate(over="ignore")
-def _log_quadrant_tail(r: Any) -> Any:
-    return np.logaddexp(special.log_ndtr(-r), -r * r / 2 - math.log(4))
-
-
-def _sample(summary: Summary, tail: Tail, log_edge: float, wanted: tuple[bool, bool], name: str) -> SampleEvidence:
-    above = _staircase(summary.bins, tail, summary.mean, log_edge if wanted[0] else None)
-    below = _staircase(summary.bins.negated(), tail.scaled(-1), -summary.mean, log_edge if wanted[1] else None)
-    if above.limit >= -below.limit:
-        check_that_a_mean_fits(summary.bins, tail, name)
-        # One of the two limits has missed, so only their span is kept.
-        ends = above.limit, summary.mean, -below.limit
-        return SampleEvidence(ScoreCurve.flat(min(ends), summary.mean), ScoreCurve.flat(-max(ends), -summary.mean))
-    return SampleEvidence(above, below)
-
-
-def _staircase(bins: Bins, tail: Tail, mean: float, log_edge: float | None) -> ScoreCurve:
-    if log_edge is None:
-        return ScoreCurve.flat(tail.support[0], mean)
-    test = MeanAbove(bins, tail, log_edge)
-    return ScoreCurve(lambda m: min(float(special.ndtri_exp(test.log_p(m))), 0) ** 2, test.limit(tolerance=1e-3), mean)
+def _checked(x: Any, tail: Tail, name: str, nan_policy: NanPolicy, independent: bool) -> Summary:
+    if not isinstance(x, Summary):
+        x = as_column(x, name)
+        if not independent:
+            check_order(drop_missing(x, name, nan_policy), name, false_alarm=FALSE_ALARM / 2)
+    return checked_summary(x, tail, name, nan_policy)

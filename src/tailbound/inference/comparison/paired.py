@@ -1,64 +1,80 @@
-"""The difference of two means measured on the same items. Proof: docs/proofs/comparison.md."""
+"""The difference and the ratio of two means measured on the same items. Proof: docs/proofs/comparison.md."""
 
 import math
-from typing import Any, Protocol, runtime_checkable
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from ...assumptions import Difference, Tail, require_tail
-from ...core.arrays import NanPolicy, as_column, present_rows
+from ...core import checks
+from ...core.arrays import Floats, NanPolicy
 from ...core.checks import Side
-from ...core.errors import TailboundError
-from ..diagnostics.contradiction import check_support, checked_summary
+from ...core.errors import FALSE_ALARM, Remedy
+from ...numerics.roots import SLACK
+from ..diagnostics.contradiction import checked_summary
+from ..diagnostics.dependence import RowsDependent
 from ..fixed.mean import mean_interval
 from ..summaries.summary import Summary, summarize_column
-from .two_sample import (
-    Comparison,
-    RelativeChange,
-    Tails,
-    pair_of_tails,
-    relative_estimate,
-    verdict_of,
-)
+from .clipping import RatioTails
+from .columns import check_order_of_rows, matched_columns
+from .ratio_rows import RatioRows
+from .region import Least, Range, least_above, negated
+from .residuals import Residuals
+from .two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdict_of
 
-# The share of delta that the relative change of pairs spends on the baseline's mean.
-_BASELINE_SHARE = 0.02
+# The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
+BASELINE_SHARE = 0.02
 
-
-@runtime_checkable
-class _Index(Protocol):
-    """The row labels of a pandas series."""
-
-    def equals(self, other: Any) -> bool: ...
-
-    def isin(self, other: Any) -> Any: ...
+_FIXED_NUMBER = "and the number of pairs was not chosen by looking at them"
+_INDEPENDENT_PAIRS = f"the pairs are independent and share one pair of means, {_FIXED_NUMBER}"
+_INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
+_SHARED_FACTOR = Remedy("If both columns drift by a shared factor, as times on one machine do", scale="relative")
 
 
-def paired_summaries(a: Any, b: Any, tails: tuple[Tail, Tail], nan_policy: NanPolicy) -> list[Summary]:
-    if isinstance(a, Summary) or isinstance(b, Summary):
-        raise TailboundError("A Summary forgets which rows belong together, so paired=True needs the values.")
-    labels, others = getattr(a, "index", None), getattr(b, "index", None)
-    if (
-        isinstance(labels, _Index)
-        and isinstance(others, _Index)
-        and not labels.equals(others)
-        and labels.isin(others).all()
-        and len(a) == len(b)
-    ):
-        raise TailboundError(
-            "a and b have the same index labels in another order, but pairs are matched by position. "
-            "Pass b.loc[a.index], or use .to_numpy() if the positions are right."
+class _Pairs(NamedTuple):
+    """Summaries that were checked against their assumptions."""
+
+    a: Summary
+    b: Summary
+    differences: Summary
+    tails: tuple[Tail, Tail]
+    stated: Tail | None
+
+    @classmethod
+    def checked(cls, a: Summary, b: Summary, differences: Summary, tail: Tails, stated: Tail | None) -> "_Pairs":
+        pairs = cls(a, b, differences, pair_of_tails(tail), stated and require_tail(stated, "difference_tail"))
+        checked_summary(differences if differences.n == 0 else a, pairs.tails[0], "a")
+        checked_summary(b, pairs.tails[1], "b")
+        checked_summary(differences, pairs.difference_tail, "b - a")
+        return pairs
+
+    @property
+    def difference_tail(self) -> Tail:
+        implied = Difference(*self.tails)
+        return implied if self.stated is None else self.stated.within(*implied.support)
+
+    def baseline(self, delta: float) -> Range:
+        interval = mean_interval(self.a, self.tails[0], delta * BASELINE_SHARE)
+        return interval.low, interval.high
+
+    def result(self, limits: Limits, delta: float, side: Side, scale: Scale, premise: str) -> Comparison:
+        return Comparison(
+            estimate=self.differences.mean,
+            low=limits.low,
+            high=limits.high,
+            relative=limits.relative,
+            verdict=verdict_of(*limits),
+            estimate_a=self.a.mean,
+            estimate_b=self.b.mean,
+            n_a=self.a.n,
+            n_b=self.b.n,
+            paired=True,
+            omitted=self.differences.omitted,
+            scale=scale,
+            side=side,
+            delta=float(delta),
+            tail=Difference(*self.tails) if self.stated is None else (*self.tails, self.stated),
+            method="best",
+            _premise=premise,
         )
-    a, b = as_column(a, "a"), as_column(b, "b")
-    if len(a) != len(b):
-        raise TailboundError(f"Paired samples must be equally long, but a has {len(a):,} rows and b has {len(b):,}.")
-    for column, tail, name in zip((a, b), tails, "ab", strict=True):
-        present_rows(column, name, nan_policy)
-        check_support(column, tail, name)
-    differences = b - a
-    if (missing := np.isnan(differences)).any():
-        a, b = a[~missing], b[~missing]
-    return [summarize_column(column, name, nan_policy) for column, name in ((a, "a"), (b, "b"), (differences, "b - a"))]
 
 
 def compare_paired(
@@ -72,39 +88,109 @@ def compare_paired(
     side: Side = "two-sided",
     baseline_independent: bool = True,
 ) -> Comparison:
-    """`compare(paired=True)` from summaries of a, b and b − a."""
-    tail_a, tail_b = pair_of_tails(tail)
-    implied = Difference(tail_a, tail_b)
-    stated = None if difference_tail is None else require_tail(difference_tail, "difference_tail")
-    used = implied if stated is None else stated.within(*implied.support)
-    checked_summary(a, tail_a, "a")
-    checked_summary(b, tail_b, "b")
-    absolute = mean_interval(
-        checked_summary(differences, used, "b - a"), used, delta * (1 - _BASELINE_SHARE), side=side
+    """`compare(paired=True)` on the absolute scale, from summaries of a, b and b − a.
+
+    With `baseline_independent=False` only the differences are taken to be independent, and the relative change has no
+    limits.
+    """
+    checks.log_level(delta, side)
+    pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
+    interval = mean_interval(differences, pairs.difference_tail, delta * (1 - BASELINE_SHARE), side=side)
+    lower, upper = Least(interval.low), Least(-interval.high)
+    if baseline_independent:
+        a_range, b_range = pairs.baseline(delta), pairs.tails[1].support
+        if side != "upper":
+            lower = lower._replace(change=least_above(a_range, b_range, interval.low).change)
+        if side != "lower":
+            upper = upper._replace(change=least_above(negated(a_range), negated(b_range), -interval.high).change)
+    premise = _INDEPENDENT_PAIRS if baseline_independent else _INDEPENDENT_DIFFERENCES
+    return pairs.result(Limits.around(a.mean, differences.mean, lower, upper), delta, side, "absolute", premise)
+
+
+def compare_pairs_of_rows(
+    a: Any,
+    b: Any,
+    tails: tuple[Tail, Tail],
+    delta: float,
+    difference_tail: Tail | None,
+    side: Side,
+    nan_policy: NanPolicy,
+    scale: Scale,
+    independent: bool,
+) -> Comparison:
+    """`compare(paired=True)`."""
+    a, b, omitted = matched_columns((a, b), ("a", "b"), tails, nan_policy)
+    differences = Summary(summarize_column(b - a, "b - a").bins, omitted)
+    pairs = _Pairs.checked(Summary.of_checked(a), Summary.of_checked(b), differences, tails, difference_tail)
+    baseline_independent = independent or _looks_independent(a, b)
+    change = differences.mean / pairs.a.mean if pairs.a.mean else 0.0
+    if not independent and scale == "relative":
+        check_order_of_rows((b - a) - change * a, (a, b), f"b - {1 + change:.4g}·a", FALSE_ALARM)
+    elif not independent:
+        try:
+            check_order_of_rows(b - a, (a, b), "b - a", FALSE_ALARM)
+        except RowsDependent as error:
+            if not baseline_independent:
+                error.remedies = (_SHARED_FACTOR, *error.remedies)
+            raise
+    if scale == "relative":
+        return _compare_ratio(a, b, pairs, delta, side, baseline_independent)
+    return compare_paired(
+        *pairs[:3], tails, delta, difference_tail=difference_tail, side=side, baseline_independent=baseline_independent
     )
-    relative = RelativeChange(relative_estimate(absolute.estimate, a.mean))
-    baseline = mean_interval(a, tail_a, delta * _BASELINE_SHARE)
-    if baseline_independent and (baseline.low > 0 or baseline.high < 0):
-        ratios = [end / abs(base) for end in (absolute.low, absolute.high) for base in (baseline.low, baseline.high)]
-        ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
-        # A mean that cannot be negative cannot fall by more than all of the baseline.
-        least = -1.0 if baseline.low > 0 and tail_b.support[0] >= 0 else -math.inf
-        relative = RelativeChange(relative.estimate, max(min(ratios), least), max(ratios))
-    return Comparison(
-        estimate=absolute.estimate,
-        low=absolute.low,
-        high=absolute.high,
-        relative=relative,
-        verdict=verdict_of(absolute.low, absolute.high),
-        n_a=a.n,
-        n_b=b.n,
-        paired=True,
-        omitted=differences.omitted,
-        side=side,
-        delta=float(delta),
-        tail=implied if stated is None else (tail_a, tail_b, stated),
-        method="best",
-        estimate_a=a.mean,
-        estimate_b=b.mean,
-        _premise="the pairs are independent and share one pair of means, and their number was not chosen by looking",
-    )
+
+
+def _looks_independent(a: Floats, b: Floats) -> bool:
+    try:
+        check_order_of_rows(a, (a, b), "a", FALSE_ALARM)
+    except RowsDependent:
+        return False
+    return True
+
+
+def _compare_ratio(
+    a: Floats, b: Floats, pairs: _Pairs, delta: float, side: Side, baseline_independent: bool
+) -> Comparison:
+    """The direct test of the ratio, and the difference from that and the limits for a's mean."""
+    tail_a, mean_a = pairs.tails[0], pairs.a.mean
+    sign = math.copysign(1, mean_a)
+    premise = _INDEPENDENT_PAIRS
+    if baseline_independent:
+        a_range = pairs.baseline(delta)
+        sign_is_known = mean_a != 0 and (a_range[0] >= 0 or a_range[1] <= 0)
+    else:
+        sign_is_known = mean_a != 0
+        premise = (
+            f"the first column's mean is {'positive' if sign > 0 else 'negative'}, the values of the second less the "
+            f"true multiple of the first are independent with mean 0, {_FIXED_NUMBER}"
+        )
+    lower = upper = Least()
+    if sign_is_known:
+        log_alpha = checks.log_level(delta, side) + math.log1p(-BASELINE_SHARE)
+        lower, upper = _least_changes(a, b, pairs, sign, log_alpha, side)
+    if sign_is_known and baseline_independent:
+        lower, upper = (_with_difference(each.change, a_range) for each in (lower, upper))
+    least, greatest = Difference(tail_a, pairs.tails[1]).support
+    if baseline_independent:
+        lower, upper = Least(max(lower[0], least), lower.change), Least(max(upper[0], -greatest), upper.change)
+    return pairs.result(Limits.around(mean_a, pairs.differences.mean, lower, upper), delta, side, "relative", premise)
+
+
+def _least_changes(
+    a: Floats, b: Floats, pairs: _Pairs, sign: float, log_alpha: float, side: Side
+) -> tuple[Least, Least]:
+    """The change is E(b − a)/E|a|, and also Eb/E|a| less the sign of a's mean."""
+    numerator, tail, shift = (b, pairs.tails[1], sign) if pairs.stated is None else (b - a, pairs.difference_tail, 0.0)
+    estimate = float(numerator.mean()) / abs(pairs.a.mean)
+    residuals = Residuals.of_columns(numerator - estimate * sign * a, sign * a, estimate)
+    rows = RatioRows(residuals, RatioTails(tail, pairs.tails[0].scaled(sign)))
+    low = rows.lower_limit(log_alpha) - shift if side != "upper" else -math.inf
+    negated_high = rows.negated().lower_limit(log_alpha) + shift if side != "lower" else -math.inf
+    return Least(change=low), Least(change=negated_high)
+
+
+def _with_difference(change: float, a_range: Range) -> Least:
+    if math.isinf(change):
+        return Least()
+    difference = min(change * abs(end) for end in a_range) if change else 0.0
+    return Least(difference - SLACK * abs(difference), change)

@@ -1,8 +1,8 @@
 """Limits for the difference and the relative change of two means, from the evidence of each sample."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -10,14 +10,18 @@ from ...assumptions import Tail, require_tail
 from ...core.arrays import Floats
 from ...core.checks import Side
 from ...core.result import jsonable
-from ...core.text import round_outward
+from ...core.text import confidence, round_outward
 from ..interval import Interval, rows_used
 from .frontier import Frontier, ScoreCurve
+from .region import Least, Range, least_above, negated
 
 Tails = Tail | tuple[Tail, Tail]
 Verdict = Literal["higher", "lower", "undecided"]
 Scale = Literal["absolute", "relative"]
 SCALES: tuple[Scale, ...] = ("absolute", "relative")
+
+# Validity: room for the rounding of b/|a| − 1.
+_ROUNDING = 1e-15
 
 INDEPENDENT_SAMPLES = (
     "all rows are independent, those of each group share one mean, and their numbers were not chosen by looking at them"
@@ -99,28 +103,38 @@ class Comparison(Interval):
     _described: tuple[str, ...] = ("{a}", "{b}", "{b} - {a}")
 
     def claim(self) -> str:
-        """The difference, the verdict and the relative change, rounded outward."""
-        a, b = self.labels
-        subject = f"{self.quantity or 'the mean'} for {b} minus that for {a}"
-        difference = Interval._limits_clause(replace(self, quantity=None), subject, self._source())
+        """The limits on the chosen scale and the verdict; then those on the other scale, and each group's value."""
+        (a, b), quantity, relative = self.labels, self.quantity or "the mean", self.relative
+        # A change of −100% in what cannot be negative is no finding by itself.
+        percent_low = -math.inf if (relative.low, relative.high) == (-1, math.inf) else 100 * relative.low
+        change, percent = self._worded(percent_low, 100 * relative.estimate, 100 * relative.high, "%")
+        difference, estimate = self._worded(self.low, self.estimate, self.high, "")
+        if self.scale == "relative" and change:
+            first, estimate = f"the relative change in {quantity} from {a} to {b} {change}", percent
+            second = difference and f"The difference {difference}."
+        else:
+            first = f"{quantity} for {b} minus that for {a} {difference or 'has no finite limit'}"
+            second = change and f"The relative change {change}."
+        basis = f"estimate {estimate}, from {self._source()}" if estimate else f"from {self._source()}"
         verdict = "which is higher is undecided" if self.verdict == "undecided" else f"{b} is {self.verdict}"
-        return " ".join(filter(None, [f"{difference}: {verdict}.", self._relative_claim(), self._values()]))
+        opening = f"With {confidence(self.delta)} confidence, {first} ({basis}): {verdict}."
+        return " ".join(filter(None, [opening, second, self._values()]))
 
     def _source(self) -> str:
         if self.paired:
             return rows_used(self.n_a, self.omitted, "pair" if self.row == "row" else f"paired {self.row}")
         return f"{self.n_a:,} and {rows_used(self.n_b, self.omitted, self.row)}"
 
-    def _relative_claim(self) -> str:
-        relative = self.relative
-        low, _, high = round_outward(100 * relative.low, 100 * relative.estimate, 100 * relative.high)
-        has_low = self.side != "upper" and math.isfinite(relative.low)
-        has_high = self.side != "lower" and math.isfinite(relative.high)
-        if has_low and has_high:
-            return f"The relative change is between {low}% and {high}%."
-        if has_low or has_high:
-            return f"The relative change is {f'at least {low}' if has_low else f'at most {high}'}%."
-        return ""
+    def _worded(self, low: float, estimate: float, high: float, unit: str) -> tuple[str, str]:
+        """Where a value lies, and its estimate, rounded outward. Either is empty where there is nothing to say."""
+        least, middle, greatest = (text + unit for text in round_outward(low, estimate, high))
+        where = {
+            (True, True): f"is between {least} and {greatest}",
+            (True, False): f"is at least {least}",
+            (False, True): f"is at most {greatest}",
+            (False, False): "",
+        }[self.side != "upper" and math.isfinite(low), self.side != "lower" and math.isfinite(high)]
+        return where, middle if math.isfinite(estimate) else ""
 
     def _values(self) -> str:
         """Each group's own value, to the precision of the difference."""
@@ -139,18 +153,37 @@ class Comparison(Interval):
         return [subject.format(a=self.labels[0], b=self.labels[1]) for subject in self._described]
 
 
-def pair_of_tails(tail: object) -> tuple[Tail, Tail]:
+def pair_of_tails(tail: object, name: str = "tail") -> tuple[Tail, Tail]:
     if isinstance(tail, tuple | list) and len(tail) == 2:
-        return require_tail(tail[0], "tail[0]"), require_tail(tail[1], "tail[1]")
-    return require_tail(tail), require_tail(tail)
+        return require_tail(tail[0], f"{name}[0]"), require_tail(tail[1], f"{name}[1]")
+    return require_tail(tail, name), require_tail(tail, name)
 
 
-def verdict_of(low: float, high: float) -> Verdict:
+def verdict_of(low: float, high: float, relative: RelativeChange | None = None) -> Verdict:
+    """The difference and the relative change have the same sign, so either may show it."""
+    if relative is not None:
+        low, high = max(low, relative.low), min(high, relative.high)
     return "higher" if low > 0 else "lower" if high < 0 else "undecided"
 
 
 def relative_estimate(difference: float, baseline: float) -> float:
     return difference / abs(baseline) if baseline else math.nan
+
+
+class Limits(NamedTuple):
+    """The limits of the difference, and the relative change, all from one region."""
+
+    low: float
+    high: float
+    relative: RelativeChange
+
+    @classmethod
+    def around(cls, a: float, difference: float, lower: Least, negated_upper: Least) -> Self:
+        """From the lower limits for (a, b) and those for (−a, −b), widened to hold the estimates."""
+        change = relative_estimate(difference, a)
+        # An undefined change is NaN, which min and max pass over when it comes second.
+        relative = RelativeChange(change, min(lower.change, change), max(0.0 - negated_upper.change, change))
+        return cls(min(lower.difference, difference), max(0.0 - negated_upper.difference, difference), relative)
 
 
 class SampleEvidence(NamedTuple):
@@ -160,37 +193,34 @@ class SampleEvidence(NamedTuple):
     below: ScoreCurve
 
 
-def independent_limits(
-    a: SampleEvidence, b: SampleEvidence, threshold: float, side: Side
-) -> tuple[float, float, RelativeChange]:
-    """The limits of the difference, and the relative change, all from one region of pairs of means."""
-    estimate = b.above.estimate - a.above.estimate
-    a_low, a_high = a.above.limit, -a.below.limit
-    has_rows = not math.isnan(estimate)
-    signed = a_low > 0 or a_high < 0
-    change = relative_estimate(estimate, a.above.estimate)
-
-    def limits(frontier: Frontier, sign: int) -> tuple[float, float]:
-        """With sign −1, everything is negated, and the result bounds the negated difference and change."""
-        far_end = min(sign * a_low, sign * a_high)
-
-        @np.errstate(all="ignore")
-        def relative(b_means: Floats, negated_a: Floats) -> Floats:
-            # The change is monotone in a's mean, so its least value is at one end of a's range.
-            ends = [b_means / np.abs(end) - np.sign(end) for end in (np.maximum(-negated_a, far_end), far_end)]
-            return np.nan_to_num(np.minimum(*ends), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
-
-        least = frontier.least(lambda u, v: np.nextafter(u + v, -np.inf), sign * estimate)
-        least_change = frontier.least(relative, sign * change) if signed else -math.inf
-        return min(least, sign * estimate), min(least_change - 1e-15 * (2 + abs(least_change)), sign * change)
-
-    low, relative_low = b.above.limit - a_high, -math.inf
-    negated_high, negated_relative_high = b.below.limit + a_low, -math.inf
+def independent_limits(a: SampleEvidence, b: SampleEvidence, threshold: float, side: Side) -> Limits:
+    """The limits over the pairs of means whose two scores add up to at most `threshold`."""
+    a_range, b_range = ((each.above.limit, -each.below.limit) for each in (a, b))
+    lower, upper = Least(b_range[0] - a_range[1]), Least(a_range[0] - b_range[1])
+    has_rows = not math.isnan(b.above.estimate - a.above.estimate)
     if side != "upper" and has_rows:
-        low, relative_low = limits(Frontier(b.above, a.below, threshold), 1)
+        lower = _least(Frontier(b.above, a.below, threshold), a_range, b_range)
     if side != "lower" and has_rows:
-        negated_high, negated_relative_high = limits(Frontier(b.below, a.above, threshold), -1)
-    return low, 0.0 - negated_high, RelativeChange(change, relative_low, 0.0 - negated_relative_high)
+        upper = _least(Frontier(b.below, a.above, threshold), negated(a_range), negated(b_range))
+    return Limits.around(a.above.estimate, b.above.estimate - a.above.estimate, lower, upper)
+
+
+def _least(frontier: Frontier, a_range: Range, b_range: Range) -> Least:
+    """The lower limits from a frontier of b and negated a."""
+    b, a, far_end = frontier.first.estimate, -frontier.second.estimate, a_range[0]
+
+    @np.errstate(all="ignore")
+    def relative(b_means: Floats, negated_a: Floats) -> Floats:
+        # The change is monotone in a's mean, so its least value is at one end of a's range.
+        ends = [b_means / np.abs(end) - np.sign(end) for end in (np.maximum(-negated_a, far_end), far_end)]
+        return np.nan_to_num(np.minimum(*ends), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+
+    difference = frontier.least(lambda u, v: np.nextafter(u + v, -np.inf), b - a)
+    change = least_above(a_range, b_range, difference).change
+    if a != 0 and (a_range[0] >= 0 or a_range[1] <= 0):
+        searched = frontier.least(relative, relative_estimate(b - a, a))
+        change = max(change, searched - _ROUNDING * (2 + abs(searched)))
+    return Least(difference, change)
 
 
 Sample = SampleEvidence

@@ -8,6 +8,9 @@ from ...assumptions import Tail
 from ..summaries.bins import Bins
 from .dirichlet import Clipping, DirichletTest, clipping_for
 
+# Width and speed only: with this many rows for each unit of log(1/α), the other bound is not even computed.
+_ROWS_THAT_FAVOUR_CLIPPING = 16
+
 
 class MeanAbove:
     """Valid p-values of "the mean is at most m", rising with m. Negate the data and the tail for the other side."""
@@ -44,6 +47,11 @@ class MeanAbove:
         return limit
 
 
+def clipping_is_narrowest(tail: Tail, n: int, log_alpha: float) -> bool:
+    """False where there are so few rows that a bound on the sample mean does better than Gaffke's test."""
+    return _choose(tail, n, log_alpha)[1] is None
+
+
 def _radius(bound: Any, log_alpha: float) -> float:
     alpha = math.exp(log_alpha)
     return bound.radius(alpha, side="upper") if alpha > 1e-307 else math.inf
@@ -56,7 +64,7 @@ def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, Any]:
     low, high = tail.support
     # Half-width of the Dirichlet interval on constant data, for each unit of the clipping level.
     leverage = math.expm1(min(-log_alpha / n, 700))
-    if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > -16 * log_alpha):
+    if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > -_ROWS_THAT_FAVOUR_CLIPPING * log_alpha):
         return clipping, None
 
     from ...bounds import mean_of

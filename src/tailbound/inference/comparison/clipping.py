@@ -1,0 +1,125 @@
+"""How far below a tested value rows are clipped, and the bias that this costs. Proof: docs/proofs/pooled.md.
+
+Every level here comes from the assumptions, the sample sizes and α. One that came from the data would void the test.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...assumptions import Tail
+from ...core.arrays import Floats
+from ..fixed.dirichlet import Clipping, clipping_at, clipping_for
+
+
+class ClipRule(Protocol):
+    @property
+    def base_level(self) -> float:
+        """The part of the level that does not move with the tested value."""
+
+    def at(self, tested: Floats, least: float) -> tuple[Floats, Floats]:
+        """A level and a bias for each corner of each cell, which serve for any true value from `least` up to it."""
+
+
+class MeanClip(NamedTuple):
+    """The rule of the interval for one mean: clip at a fixed level, unless a floor is within reach."""
+
+    clipping: Clipping
+    floor: float
+
+    @property
+    def base_level(self) -> float:
+        return self.clipping.level
+
+    def at(self, tested: Floats, least: float) -> tuple[Floats, Floats]:
+        level, bias, reach = self.clipping
+        # A cell that crosses the switch takes the clipped form, which is the lower one on both sides of it.
+        floored = np.broadcast_to(tested.max(axis=1, keepdims=True) - self.floor <= reach, tested.shape)
+        return np.where(floored, tested - self.floor, level), np.where(floored, 0.0, bias)
+
+
+class Hinge(NamedTuple):
+    """base + slope·r, with one slope for each sign of r. It is convex, since negative ≤ positive."""
+
+    base: float
+    negative: float = 0.0
+    positive: float = 0.0
+
+    def greatest(self, least: float, r: Floats) -> Floats:
+        """Its greatest value on [least, r], and at least 0."""
+        ends = [np.maximum(self.negative * end, self.positive * end) for end in (least, r) if np.isfinite(end).all()]
+        return np.maximum(self.base + np.maximum(ends[0], ends[-1]), 0)
+
+
+class RatioClip(NamedTuple):
+    """The rule for N − r·D. With `least` infinite, `at` serves the tested r alone."""
+
+    level: Hinge
+    bias: Hinge
+
+    @property
+    def base_level(self) -> float:
+        return self.level.base
+
+    def at(self, tested: Floats, least: float) -> tuple[Floats, Floats]:
+        return self.level.greatest(least, tested), self.bias.greatest(least, tested)
+
+
+class RatioTails(NamedTuple):
+    """The assumptions on N and on D, and perhaps a closer one on N − r·D at the true r."""
+
+    numerator: Tail
+    denominator: Tail
+    residual: Tail | None = None
+
+    def negated(self) -> "RatioTails":
+        return RatioTails(self.numerator.mirrored, self.denominator, self.residual and self.residual.mirrored)
+
+    @property
+    def floor(self) -> float:
+        """What the known ends alone say of EN/ED, given that ED is positive."""
+        least, (d_low, d_high) = self.numerator.support[0], self.denominator.support
+        divisor = d_high if least >= 0 else d_low
+        if divisor <= 0:
+            return -math.inf
+        return math.nextafter(least / divisor, -math.inf) if least / divisor else 0.0
+
+
+@lru_cache(maxsize=256)
+def ratio_clip(tails: RatioTails, n: float, log_alpha: float) -> RatioClip:
+    if tails.residual is not None:
+        level, bias, reach = clipping_for(tails.residual, n, log_alpha)
+        depth_of_floor = -tails.residual.support[0]
+        if depth_of_floor <= reach:
+            level, bias = depth_of_floor, 0.0
+        return RatioClip(Hinge(level), Hinge(bias))
+    sides = tails.numerator, tails.denominator, tails.denominator.mirrored
+    numerator, below, above = clippings = [clipping_for(tail, n, log_alpha) for tail in sides]
+    if all(each.level >= tail.support[1] - tail.support[0] for each, tail in zip(clippings, sides, strict=True)):
+        # Nothing needs clipping, and the known ends give N − r·D a floor.
+        return RatioClip(Hinge(-tails.numerator.support[0], *tails.denominator.support), Hinge(0.0))
+    return RatioClip(Hinge(numerator.level, -below.level, above.level), Hinge(numerator.bias, -below.bias, above.bias))
+
+
+def priced_rows(n: int, other_n: int) -> float:
+    """The n to choose a level for. Two samples share one E₀, so each pays only its part of the price of a level."""
+    return n * (n + other_n) / other_n
+
+
+@lru_cache(maxsize=256)
+def mean_clips(tails: tuple[Tail, Tail], sizes: tuple[int, int], log_alpha: float) -> list[MeanClip]:
+    """A rule for each of two pooled samples."""
+    floors = [tail.support[0] for tail in tails]
+    # A sample with a floor usually uses that, and then pays no part of the other's price.
+    own = [
+        clipping_for(tail, n if math.isfinite(other_floor) else priced_rows(n, other_n), log_alpha)
+        for tail, n, other_n, other_floor in zip(tails, sizes, sizes[::-1], floors[::-1], strict=True)
+    ]
+    # Up to the depth that is paid for anyway, a deeper level lowers the bias for nothing.
+    paid = max(each.level / n if math.isinf(floor) else 0.0 for each, n, floor in zip(own, sizes, floors, strict=True))
+    return [
+        MeanClip(clipping_at(tail, paid * n) if each.level < paid * n < math.inf else each, floor)
+        for tail, n, each, floor in zip(tails, sizes, own, floors, strict=True)
+    ]

@@ -1,0 +1,73 @@
+"""Limits for the means of two independent samples, by the pooled test. Proof: docs/proofs/pooled.md."""
+
+from typing import NamedTuple, Self
+
+from ...assumptions import Tail
+from ...core import checks
+from ...core.checks import Side
+from ..diagnostics.contradiction import check_that_a_mean_fits
+from ..fixed.mean_above import MeanAbove, clipping_is_narrowest
+from ..summaries.bins import Bins
+from ..summaries.summary import Summary
+from .arm import Arm
+from .clipping import mean_clips
+from .few_rows import separate_limits
+from .limits import divided, lower_limits, share_for_box
+from .pooled import PooledTest
+from .region import Least, Range, negated
+from .residuals import Residuals
+from .two_sample import Limits, Scale
+
+# Width and speed only: the edges of a box are sought to within this many standard errors.
+_EDGE_TOLERANCE = 0.1
+
+
+def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: float, side: Side, scale: Scale) -> Limits:
+    """For summaries that were checked against their assumptions."""
+    log_alpha = checks.log_level(delta, side)
+    sides = [(each, summary.n) for tail, summary in zip(tails, (a, b), strict=True) for each in (tail, tail.mirrored)]
+    if not all(clipping_is_narrowest(tail, n, log_alpha) for tail, n in sides):
+        return separate_limits(a, b, tails, log_alpha, side)
+    log_edge, log_alpha = divided(delta, side, share_for_box(a.n, b.n), edges=4)
+    a_up, a_down = _Boxed.both_ways(a, tails[0], log_edge, "a")
+    b_up, b_down = _Boxed.both_ways(b, tails[1], log_edge, "b")
+    lower, upper = Least(tails[1].support[0] - tails[0].support[1]), Least(tails[0].support[0] - tails[1].support[1])
+    if side != "upper":
+        lower = _lower_limits(b_up, a_down, log_alpha, scale)
+    if side != "lower":
+        upper = _lower_limits(b_down, a_up, log_alpha, scale)
+    return Limits.around(a.mean, b.mean - a.mean, lower, upper)
+
+
+def mean_box(bins: Bins, negated_bins: Bins, tail: Tail, log_edge: float) -> Range:
+    """Quick limits for one mean, each wrong with probability at most exp(log_edge). They may cross."""
+    low = MeanAbove(bins, tail, log_edge).limit(_EDGE_TOLERANCE)
+    return low, -MeanAbove(negated_bins, tail.mirrored, log_edge).limit(_EDGE_TOLERANCE)
+
+
+class _Boxed(NamedTuple):
+    """A sample, or its negation, with the limits of its own mean."""
+
+    bins: Bins
+    rows: Residuals
+    tail: Tail
+    n: int
+    box: Range
+
+    @classmethod
+    def both_ways(cls, summary: Summary, tail: Tail, log_edge: float, name: str) -> tuple[Self, Self]:
+        bins, negated_bins = summary.bins, summary.bins.negated()
+        low, high = mean_box(bins, negated_bins, tail, log_edge)
+        if low >= high:
+            check_that_a_mean_fits(bins, tail, name)
+        box = min(low, summary.mean, high), max(low, summary.mean, high)
+        rows = Residuals.of_values(bins, summary.mean)
+        return cls(bins, rows, tail, summary.n, box), cls(
+            negated_bins, rows.negated(), tail.mirrored, summary.n, negated(box)
+        )
+
+
+def _lower_limits(first: _Boxed, second: _Boxed, log_alpha: float, scale: Scale) -> Least:
+    clips = mean_clips((first.tail, second.tail), (first.n, second.n), log_alpha)
+    test = PooledTest(Arm(first.rows, clips[0], *first.box), Arm(second.rows, clips[1], *second.box), log_alpha)
+    return lower_limits(test, scale, (first.bins, second.bins))
