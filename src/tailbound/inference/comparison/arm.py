@@ -31,18 +31,19 @@ class Arm(NamedTuple):
 
     @property
     def estimate(self) -> float:
-        return self.rows.origin
+        """The sample's own value, moved into the box. It only guides searches."""
+        return min(max(self.rows.origin, self.low), self.high)
 
     def clipped_groups(self, tested: Floats) -> np.ndarray:
         """For each cell, the groups that take the clipped branch throughout it. Either branch is a lower bound."""
         level, _ = self.clip.at(tested, self.low)
-        shifts = (tested - self.estimate).sum(axis=1, keepdims=True)
+        shifts = (tested - self.rows.origin).sum(axis=1, keepdims=True)
         return tested.shape[1] * self.rows.e - shifts * self.rows.d < -level.sum(axis=1, keepdims=True)
 
     def terms(self, tested: Floats, weights: Floats) -> Hulls:
         """weight·(max(N − tested·D, −level) − bias), or less, for each corner of each cell."""
         level, bias = self.clip.at(tested, self.low)
-        x, y = weights[:, :, None], (weights * (tested - self.estimate))[:, :, None]
+        x, y = weights[:, :, None], (weights * (tested - self.rows.origin))[:, :, None]
         clipped, corners = self.clipped_groups(tested)[:, None], tested.shape[1]
         x_moves, y_moves = (each - each.sum(axis=1, keepdims=True) / corners for each in (x, y))
         return Hulls(

@@ -11,7 +11,7 @@ from ...assumptions import Tail
 from ...core.checks import Side
 from ...numerics.roots import SLACK, least_where
 from ..diagnostics.contradiction import check_that_a_mean_fits
-from ..fixed.mean_above import MeanAbove
+from ..fixed.mean_above import MeanAbove, clipping_is_narrowest
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .frontier import ScoreCurve
@@ -19,6 +19,12 @@ from .two_sample import Limits, SampleEvidence, independent_limits
 
 # Width and speed only: each sample's own limit is sought to within this many standard errors.
 _TOLERANCE = 1e-3
+
+
+def are_few(n: int, tail: Tail, log_alpha: float) -> bool:
+    """Whether a sample's own test would do without clipping on either side. The data have no say in this."""
+    log_edge = float(special.log_ndtr(-_radius(log_alpha)))
+    return not all(clipping_is_narrowest(each, n, log_edge) for each in (tail, tail.mirrored))
 
 
 def separate_limits(a: Summary, b: Summary, tails: tuple[Tail, Tail], log_alpha: float, side: Side) -> Limits:

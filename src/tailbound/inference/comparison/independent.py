@@ -71,7 +71,7 @@ def compare(
     >>> import tailbound as tb
     >>> result = tb.compare([0] * 200 + [1] * 200, [0] * 100 + [1] * 300, tb.Bounded(0, 1), scale="relative")
     >>> result.verdict, round(result.relative.low, 2), round(result.relative.high, 2)
-    ('higher', 0.33, 0.7)
+    ('higher', 0.34, 0.69)
     """
     tails = pair_of_tails(tail)
     checks.log_level(delta, side)

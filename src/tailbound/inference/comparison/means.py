@@ -6,12 +6,12 @@ from ...assumptions import Tail
 from ...core import checks
 from ...core.checks import Side
 from ..diagnostics.contradiction import check_that_a_mean_fits
-from ..fixed.mean_above import MeanAbove, clipping_is_narrowest
+from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .arm import Arm
 from .clipping import mean_clips
-from .few_rows import separate_limits
+from .few_rows import are_few, separate_limits
 from .limits import divided, lower_limits, share_for_box
 from .pooled import PooledTest
 from .region import Least, Range, negated
@@ -25,8 +25,7 @@ _EDGE_TOLERANCE = 0.1
 def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: float, side: Side, scale: Scale) -> Limits:
     """For summaries that were checked against their assumptions."""
     log_alpha = checks.log_level(delta, side)
-    sides = [(each, summary.n) for tail, summary in zip(tails, (a, b), strict=True) for each in (tail, tail.mirrored)]
-    if not all(clipping_is_narrowest(tail, n, log_alpha) for tail, n in sides):
+    if are_few(a.n, tails[0], log_alpha) or are_few(b.n, tails[1], log_alpha):
         return separate_limits(a, b, tails, log_alpha, side)
     log_edge, log_alpha = divided(delta, side, share_for_box(a.n, b.n), edges=4)
     a_up, a_down = _Boxed.both_ways(a, tails[0], log_edge, "a")
@@ -60,7 +59,9 @@ class _Boxed(NamedTuple):
         low, high = mean_box(bins, negated_bins, tail, log_edge)
         if low >= high:
             check_that_a_mean_fits(bins, tail, name)
-        box = min(low, summary.mean, high), max(low, summary.mean, high)
+            # One of the two limits has missed, so only their span is kept.
+            low, high = min(high, summary.mean), max(low, summary.mean)
+        box = low, high
         rows = Residuals.of_values(bins, summary.mean)
         return cls(bins, rows, tail, summary.n, box), cls(
             negated_bins, rows.negated(), tail.mirrored, summary.n, negated(box)
