@@ -1,0 +1,104 @@
+"""The slope by which a covariate is subtracted. Any slope is valid; a good one is narrow."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, NanPolicy, as_column, present_rows
+from ...core.checks import LARGEST
+from ...core.errors import TailboundError
+
+# An arm gives this many times √n rows to the pilot, and at most this share. Both tune the width only.
+_PILOT_ROOTS, _PILOT_SHARE = 2, 0.2
+
+
+class Arm(NamedTuple):
+    """The metric and the covariate of each row."""
+
+    y: Floats
+    x: Floats
+
+    @classmethod
+    def of(cls, y: Any, x: Any, names: tuple[str, str], nan_policy: NanPolicy) -> tuple["Arm", int]:
+        """The rows that have both values, and the number of those that were dropped."""
+        y, x = as_column(y, names[0]), as_column(x, names[1])
+        if len(y) != len(x):
+            raise TailboundError(
+                f"Each row needs its covariate, but {names[0]} has {len(y):,} rows and {names[1]} has {len(x):,}."
+            )
+        present = [present_rows(column, name, nan_policy) for column, name in zip((y, x), names, strict=True)]
+        masks = [mask for mask in present if mask is not None]
+        arm = cls(y, x).rows(np.logical_and.reduce(masks)) if masks else cls(y, x)
+        if not len(arm.y):
+            raise TailboundError(f"{names[0]} has no rows{' with both values' if masks else ''}.")
+        return arm, len(y) - len(arm.y)
+
+    def rows(self, chosen: Any) -> "Arm":
+        return Arm(self.y[chosen], self.x[chosen])
+
+    def adjusted(self, slope: float, factor: float = 1.0) -> Floats:
+        """factor·Y − slope·X."""
+        return factor * self.y - slope * self.x
+
+
+def covariate_slope(y: Any, x: Any, *, nan_policy: NanPolicy = "raise") -> float:
+    """The slope with which y − slope·x varies least, for use on other rows than these.
+
+    Parameters
+    ----------
+    y, x : array-like
+        The metric and its covariate on earlier data, row by row.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a row with a missing value is an error or is dropped.
+
+    Returns
+    -------
+    float
+        The least-squares slope, shrunk toward 0 by its own uncertainty. It is 0 if x shows no spread.
+
+    Raises
+    ------
+    TailboundError
+        If the columns are empty, of unequal length or not numbers.
+
+    Examples
+    --------
+    >>> round(covariate_slope([1, 3, 5, 7], [0, 1, 2, 3]), 9)
+    2.0
+    """
+    return _shrunk_slope([Arm.of(y, x, ("y", "x"), nan_policy)[0]])
+
+
+def slope_from_pilot(arms: Sequence[Arm], rng: np.random.Generator) -> tuple[float, list[Arm]]:
+    """A slope from rows that are picked without seeing their values, and each arm without those rows."""
+    pilots, rests = [], []
+    for arm in arms:
+        n = len(arm.y)
+        picked = rng.choice(n, int(min(_PILOT_ROOTS * math.sqrt(n), _PILOT_SHARE * n)), replace=False)
+        is_kept = np.ones(n, dtype=bool)
+        is_kept[picked] = False
+        pilots.append(arm.rows(picked))
+        rests.append(arm.rows(is_kept))
+    return _shrunk_slope(pilots), rests
+
+
+def least_squares_slope(arms: Sequence[Arm]) -> float:
+    """One slope for all the arms, each about its own means."""
+    centred = [Arm(arm.y - arm.y.mean(), arm.x - arm.x.mean()) for arm in arms if len(arm.y)]
+    # Equal values have no spread, whatever the rounding of their mean leaves.
+    if not any(np.ptp(arm.x) > 1 / LARGEST for arm in centred):
+        return 0.0
+    return sum(float(arm.x @ arm.y) for arm in centred) / sum(float(arm.x @ arm.x) for arm in centred)
+
+
+def _shrunk_slope(arms: Sequence[Arm]) -> float:
+    """A slope that is no larger than its standard error counts as 0, so that a useless covariate costs little."""
+    if (slope := least_squares_slope(arms)) == 0:
+        return 0.0
+    x = np.concatenate([arm.x - arm.x.mean() for arm in arms if len(arm.y)])
+    y = np.concatenate([arm.y - arm.y.mean() for arm in arms if len(arm.y)])
+    with np.errstate(over="ignore"):
+        relative_variance = float(np.sum((x / (x @ x) * (y / slope - x)) ** 2))
+    return slope * (1 - relative_variance) if relative_variance < 1 else 0.0
