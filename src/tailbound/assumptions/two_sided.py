@@ -142,7 +142,4 @@ class TwoSided(Tail):
         return replace(self, below=numbers[0], below_scale=numbers[1], above=numbers[2], above_scale=numbers[3])
 
     def describe(self) -> str:
-        return (
-            f"values thin out from {exact(self.above)} above the mean and {exact(self.below)} below it, at scales "
-            f"{exact(self.above_scale)} and {exact(self.below_scale)} with shape {exact(self.gamma)} ({rarity(self)})"
-        )
+        return f"neither tail is heavier than {'estimated' if self.estimated else 'stated'} ({rarity(self)})"

@@ -1,0 +1,277 @@
+"""The units that an experiment needs, or the effect that it can show. Method: docs/proofs/planning.md."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ...assumptions import Tail, require_tail
+from ...core import checks
+from ...core.arrays import NanPolicy
+from ...core.checks import Side
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...core.result import Result
+from ...core.text import confidence, counted, round_up
+from ...numerics.roots import least_where
+from ..diagnostics.contradiction import checked_summary
+from ..fixed.planning import MOST_ROWS, least_n
+from ..summaries.summary import Summary, summarize
+from .independent import compare
+from .typical_arms import Population
+
+# Pairs of offsets for the two arms' quantiles. They decide which of the history's rarest values an arm gets to see.
+_OFFSETS = (np.array([(0, 4), (1, 1), (2, 6), (3, 3), (4, 0), (5, 5), (6, 2), (7, 7)]) + 0.5) / 8
+_TOLERANCE = 0.005
+_MOST_ROUNDS = 25
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ExperimentPlan(Result):
+    """A size and an effect that go together. It is an expectation: the interval itself is valid at any size.
+
+    Attributes
+    ----------
+    n : int
+        The units in each arm.
+    effect : float
+        The change in the mean; a fraction of the baseline's if `relative`.
+    relative : bool
+        Whether `effect` is a fraction.
+    power : float
+        The expected chance that a variant with this effect is shown to differ from the baseline.
+    arms : int
+        The number of arms, the baseline among them.
+    baseline : float
+        The history's mean.
+    side : {"two-sided", "upper", "lower"}
+        The limits that the comparison will ask for.
+    expected : bool
+        Always True.
+    quantity : str or None
+        What is compared, such as "the mean of 'usd'". None stands for "the mean".
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> plan = tb.plan_experiment([0] * 9 + [1], tb.Bounded(0, 1), effect=0.02)
+    >>> 3800 < plan.n < 4300, plan.guaranteed
+    (True, False)
+    """
+
+    n: int
+    effect: float
+    relative: bool
+    power: float
+    arms: int
+    baseline: float
+    side: Side
+    expected: bool = True
+    quantity: str | None = None
+    row: str = "unit"
+
+    @property
+    def guaranteed(self) -> bool:
+        """False: a plan rests on a history."""
+        return False
+
+    def claim(self) -> str:
+        """The size, the effect and the power."""
+        size = f"{100 * abs(self.effect):.3g}%" if self.relative else f"{abs(self.effect):.4g}"
+        return (
+            f"With {counted(self.n, self.row)} in each of {self.arms} arms ({self.n * self.arms:,} in all), a "
+            f"{'rise' if self.effect > 0 else 'fall'} of {size} in {self.quantity or 'the mean'}, from "
+            f"{self.baseline:.4g}, is expected to be shown with {confidence(self.delta)} confidence in "
+            f"{100 * self.power:.4g}% of experiments."
+        )
+
+    def premise(self) -> str:
+        """What is assumed besides the tail."""
+        return (
+            f"the {self.row}s are independent and resemble the history, and the experiment is analysed once, at "
+            "this size, and not stopped by looking at it"
+        )
+
+
+@dataclass(frozen=True)
+class _Design:
+    """One variant against the baseline. `sign` is that of the effect."""
+
+    baseline: Population
+    support: tuple[float, float]
+    tail_of: Callable[[Summary], Tail]
+    relative: bool
+    sign: float
+    power: float
+    delta: float
+    side: Side
+
+    def variant(self, size: float) -> Population | None:
+        return self.baseline.moved(self.sign * size, self.support, by_factor=self.relative)
+
+    def size_shown(self, n: int, variant: Population) -> float:
+        """The size of effect that passes the interval's margin with the wanted power, if the arms look like these."""
+        margins, errors = np.transpose(
+            [self._margin(self.baseline.sample(n, u), variant.sample(n, v)) for u, v in _OFFSETS]
+        )
+        with np.errstate(all="ignore"):
+            return float(least_where(lambda size: special.ndtr((size - margins) / errors).mean() >= self.power))
+
+    def _margin(self, a: Summary, b: Summary) -> tuple[float, float]:
+        """How far the deciding limit is from the estimate, and the estimate's standard error."""
+        error = max(math.hypot(a.sd, b.sd) / math.sqrt(a.n), math.ulp(0))
+        try:
+            tails = self.tail_of(a), self.tail_of(b)
+        except TailboundError:
+            # A fit that is refused decides nothing.
+            return math.inf, error
+        # The limit on the other side decides nothing, and leaving it out halves the time.
+        alpha = self.delta / 2 if self.side == "two-sided" else self.delta
+        try:
+            found = compare(a, b, tails, alpha, side="lower" if self.sign > 0 else "upper")
+        except AssumptionViolated as refusal:
+            raise refusal.about(f"arms of {counted(a.n, 'unit')} that resemble the history") from None
+        return (found.estimate - found.low if self.sign > 0 else found.high - found.estimate), error
+
+
+def plan_experiment(
+    history: Any,
+    tail: Tail | Callable[[Summary], Tail],
+    effect: float | None = None,
+    n: int | None = None,
+    relative: bool = False,
+    power: float = 0.8,
+    arms: int = 2,
+    *,
+    delta: float = 0.05,
+    side: Side = "two-sided",
+    nan_policy: NanPolicy = "raise",
+) -> ExperimentPlan:
+    """The units that each arm needs to show an effect, or the least effect that `n` units can show, with `compare`.
+
+    Parameters
+    ----------
+    history : array-like or Summary
+        Earlier values of the metric, one for each unit.
+    tail : Tail or callable
+        The assumption that the comparison will state. If it will fit one on each arm, pass the fit: a function from
+        a `Summary` to a `Tail`, such as `fit_tail`.
+    effect : float, optional
+        The change in the mean that should be shown, negative for a fall. Give this or `n`.
+    n : int, optional
+        The units in each arm. The effect found is a rise, or a fall if `side` is "upper".
+    relative : bool, default False
+        Whether the effect is a fraction of the baseline's mean: 0.05 for 5%.
+    power : float, default 0.8
+        The wanted chance that a variant with the effect is shown to differ.
+    arms : int, default 2
+        The number of arms, the baseline among them. The variants share `delta`.
+    delta : float, default 0.05
+        The probability that the comparison may be wrong. With several metrics, give this one's share.
+    side : {"two-sided", "upper", "lower"}, default "two-sided"
+        The limits that the comparison will ask for. "lower" can show a rise, and "upper" a fall.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing value is an error or is dropped.
+
+    Returns
+    -------
+    ExperimentPlan
+        An expectation, labelled so.
+
+    Raises
+    ------
+    TailboundError
+        If the history shows no spread, the effect is impossible, or `n` is too small to show any.
+    AssumptionViolated
+        If the history contradicts the assumption.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> converted = [0] * 970 + [1] * 30
+    >>> round(tb.plan_experiment(converted, tb.Bounded(0, 1), n=50_000, relative=True).effect, 1)
+    0.1
+    """
+    checks.log_level(delta, side)
+    power, arms = checks.probability("power", power, 0.8), checks.count("arms", arms, 2)
+    if power <= delta:
+        checks.refuse("power", power, "above delta, such as 0.8")
+    if (effect is None) == (n is None):
+        remedies = Remedy("For the units that an effect needs", effect=...), Remedy("For the least effect", n=...)
+        raise TailboundError("A plan takes either an effect or a number of units.", *remedies)
+    tail_of = tail if callable(tail) else lambda _: require_tail(tail)
+    summary = summarize(history, nan_policy=nan_policy)
+    shown_tail = require_tail(tail_of(summary))
+    checked_summary(summary, shown_tail, "history")
+    if summary.min == summary.max:
+        raise TailboundError("The history's values are all equal, so they say nothing of the noise. Give a longer one.")
+    unit = abs(summary.mean) if relative else 1.0
+    if relative and unit <= 1e-12 * summary.sd:
+        raise TailboundError("The history's mean is 0, so no change is relative to it. Plan for an absolute effect.")
+
+    sign = _direction(effect, side)
+    population = Population.of(summary)
+    design = _Design(population, shown_tail.support, tail_of, bool(relative), sign, power, delta / (arms - 1), side)
+    # What the usual normal approximation shows with one unit in each arm. It only starts the searches.
+    reach = math.sqrt(2) * summary.sd * float(special.ndtri(power) - special.ndtri(design.delta / 2))
+    if effect is None:
+        n = checks.count("n", n, 2)
+        if n > MOST_ROWS:
+            checks.refuse("n", n, f"at most {MOST_ROWS:.0e}")
+        effect = sign * float(round_up(_least_size(design, n, reach / math.sqrt(n)) / unit, 3))
+    else:
+        n = _units_needed(design, abs(effect) * unit, reach)
+    return ExperimentPlan(
+        n=n,
+        effect=float(effect),
+        relative=bool(relative),
+        power=power,
+        arms=arms,
+        baseline=summary.mean,
+        side=side,
+        delta=float(delta),
+        tail=shown_tail,
+        method="best",
+    )
+
+
+def _direction(effect: float | None, side: Side) -> float:
+    if effect is None:
+        return -1.0 if side == "upper" else 1.0
+    if checks.finite("effect", effect) == 0:
+        checks.refuse("effect", effect, "a change other than 0")
+    wanted, useless = ("lower", "upper") if effect > 0 else ("upper", "lower")
+    if side == useless:
+        change = "rise" if effect > 0 else "fall"
+        raise TailboundError(f"The {useless} limit alone cannot show a {change}.", Remedy("To show one", side=wanted))
+    return math.copysign(1, effect)
+
+
+def _units_needed(design: _Design, size: float, reach: float) -> int:
+    if (variant := design.variant(size)) is None:
+        raise TailboundError(
+            f"Values like the history's cannot have a mean of {design.baseline.mean + design.sign * size:.4g}. "
+            "Ask for a smaller effect."
+        )
+    start = math.ceil(min(reach / size, math.sqrt(MOST_ROWS)) ** 2)
+    found = least_n(lambda n: design.size_shown(n, variant), size, start=max(start, 2), tolerance=_TOLERANCE)
+    if found is None:
+        raise TailboundError(f"So small an effect needs more than {MOST_ROWS:.0e} units. Ask for a larger one.")
+    return int(float(round_up(max(found, 2), 3)))
+
+
+def _least_size(design: _Design, n: int, start: float) -> float:
+    """The variant's spread depends on the effect, so the effect is fed back until it shows itself."""
+    size = start / 2
+    for _ in range(_MOST_ROUNDS):
+        variant = design.variant(size) if math.isfinite(size) else None
+        if variant is None:
+            break
+        if (shown := design.size_shown(n, variant)) <= size * (1 + _TOLERANCE / 2):
+            return shown
+        size = shown
+    raise TailboundError(
+        f"{counted(n, 'unit')} in each arm are too few to show an effect with this power. Plan for more."
+    )
