@@ -101,3 +101,8 @@ def test_the_allowed_counts_are_binomial_quantiles(n):
     shares, counts = np.exp(contradiction._LOG_SHARES), contradiction._most_outside(n, 1e-8)
     assert np.all(stats.binom.sf(counts, n, shares) <= 1e-8)
     assert np.all(stats.binom.sf(counts - 1, n, shares) > 1e-8)
+
+
+def test_rare_ones_among_zeros_are_not_taken_for_a_heavy_tail():
+    x = np.random.default_rng(7).permutation(np.repeat([0.0, 1.0], [975, 25]))
+    assert tb.mean_interval(x, tb.fit_tail(x)).width < 1.3 * t_width(x)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import special
@@ -26,6 +26,13 @@ from .typical_arms import Population
 _OFFSETS = (np.array([(0, 4), (1, 1), (2, 6), (3, 3), (4, 0), (5, 5), (6, 2), (7, 7)]) + 0.5) / 8
 _TOLERANCE = 0.005
 _MOST_ROUNDS = 25
+
+
+@runtime_checkable
+class Fitter(Protocol):
+    """An assumption that is estimated on each sample, as `Fitted` is."""
+
+    def tail_for(self, summary: Summary, /) -> Tail: ...
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -52,12 +59,14 @@ class ExperimentPlan(Result):
         Always True.
     quantity : str or None
         What is compared, such as "the mean of 'usd'". None stands for "the mean".
+    row : str
+        What one unit is called.
 
     Examples
     --------
     >>> import tailbound as tb
     >>> plan = tb.plan_experiment([0] * 9 + [1], tb.Bounded(0, 1), effect=0.02)
-    >>> 3800 < plan.n < 4300, plan.guaranteed
+    >>> 3500 < plan.n < 5500, plan.guaranteed
     (True, False)
     """
 
@@ -79,12 +88,13 @@ class ExperimentPlan(Result):
 
     def claim(self) -> str:
         """The size, the effect and the power."""
-        size = f"{100 * abs(self.effect):.3g}%" if self.relative else f"{abs(self.effect):.4g}"
+        change = abs(self.effect * self.baseline if self.relative else self.effect)
+        percent = f" ({100 * change / abs(self.baseline):.3g}%)" if self.baseline else ""
         return (
             f"With {counted(self.n, self.row)} in each of {self.arms} arms ({self.n * self.arms:,} in all), a "
-            f"{'rise' if self.effect > 0 else 'fall'} of {size} in {self.quantity or 'the mean'}, from "
-            f"{self.baseline:.4g}, is expected to be shown with {confidence(self.delta)} confidence in "
-            f"{100 * self.power:.4g}% of experiments."
+            f"{'rise' if self.effect > 0 else 'fall'} of {change:.4g}{percent} in {self.quantity or 'the mean'}, from "
+            f"{self.baseline:.4g}, is expected to be shown in {100 * self.power:.4g}% of experiments, at "
+            f"{confidence(self.delta)} confidence."
         )
 
     def premise(self) -> str:
@@ -138,7 +148,7 @@ class _Design:
 
 def plan_experiment(
     history: Any,
-    tail: Tail | Callable[[Summary], Tail],
+    tail: Tail | Fitter,
     effect: float | None = None,
     n: int | None = None,
     relative: bool = False,
@@ -155,9 +165,8 @@ def plan_experiment(
     ----------
     history : array-like or Summary
         Earlier values of the metric, one for each unit.
-    tail : Tail or callable
-        The assumption that the comparison will state. If it will fit one on each arm, pass the fit: a function from
-        a `Summary` to a `Tail`, such as `fit_tail`.
+    tail : Tail or Fitted
+        The assumption that the comparison will state, or `Fitted(...)` if it will fit one on each arm.
     effect : float, optional
         The change in the mean that should be shown, negative for a fall. Give this or `n`.
     n : int, optional
@@ -201,9 +210,9 @@ def plan_experiment(
     if (effect is None) == (n is None):
         remedies = Remedy("For the units that an effect needs", effect=...), Remedy("For the least effect", n=...)
         raise TailboundError("A plan takes either an effect or a number of units.", *remedies)
-    tail_of = tail if callable(tail) else lambda _: require_tail(tail)
+    tail_of = tail.tail_for if isinstance(tail, Fitter) else lambda _: require_tail(tail)
     summary = summarize(history, nan_policy=nan_policy)
-    shown_tail = require_tail(tail_of(summary))
+    shown_tail = tail_of(summary)
     checked_summary(summary, shown_tail, "history")
     if summary.min == summary.max:
         raise TailboundError("The history's values are all equal, so they say nothing of the noise. Give a longer one.")
@@ -259,7 +268,7 @@ def _units_needed(design: _Design, size: float, reach: float) -> int:
     found = least_n(lambda n: design.size_shown(n, variant), size, start=max(start, 2), tolerance=_TOLERANCE)
     if found is None:
         raise TailboundError(f"So small an effect needs more than {MOST_ROWS:.0e} units. Ask for a larger one.")
-    return int(float(round_up(max(found, 2), 3)))
+    return max(found, 2)
 
 
 def _least_size(design: _Design, n: int, start: float) -> float:

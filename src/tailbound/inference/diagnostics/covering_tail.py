@@ -19,6 +19,8 @@ GAMMA = 0.5
 _SUGGESTION_CAUTION = 1.5
 #: Each distance is raised by this many standard errors, for the error of the sample mean.
 _MEAN_ERRORS = 4
+#: The slope comes from the √n outermost values of a side, and from at least this many.
+_FEWEST_OUTERMOST = 10
 #: The slope is raised by this many of its own standard errors.
 _SLOPE_ERRORS = 1.5
 #: The line allows this many times the observed share at each distance.
@@ -75,23 +77,26 @@ def two_sided_tail(bins: Bins) -> TwoSided | None:
 
 def _fit_side(side: ObservedTail, n: float, margin: float) -> tuple[float, float]:
     """The squares of the line's intercept and slope, which are the side's start and scale in `TwoSided`."""
-    roots, ranks, outermost = np.sqrt(side.distances + margin), np.rint(side.shares * n), max(10.0, math.sqrt(n))
-    slope = _mean_excess(roots, ranks, outermost, math.sqrt(margin)) * (1 + _SLOPE_ERRORS / math.sqrt(outermost))
+    roots, ranks, outermost = (
+        np.sqrt(side.distances + margin),
+        np.rint(side.shares * n),
+        max(_FEWEST_OUTERMOST, math.sqrt(n)),
+    )
+    slope = _mean_excess(roots, ranks, outermost) * (1 + _SLOPE_ERRORS / math.sqrt(outermost))
     slope = max(slope, _LEAST_SLOPE * float(roots[0]))
     is_common = side.shares >= _COMMON_SHARE
-    is_common[0] |= ranks[0] > outermost
+    is_common[0] |= ranks[0] >= _FEWEST_OUTERMOST
     covered = np.maximum(roots, np.sqrt(np.where(is_common, _STRETCH * side.distances, 0)))
     intercept = float(np.max(covered + slope * np.log(_SHARE_FACTOR * side.shares)))
     return max(intercept, 0.0) ** 2, slope**2
 
 
-def _mean_excess(roots: Floats, ranks: Floats, most: float, root_at_mean: float) -> float:
+def _mean_excess(roots: Floats, ranks: Floats, most: float) -> float:
     """Of up to `most` of the greatest roots over the next one. Ties with that one would hide the slope, so stay out."""
-    outer = int(ranks.searchsorted(most, "right"))
+    outer = min(int(ranks.searchsorted(most, "right")), len(roots) - 1)
     if outer == 0:
         return 0.0
-    threshold = roots[outer] if outer < len(roots) else root_at_mean
-    return float(np.diff(ranks[:outer], prepend=0) @ (roots[:outer] - threshold) / ranks[outer - 1])
+    return float(np.diff(ranks[:outer], prepend=0) @ (roots[:outer] - roots[outer]) / ranks[outer - 1])
 
 
 def covering_tail(bins: Bins) -> Tail | None:
