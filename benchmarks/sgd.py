@@ -4,14 +4,17 @@ import itertools
 import math
 import pathlib
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
+from sklearn import datasets, linear_model
 
 import tailbound as tb
 
 from .tools import seconds
 
-STEPS = 10_000
+STEPS, BATCH = 10_000, 64
 TAILS = {
     "γ = 2": tb.SubWeibull(gamma=2, sigma=1),
     "γ = 1": tb.SubWeibull(gamma=1, sigma=1),
@@ -74,6 +77,79 @@ def width_rows(rng: np.random.Generator, runs: int = 40) -> list[str]:
         failures = f"{np.sum(true > certified)} of {runs}"
         rows.append(f"| {name} | {published:.3g} | {' | '.join(cells)} | {np.median(true):.2g} | {failures} |")
     return rows
+
+
+class Problem(NamedTuple):
+    """A mean loss over rows, with bounds on one row's gradient and on the mean gradient that hold on the whole ball."""
+
+    gradient: Callable[..., np.ndarray]
+    rows: int
+    domain: tb.Ball
+    one_row: float
+    lipschitz: float
+
+    @property
+    def tail(self) -> tb.Tail:
+        return tb.SubWeibull(gamma=2, sigma=(self.one_row + self.lipschitz) * math.sqrt(2 / BATCH))
+
+    def certified(self, rng: np.random.Generator, **options: float) -> float:
+        batches = iter(rng.integers(self.rows, size=(STEPS, BATCH)))
+        return tb.sgd(lambda w: self.gradient(w, next(batches)), self.domain, STEPS, self.tail, **options).gap
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=0)) / values.std(axis=0)
+
+
+def logistic(radius: float = 5) -> tuple[Problem, np.ndarray]:
+    """The problem, and scikit-learn's solution of it."""
+    features, labels = datasets.load_breast_cancer(return_X_y=True)
+    features, rows = standardised(features), len(labels)
+
+    def gradient(w: np.ndarray, batch: np.ndarray | slice = slice(None)) -> np.ndarray:
+        chosen = features[batch]
+        return (special.expit(chosen @ w) - labels[batch]) @ chosen / len(chosen) + w / rows
+
+    one_row = np.linalg.norm(features, axis=1).max() + radius / rows
+    lipschitz = np.linalg.norm(features, 2) / math.sqrt(rows) + radius / rows
+    model = linear_model.LogisticRegression(fit_intercept=False, tol=1e-6).fit(features, labels)
+    return Problem(gradient, rows, tb.Ball(np.zeros(30), radius), one_row, lipschitz), model.coef_
+
+
+def least_squares(radius: float = 1) -> Problem:
+    features, target = map(standardised, datasets.load_diabetes(return_X_y=True))
+    rows, norms = len(target), np.linalg.norm(features, axis=1)
+
+    def gradient(w: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        return (features[batch] @ w - target[batch]) @ features[batch] / len(batch)
+
+    lipschitz = (np.linalg.norm(features, 2) ** 2 * radius + np.linalg.norm(target @ features)) / rows
+    one_row = (norms * (norms * radius + np.abs(target))).max()
+    return Problem(gradient, rows, tb.Ball(np.zeros(10), radius), one_row, lipschitz)
+
+
+def model_rows(rng: np.random.Generator, runs: int = 5) -> list[str]:
+    problems = {
+        "logistic regression on `load_breast_cancer`, penalty ‖w‖²/(2·569), radius 5": logistic()[0],
+        "least squares on `load_diabetes`, radius 1": least_squares(),
+    }
+    rows = []
+    for name, problem in problems.items():
+        planned = tb.sgd_bound(problem.tail, STEPS, diameter=problem.domain.diameter, lipschitz=problem.lipschitz)
+        gaps = [
+            np.median([problem.certified(rng, **options) for _ in range(runs)])
+            for options in ({}, {"lipschitz": problem.lipschitz})
+        ]
+        rows.append(f"| {name} | {planned.value:.3g} | {gaps[0]:.3g} | {gaps[1]:.3g} |")
+    return rows
+
+
+def fitted_gaps() -> list[float]:
+    problem, weights = logistic()
+    return [
+        tb.certify(weights, problem.gradient, problem.domain, 1, tb.BoundedNoise(0), strong_convexity=curvature).gap
+        for curvature in (0, 1 / problem.rows)
+    ]
 
 
 def failure_rate(

@@ -11,24 +11,23 @@ from .base import Tail
 
 @dataclass(frozen=True, repr=False)
 class Bounded(Tail):
-    """low ≤ X ≤ high.
+    """Every value lies between two known ends.
 
     Parameters
     ----------
     low, high : float
-        The least and the greatest value that is possible, and not merely seen.
-    estimated : bool, default False
-        Whether the numbers come from data, so that no result is a guarantee.
+        Finite, with low < high.
+    estimated : bool
+        Whether the ends were read off data, so that results are not guaranteed.
 
     Raises
     ------
     TailboundError
-        If a parameter is out of range.
+        If an end is not finite, or high is not above low.
 
     Examples
     --------
-    >>> import tailbound as tb
-    >>> tb.Bounded(0, 1).scaled(-100)
+    >>> Bounded(0, 1).scaled(-100)
     Bounded(low=-100.0, high=0.0)
     """
 
@@ -72,25 +71,26 @@ class Bounded(Tail):
 
 @dataclass(frozen=True, repr=False)
 class BoundedNoise(Tail):
-    """|X − E[X]| ≤ radius; for vectors, the norm.
+    """No value is farther than `radius` from the mean; for vectors, in norm.
 
     Parameters
     ----------
     radius : float
-        The greatest distance from the mean that is possible.
-    estimated : bool, default False
-        Whether the numbers come from data, so that no result is a guarantee.
+        At least 0. A radius of 0 says that there is no noise, as for exact gradients.
+    estimated : bool
+        Whether the radius was read off data, so that results are not guaranteed.
 
     Raises
     ------
     TailboundError
-        If a parameter is out of range.
+        If the radius is negative or not finite.
 
     Examples
     --------
-    >>> import tailbound as tb
-    >>> tb.BoundedNoise(2).variance_bound
+    >>> BoundedNoise(2).variance_bound
     4.0
+    >>> BoundedNoise(0).describe()
+    'there is no noise'
     """
 
     radius: float
@@ -98,18 +98,22 @@ class BoundedNoise(Tail):
     bounds_norm = True
 
     def __post_init__(self) -> None:
-        self._store(radius=checks.scale("radius", self.radius))
+        is_exact = checks.at_least("radius", self.radius, 0) == 0
+        self._store(radius=0.0 if is_exact else checks.scale("radius", self.radius))
 
     @property
     def noise_radius(self) -> float:
-        return self.radius
+        # Methods divide by the noise's size. The least size that they take is a true bound on no noise, too.
+        return max(self.radius, 1 / checks.LARGEST)
 
     @property
     def variance_bound(self) -> float:
-        return self.radius**2
+        return self.noise_radius**2
 
     def _scaled(self, factor: float) -> Self:
         return replace(self, radius=abs(factor) * self.radius)
 
     def describe(self) -> str:
+        if self.radius == 0:
+            return "there is no noise"
         return f"no value is more than {exact(self.radius)} from the mean"

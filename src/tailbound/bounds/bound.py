@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from ..core import checks
@@ -16,21 +17,43 @@ from .inequality import DoesNotApply, Inequality
 from .terms import Terms
 
 _RELATIONS = {"two-sided": "within {} of", "upper": "at most {} above", "lower": "at most {} below"}
+_ONLY_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Bound(Result):
-    """How far a quantity can be from its mean. It prints at `delta` and `side`, but answers for any."""
+    """How far a quantity can be from its mean. It prints at `delta` and `side`, but answers for any.
+
+    Attributes
+    ----------
+    quantity : str
+        What is bounded, in words.
+    n : int or None
+        The number of terms or inputs.
+    side : {"two-sided", "upper", "lower"}
+        The side that is printed.
+    variance_proxy : float or None
+        An s² with log E exp(λ·deviation) ≤ λ²s²/2 for every λ, as in Lemma 6.10 and Theorem 6.11. It is None for a
+        maximum, and if a term is not sub-Gaussian.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> bound = tb.sum_of(tb.SubGaussian(2), 100, method="azuma")
+    >>> round(bound.variance_proxy, 6), round(bound.radius(0.05, side="upper"), 1)
+    (400.0, 49.0)
+    """
 
     quantity: str
     n: int | None
     side: Side = "two-sided"
+    variance_proxy: float | None = None
     _premise: str
     _inequalities: Mapping[str, Inequality]
     #: The quantity is this multiple of the one that the inequalities bound.
     _unit: float = 1.0
-    #: A deviation that may be reached but never exceeded. `radius` stays above it, so that `probability` inverts it.
-    _sure: float = math.inf
+    #: Finds a deviation that may be reached but never exceeded. `radius` stays above it, so `probability` inverts it.
+    _find_sure: Callable[[], float] | None = None
 
     def radius(self, delta: float = 0.05, side: Side = "two-sided") -> float:
         """The deviation from the mean that is exceeded with probability at most delta."""
@@ -61,14 +84,35 @@ class Bound(Result):
         """The same bound, set to print and serialise at another delta and side."""
         return replace(self, delta=checks.probability("delta", delta), side=checks.one_of("side", side, checks.SIDES))
 
+    @cached_property
+    def _sure(self) -> float:
+        return math.inf if self._find_sure is None else self._find_sure()
+
+    def shown_radii(self) -> dict[str, float]:
+        """`radii` for printing: one that is only rounding above the sure bound is shown as that bound."""
+        radii = self.radii(self.delta, self.side)
+        return {name: self._sure if self._is_sure(radius) else radius for name, radius in radii.items()}
+
+    def _is_sure(self, radius: float) -> bool:
+        return self._sure <= radius and (self._sure == 0 or radius <= self._sure * (1 + _ONLY_ROUNDING))
+
     def claim(self) -> str:
-        relation = _RELATIONS[self.side].format(round_up(min(self.radius(self.delta, self.side), self._sure)))
-        return f"With probability at least {confidence(self.delta)}, {self.quantity} is {relation} its expectation."
+        """The radius as a sentence, which says so if it is no better than a bound that always holds."""
+        radius = min(self.shown_radii().values())
+        if math.isinf(radius):
+            return f"No finite bound on {self.quantity} follows at {confidence(self.delta)}."
+        relation = _RELATIONS[self.side].format(round_up(radius))
+        text = f"With probability at least {confidence(self.delta)}, {self.quantity} is {relation} its expectation."
+        if radius >= self._sure:
+            text += f" That says no more than the sure bound of {round_up(self._sure)}."
+        return text
 
     def premise(self) -> str:
+        """What is assumed of the terms besides their tail."""
         return self._premise
 
     def to_dict(self) -> dict[str, Any]:
+        """Strict JSON, with the radius by each method."""
         radii = self.radii(self.delta, self.side)
         return {"radius": jsonable(min(radii.values())), "radii": jsonable(radii), **super().to_dict()}
 

@@ -77,9 +77,13 @@ class SubGammaSum(Symmetric):
         return self._sd * math.sqrt(2 * exponent) + self._scale * exponent
 
 
-def hoeffding(terms: Terms) -> Inequality:
+def total_proxy(terms: Terms) -> float:
     proxies = ask_each(terms, lambda tail: tail.variance_proxy, "bounded or sub-Gaussian noise")
-    return SubGammaSum(math.sqrt(sum(group.sum_of_squares * proxy for group, proxy in proxies)))
+    return sum(group.sum_of_squares * proxy for group, proxy in proxies)
+
+
+def hoeffding(terms: Terms) -> Inequality:
+    return SubGammaSum(math.sqrt(total_proxy(terms)))
 
 
 def bernstein(terms: Terms) -> Inequality:

@@ -21,8 +21,27 @@ _WEIGHTS_PER_BLOCK = 2048
 
 
 def markov(mean: float, t: float) -> float:
-    """At least P(X ≥ t), for X ≥ 0 with the given mean (Proposition 6.1).
+    """Markov's inequality, for X ≥ 0 (Proposition 6.1).
 
+    Parameters
+    ----------
+    mean : float
+        The mean of X.
+    t : float
+        Above 0.
+
+    Returns
+    -------
+    float
+        At least P(X ≥ t). A value of 1 says nothing.
+
+    Raises
+    ------
+    TailboundError
+        If the mean is negative, or t is not above 0.
+
+    Examples
+    --------
     >>> markov(1, 10)
     0.1
     """
@@ -31,7 +50,15 @@ def markov(mean: float, t: float) -> float:
 
 @dataclass(frozen=True, repr=False)
 class Conjugate:
-    """ψ*(x) = sup over λ ≥ 0 of λx − ψ(λ). Values err low and the inverse errs high, so both give valid bounds."""
+    """ψ*(x) = sup over λ ≥ 0 of λx − ψ(λ), as `conjugate` returns it. Call it at x, or use `inverse`.
+
+    Values err low and the inverse errs high, so both give valid bounds.
+
+    Examples
+    --------
+    >>> round(conjugate(lambda lam: lam**2 / 2)(2), 9)
+    2.0
+    """
 
     _psi: Callable[[Floats], Floats]
     _typical_lam: float
@@ -50,8 +77,25 @@ class Conjugate:
 
 
 def conjugate(psi: Callable[[float], float]) -> Conjugate:
-    """The convex conjugate of a bound psi on the log-MGF of X − E[X], for λ ≥ 0.
+    """The convex conjugate of a bound on a log-MGF.
 
+    Parameters
+    ----------
+    psi : callable
+        `psi(lam)` is at least log E exp(lam·(X − E[X])), for lam ≥ 0.
+
+    Returns
+    -------
+    Conjugate
+        A function, with an `inverse`.
+
+    Raises
+    ------
+    TailboundError
+        If psi does not tend to 0 at 0, or is negative or infinite just above 0.
+
+    Examples
+    --------
     >>> star = conjugate(lambda lam: lam**2 / 2)
     >>> round(star(3), 9), round(star.inverse(4.5), 9)
     (4.5, 3.0)
@@ -61,11 +105,32 @@ def conjugate(psi: Callable[[float], float]) -> Conjugate:
 
 
 def chernoff(psi: Callable[[float], float], t: float, lam: float | None = None) -> float:
-    """At least P(X − E[X] ≥ t), if psi bounds the log-MGF of X − E[X] for λ ≥ 0 (Propositions 6.2 and 6.3).
+    """Chernoff's bound on the upper tail (Propositions 6.2 and 6.3).
 
-    Uses the best λ unless `lam` is given. For the lower tail pass `lambda lam: psi(-lam)`; for both tails and for
-    averages, use `mean_of(LogMGF(psi), n, method="chernoff")`.
+    For the lower tail pass `lambda lam: psi(-lam)`. For both tails and for averages, use
+    `mean_of(LogMGF(psi), n, method="chernoff")`.
 
+    Parameters
+    ----------
+    psi : callable
+        `psi(lam)` is at least log E exp(lam·(X − E[X])), for lam ≥ 0.
+    t : float
+        The deviation.
+    lam : float, optional
+        The λ to use; by default the best.
+
+    Returns
+    -------
+    float
+        At least P(X − E[X] ≥ t). A value of 1 says nothing.
+
+    Raises
+    ------
+    TailboundError
+        If psi does not tend to 0 at 0, or is negative or infinite just above 0.
+
+    Examples
+    --------
     >>> round(chernoff(lambda lam: lam**2 / 2, 3), 6)
     0.011109
     """

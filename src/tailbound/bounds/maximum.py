@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from ..assumptions import Tail, require_tail
 from ..core.checks import Side
@@ -11,6 +12,7 @@ from .classical import Bennett, Cantelli, Chebyshev, Union, ask_each, bernstein,
 from .exponential import Chernoff
 from .inequality import Inequality
 from .reduction import published_bound
+from .sure import sure_total
 from .terms import Terms, collect_terms
 
 
@@ -61,12 +63,32 @@ METHODS = {
 def max_of(tail: Tail, n: int, method: str = "best") -> Bound:
     """How far the farthest of n values can be from its own mean. The values may depend on each other in any way.
 
-    side="upper" bounds the largest deviation, and "lower" the most negative. "attia-koren" is the paper's example
-    in section 3.4; the other methods of `sum_of` are applied to one value at delta/n, and "best" is their least.
     Proof: docs/proofs/classical.md.
 
-    >>> from tailbound import SubWeibull
-    >>> round(max_of(SubWeibull(gamma=2, sigma=1), 100).radius(0.05), 3)
+    Parameters
+    ----------
+    tail : Tail
+        The assumption on each value.
+    n : int
+        The number of values.
+    method : str
+        "attia-koren" is the paper's example in section 3.4. The other methods of `sum_of` are applied to one value at
+        delta/n, and "best" is their least.
+
+    Returns
+    -------
+    Bound
+        Its side "upper" bounds the largest deviation, and "lower" the most negative.
+
+    Raises
+    ------
+    TailboundError
+        If the method needs more than the assumption gives.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(tb.max_of(tb.SubWeibull(gamma=2, sigma=1), 100).radius(0.05), 3)
     2.88
     """
     terms = collect_terms(require_tail(tail), n, None)
@@ -76,7 +98,7 @@ def max_of(tail: Tail, n: int, method: str = "best") -> Bound:
         method=method,
         quantity=f"each of {counted(terms.n, 'value')}",
         n=terms.n,
-        _premise="every value meets the assumption, whether or not they are independent",
+        _premise="the number of values was fixed in advance, that each meets the assumption, independent or not",
         _inequalities=chosen(METHODS, method, terms),
-        _sure=tail.noise_radius if method in ("best", "union") else math.inf,
+        _find_sure=partial(sure_total, tail, 1, None, False),
     )

@@ -14,12 +14,31 @@ from .search import least_value
 
 
 def moment_bound(tail: Tail, n: int, p: float = 2) -> float:
-    """At least (E|mean − its expectation|^p)^(1/p), for p ≥ 2 and n independent terms or martingale differences.
+    """Bounds a moment of the mean of n independent terms or martingale differences. Proof: docs/proofs/moments.md.
 
-    It is √((p − 1)/n) times a bound on one term's p-norm. Proof: docs/proofs/moments.md.
+    Parameters
+    ----------
+    tail : Tail
+        The assumption on each term, given the earlier ones.
+    n : int
+        The number of terms.
+    p : float
+        The order of the moment, at least 2.
 
-    >>> from tailbound import SubGaussian
-    >>> round(moment_bound(SubGaussian(1), 100), 9)
+    Returns
+    -------
+    float
+        At least (E|mean − its expectation|^p)^(1/p). It is √((p − 1)/n) times a bound on one term's p-norm.
+
+    Raises
+    ------
+    TailboundError
+        If the assumption gives no finite moment of that order.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(tb.moment_bound(tb.SubGaussian(1), 100), 9)
     0.1
     """
     tail, n, p = require_tail(tail), checks.count("n", n), checks.at_least("p", p, 2)

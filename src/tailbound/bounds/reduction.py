@@ -19,16 +19,37 @@ Weibull = tuple[float, float, float]
 
 
 def reduction_bound(tail: Tail, n: int, delta: float = 0.05, method: str = "best") -> float:
-    """A B such that n adaptive oracle calls can be swapped for calls with the same means and noise at most B,
-    with every answer unchanged except with probability delta. Proof: docs/proofs/reduction.md.
+    """The B at which n adaptive oracle calls can be swapped for calls with the same means and noise at most B.
 
-    "best" is the average of the top delta/n of the tail; "attia-koren" is Theorem 1, and Lemma 1 at n = 1. For
-    vectors, `tail` and B describe any one norm. If the assumption depends on the query, so does B: call this
-    with each query's assumption and the same n and delta.
+    Proof: docs/proofs/reduction.md.
 
-    >>> from tailbound import SubWeibull
-    >>> tail = SubWeibull(gamma=2, sigma=1)
-    >>> round(reduction_bound(tail, 1000), 2), round(reduction_bound(tail, 1000, method="attia-koren"), 2)
+    Parameters
+    ----------
+    tail : Tail
+        The assumption on each call's noise, given the past. For vectors, it and B describe any one norm. If it
+        depends on the query, so does B: call this with each query's assumption and the same n and delta.
+    n : int
+        The number of calls.
+    delta : float
+        The most probability with which any answer changes.
+    method : {"best", "attia-koren"}
+        The first is the average of the top delta/n of the tail. The second is Theorem 1, and Lemma 1 at n = 1.
+
+    Returns
+    -------
+    float
+        B, which may be infinite.
+
+    Raises
+    ------
+    TailboundError
+        If "attia-koren" is asked of a tail that is not sub-Weibull.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tail = tb.SubWeibull(gamma=2, sigma=1)
+    >>> round(tb.reduction_bound(tail, 1000), 2), round(tb.reduction_bound(tail, 1000, method="attia-koren"), 2)
     (3.4, 13.44)
     """
     require_tail(tail)

@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable
-from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail
-from ..core.arrays import as_column
-from ..core.checks import LARGEST
+from ..core.arrays import Floats, as_column
 from ..core.errors import TailboundError
 from ..core.text import counted
+from ..numerics.roots import SLACK
 from .bentkus import Bentkus
 from .bound import Bound, chosen
-from .classical import Bennett, Cantelli, Chebyshev, Union, bernstein, hoeffding
+from .classical import Bennett, Cantelli, Chebyshev, Union, bernstein, hoeffding, total_proxy
 from .exponential import Chernoff
-from .inequality import Inequality
+from .inequality import DoesNotApply, Inequality
 from .reduction import ReducedAzuma
+from .sure import sure_total
 from .terms import Terms, collect_terms
 
 METHODS: dict[str, Callable[[Terms], Inequality]] = {
@@ -33,7 +34,10 @@ METHODS: dict[str, Callable[[Terms], Inequality]] = {
     "bernstein": bernstein,
     "attia-koren": ReducedAzuma,
 }
-_PREMISE = "the terms are independent, or martingale differences that meet the assumption given the past"
+_PREMISE = (
+    "each term keeps its mean and meets the assumption given the earlier ones, as independent terms and "
+    "martingale differences do, that {} fixed in advance"
+)
 
 
 def sum_of(
@@ -41,62 +45,103 @@ def sum_of(
 ) -> Bound:
     """How far the sum of n terms, each times its weight, can be from its expectation.
 
-    `tail` is one assumption, or one for each term; it must hold conditionally on the earlier terms. A list of
-    assumptions or of weights makes `n` optional. Weights are fixed in advance and may have either sign.
+    Every method is a maximal inequality: with the same probability, the radius bounds every earlier partial sum too.
+    Proofs: docs/proofs/bentkus.md, docs/proofs/classical.md and docs/proofs/reduction.md.
 
-    "best" is the least of "bentkus", "union", "chebyshev", "cantelli", "chernoff", "hoeffding" (also called
-    "azuma"), "bennett", "bernstein" and "attia-koren" (Theorem 3). Every one is a maximal inequality: with the
-    same probability, the radius bounds every earlier partial sum too. Proofs: docs/proofs/bentkus.md,
-    docs/proofs/classical.md and docs/proofs/reduction.md.
+    Parameters
+    ----------
+    tail : Tail or list of Tail
+        One assumption, or one for each term. It must hold given the earlier terms, on which the mean may not depend.
+    n : int, optional
+        The number of terms. A list of assumptions or of weights gives it too.
+    method : str
+        "best" is the least of "bentkus", "union", "chebyshev", "cantelli", "chernoff", "hoeffding" (also called
+        "azuma"), "bennett", "bernstein" and "attia-koren" (Theorem 3).
+    weights : array_like, optional
+        Fixed in advance, and of either sign.
 
-    >>> from tailbound import SubWeibull
-    >>> tail = SubWeibull(gamma=1, sigma=1)
-    >>> round(sum_of(tail, 10_000).radius(0.05, side="upper"), -1)
+    Returns
+    -------
+    Bound
+        Ask it for a `radius` or a `probability`.
+
+    Raises
+    ------
+    TailboundError
+        If the lengths disagree, or the method needs more than the assumption gives.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tail = tb.SubWeibull(gamma=1, sigma=1)
+    >>> round(tb.sum_of(tail, 10_000).radius(0.05, side="upper"), -1)
     430.0
-    >>> round(sum_of(tail, 10_000, "attia-koren").radius(0.05, side="upper"), -1)
+    >>> round(tb.sum_of(tail, 10_000, "attia-koren").radius(0.05, side="upper"), -1)
     15520.0
     """
     terms = collect_terms(tail, n, weights)
-    return _bound("sum" if weights is None else "weighted sum", terms, method, divisor=1)
+    return _bound("sum", terms, method, None if weights is None else as_column(weights, "weights"))
 
 
 def mean_of(
     tail: Tail | Iterable[Tail], n: int | None = None, method: str = "best", *, weights: ArrayLike | None = None
 ) -> Bound:
-    """`sum_of` divided by n, or by the sum of the weights, which here may not be negative.
+    """How far the mean of n terms can be from its expectation: `sum_of`, divided by n or by the sum of the weights.
 
-    >>> from tailbound import Bounded
-    >>> round(mean_of(Bounded(0, 1), 100, method="hoeffding").radius(0.05), 4)
+    Parameters
+    ----------
+    tail, n, method
+        As in `sum_of`.
+    weights : array_like, optional
+        Fixed in advance, and not negative.
+
+    Returns
+    -------
+    Bound
+        Ask it for a `radius` or a `probability`.
+
+    Raises
+    ------
+    TailboundError
+        As `sum_of` does, and if a weight is negative.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(tb.mean_of(tb.Bounded(0, 1), 100, method="hoeffding").radius(0.05), 4)
     0.1358
     """
     terms = collect_terms(tail, n, weights)
     if weights is None:
-        return _bound("mean", terms, method, divisor=terms.n)
+        return _bound("mean", terms, method, None)
     column = as_column(weights, "weights")
     if column.min() < 0:
         row = int(np.argmax(column < 0))
         raise TailboundError(f"weights[{row}] is {column[row]}, but a mean has no negative weights. Use sum_of.")
-    return _bound("weighted mean", terms, method, divisor=math.fsum(column))
+    return _bound("mean", terms, method, column)
 
 
-def _bound(noun: str, terms: Terms, method: str, divisor: float) -> Bound:
+def _bound(noun: str, terms: Terms, method: str, weights: Floats | None) -> Bound:
+    averaged, unit = noun == "mean", terms.unit
+    if averaged:
+        unit /= terms.n if weights is None else math.fsum(weights)
     return Bound(
         delta=0.05,
         tail=terms.stated,
         method=method,
-        quantity=f"the {noun} of {counted(terms.n, 'term')}",
+        quantity=f"the {'' if weights is None else 'weighted '}{noun} of {counted(terms.n, 'term')}",
         n=terms.n,
-        _premise=_PREMISE,
+        variance_proxy=_variance_proxy(terms, unit),
+        _premise=_PREMISE.format("their number was" if weights is None else "their number and weights were"),
         _inequalities=chosen(METHODS, method, terms),
-        _unit=terms.unit / divisor,
-        _sure=_sure_bound(terms, divisor) if method in ("best", "union") else math.inf,
+        _unit=unit,
+        _find_sure=partial(sure_total, terms.stated, terms.n, None if weights is None else weights.copy(), averaged),
     )
 
 
-def _sure_bound(terms: Terms, divisor: float) -> float:
-    """The most that equally weighted terms can stray, where that is exactly a float; otherwise infinity."""
-    if any(group.tail.noise_radius > LARGEST or group.weights.tolist() != [1] for group in terms.groups):
-        return math.inf
-    total = sum(int(group.counts[0]) * Fraction(group.tail.noise_radius) for group in terms.groups)
-    sure = total * Fraction(terms.unit) / Fraction(divisor)
-    return float(sure) if sure <= LARGEST and float(sure) == sure else math.inf
+def _variance_proxy(terms: Terms, unit: float) -> float | None:
+    """Lemma 6.10: proxies add along a martingale."""
+    try:
+        return total_proxy(terms) * unit * unit * (1 + SLACK) + math.ulp(0)
+    except DoesNotApply:
+        return None

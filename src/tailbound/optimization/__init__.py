@@ -3,6 +3,7 @@
 from .certificate import GapCertificate, GapResult
 from .descent import SGDResult, sgd
 from .domains import Ball, Box, ConvexSet, Simplex
+from .fitted_point import certify
 from .plan import SGDBound, sgd_bound
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "SGDBound",
     "SGDResult",
     "Simplex",
+    "certify",
     "sgd",
     "sgd_bound",
 ]

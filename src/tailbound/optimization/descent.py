@@ -11,28 +11,45 @@ from numpy.typing import ArrayLike, NDArray
 from ..assumptions import Tail
 from ..core import checks
 from ..core.arrays import Floats
-from ..core.errors import TailboundError
-from .certificate import GapResult
+from ..core.errors import Remedy, TailboundError
+from .certificate import GapResult, shared_fields
 from .domains import Domain, require_domain
 from .ledger import Ledger
 from .noise_sums import Epochs
-from .norm_check import NormCheck
-from .oracle import Oracle
-from .plan import METHODS, Run, make_plan
-from .vectors import as_vector
+from .oracle import Oracle, checked_delta
+from .plan import METHODS, Plan, Run, make_plan
+from .stepping import Stepper, StepRule
 
-Gradient = Callable[[Floats], Any]
 _FIRST_CHECKPOINT = 16
 _CHECKPOINT_RATIO = 1.2
-_LONGEST_BLOCK = 4096
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SGDResult(GapResult):
-    """`gaps[k]` bounds the gap of the average of the first `steps[k]` iterates, and all of them hold together.
+    """The average iterate of a run of `sgd`, and its gap.
 
-    The last entries are `n` and `gap`. A planned bound says nothing of earlier steps, so where `gap` is one, they are
-    the only entries. `step` is the last step size. `reached` says whether the target was met, if there was one.
+    Attributes
+    ----------
+    x : ndarray
+        The average of the iterates.
+    gap : float
+        At least f(x) − min f, except with probability `delta`.
+    n : int
+        The number of steps that were taken.
+    step : float
+        The last step size.
+    reached : bool or None
+        Whether the target was met, if there was one.
+    steps, gaps : ndarray
+        `gaps[k]` bounds the gap of the average of the first `steps[k]` iterates, and all of them hold together. The
+        last entries are `n` and `gap`. A planned bound says nothing of earlier steps, so it has only those.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> result = tb.sgd(lambda x: x - 0.5, tb.Box(-1, 1), 10_000, tb.BoundedNoise(0), target=0.01)
+    >>> result.reached, result.n < 1000
+    (True, True)
     """
 
     step: float
@@ -41,16 +58,17 @@ class SGDResult(GapResult):
     gaps: Floats
 
     def claim(self) -> str:
+        """The gap as a sentence, which says so if the target was missed."""
         return super().claim() + (" That is short of the target." if self.reached is False else "")
 
 
 def sgd(
-    gradient: Gradient,
+    gradient: Callable[[Floats], Any],
     domain: Domain,
     n: int,
     tail: Tail,
     *,
-    lipschitz: float,
+    lipschitz: float | None = None,
     delta: float = 0.05,
     method: str = "best",
     target: float | None = None,
@@ -58,90 +76,91 @@ def sgd(
     growth: float = 0.0,
     smoothness: float | None = None,
     interior: bool = False,
+    strong_convexity: float = 0.0,
 ) -> SGDResult:
-    """Minimises a convex f over `domain` in n steps. Returns the average iterate `.x`, and `.gap` ≥ f(x) − min f.
+    """Minimises a convex f by projected SGD, and bounds how far the average iterate is from the minimum.
 
-    `gradient(x)` returns an estimate of ∇f(x) that is unbiased given the past. The run begins at `start`, or at the
-    domain's centre. With a `target` it stops once the gap is that small, and n is the most steps that it may take.
-    The other parameters are those of `sgd_bound`, whose step is used with `smoothness` or a published method.
-    Otherwise the step is R/√(n(G² + v)), for a start within R of every point and noise of variance at most v.
+    The step adapts to the gradients, as AdaGrad's does, and the gap is a certificate from the gradients that were seen
+    (proof: docs/proofs/gap-certificate.md). The step and gap are those of `sgd_bound` (docs/proofs/sgd-bound.md) with
+    `method="attia-koren"`, and where `interior=True` brings that bound below the least possible certificate.
 
-    By default the gap is a certificate from the gradients that were seen (proof: docs/proofs/gap-certificate.md).
-    It is the planned bound (docs/proofs/sgd-bound.md) with `method="attia-koren"`, and where `interior=True` brings
-    that below the certificate's allowance for noise.
+    Parameters
+    ----------
+    gradient : callable
+        Returns an estimate of ∇f at its argument that is unbiased given the past.
+    domain : Ball, Box, Simplex or ConvexSet
+        The set over which f is minimised.
+    n : int
+        The number of steps; with a `target`, the most.
+    tail : BoundedNoise or SubWeibull
+        Bounds the norm of a gradient's noise, given the past. `BoundedNoise(0)` stands for exact gradients.
+    lipschitz : float, optional
+        A bound on ‖∇f‖ over the domain. It can narrow the gap, and lets the gradients be checked against `tail`.
+    delta : float
+        The probability that any of the gaps is wrong.
+    method : {"best", "attia-koren"}
+        The second is the published step and bound, and needs `lipschitz`.
+    target : float, optional
+        Stop once the gap is this small.
+    start : array_like, optional
+        The first iterate; by default the domain's centre.
+    growth, smoothness, interior, strong_convexity : optional
+        More facts about f and the noise, as in `sgd_bound`.
 
-    >>> from tailbound import Ball, BoundedNoise
+    Returns
+    -------
+    SGDResult
+        The average iterate `.x`, and `.gap` ≥ f(x) − min f.
+
+    Raises
+    ------
+    AssumptionViolated
+        If the gradients contradict what was stated.
+    TailboundError
+        If a parameter is out of range, or a gradient is not a finite vector of the right size.
+
+    Examples
+    --------
+    >>> import tailbound as tb
     >>> rng = np.random.default_rng(0)
     >>> noisy = lambda x: x - [2, 0] + rng.uniform(-0.5, 0.5, size=2)
-    >>> result = sgd(noisy, Ball([0, 0], 1), 10_000, BoundedNoise(0.71), lipschitz=3)
+    >>> result = tb.sgd(noisy, tb.Ball([0, 0], 1), 10_000, tb.BoundedNoise(0.71), lipschitz=3)
     >>> round(float(result.x[0]), 1), result.gap < 0.05
     (1.0, True)
     """
     if not callable(gradient):
         checks.refuse("gradient", gradient, "a function from a point to a noisy gradient")
-    oracle = Oracle.checked(tail, checks.scale("lipschitz", lipschitz), growth, smoothness, interior)
+    oracle = Oracle.checked(tail, lipschitz, growth, strong_convexity, smoothness, interior)
     x = require_domain(domain).center if start is None else domain.project(domain.require_inside(start, "start"))
-    run = Run(checks.count("n", n), domain.diameter, domain.farthest(x), checks.probability("delta", delta))
-    checks.one_of("method", method, METHODS)
-    if target is not None:
-        target = checks.positive("target", target)
-        if method != "best":
+    run = Run(checks.count("n", n), domain.diameter, float(domain.farthest(x)), checked_delta(delta))
+    target = None if target is None else checks.positive("target", target)
+    if checks.one_of("method", method, METHODS) != "best":
+        if target is not None:
             raise TailboundError(f'method="{method}" holds only after all n steps. Leave out method or target.')
+        if lipschitz is None:
+            raise TailboundError("The published step needs a bound on ‖∇f‖.", Remedy("To state one", lipschitz=...))
 
-    ledger = Ledger(domain, oracle, run.delta, _epochs(oracle, run, target))
-    check = NormCheck(oracle)
-    follows_plan = target is None and (method != "best" or oracle.smoothness is not None)
-    planned = _planned_gap(oracle, run, method, ledger) if follows_plan else None
+    ledger = Ledger(domain, oracle, run.delta, _epochs(oracle, run, target), run.n, domain.diameter)
+    plan = None if target is not None else _plan_to_follow(oracle, run, method, ledger)
+    rule = StepRule.adaptive(oracle, run.distance) if plan is None else StepRule.planned(plan)
+    stepper = Stepper(gradient, domain, x, rule, oracle, ledger)
     history: dict[int, float] = {}
-    for end in _checkpoints(run.n):
-        horizon = run.n if target is None else end
-        step = make_plan(oracle, run, method).step if follows_plan else _typical_step(oracle, run, horizon)
-        while ledger.n < end:
-            x = _descend(gradient, domain, x, step, min(end - ledger.n, _LONGEST_BLOCK), ledger, check)
-        if planned is None:
-            history[end] = ledger.gap()
-            if target is not None and history[end] <= target:
-                break
-    if planned is not None:
-        history[run.n] = planned
+    for end in _checkpoints(run.n) if plan is None else [run.n]:
+        stepper.advance_to(end)
+        history[end] = ledger.gap() if plan is None else plan.value
+        if target is not None and history[end] <= target:
+            break
     return SGDResult(
         # Rounding can leave an average of boundary points just outside.
         x=domain.nearest(ledger.average()),
         gap=history[ledger.n],
-        n=ledger.n,
-        step=step,
+        step=stepper.step,
         reached=None if target is None else history[ledger.n] <= target,
         steps=np.array(list(history)),
         gaps=np.array(list(history.values())),
-        delta=run.delta,
-        tail=tail,
         method=method,
-        _premise=oracle.premise(),
+        **shared_fields(ledger, oracle, domain, run.delta),
     )
-
-
-def _descend(
-    gradient: Gradient, domain: Domain, x: Floats, step: float, count: int, ledger: Ledger, check: NormCheck
-) -> Floats:
-    """Takes `count` steps from x and returns the next iterate."""
-    shape, dtype, vdot, nearest, add = x.shape, x.dtype, np.vdot, domain.nearest, ledger.add
-    limit, backward = checks.LARGEST**2, np.array(-step)
-    squared_norms: list[float] = []
-    for _ in range(count):
-        # The copy lets the caller's function keep or overwrite its argument.
-        g = gradient(x.copy())
-        usual = type(g) is np.ndarray and g.dtype is dtype and g.shape == shape
-        squared_norm = float(vdot(g, g)) if usual else math.nan
-        if not squared_norm <= limit:
-            g = as_vector(g, f"The gradient of step {ledger.n + 1:,}", len(x))
-            squared_norm = float(vdot(g, g))
-        squared_norms.append(squared_norm)
-        add(x, g, squared_norm)
-        moved = g * backward
-        moved += x
-        x = nearest(moved)
-    check.admit(squared_norms)
-    return x
 
 
 def _checkpoints(n: int) -> Iterator[int]:
@@ -152,18 +171,18 @@ def _checkpoints(n: int) -> Iterator[int]:
     yield n
 
 
-def _planned_gap(oracle: Oracle, run: Run, method: str, ledger: Ledger) -> float | None:
-    """The planned bound, if it is to be reported in place of the certificate. No data enter this choice."""
-    value = make_plan(oracle, run, method).value
+def _plan_to_follow(oracle: Oracle, run: Run, method: str, ledger: Ledger) -> Plan | None:
+    """The plan, if its bound is to be reported in place of the certificate. No data enter this choice."""
     if method != "best":
-        return value
-    if not oracle.interior:
+        return make_plan(oracle, run, method)
+    if not oracle.interior or math.isinf(oracle.lipschitz):
         return None
-    return value if value < min(ledger.allowance(run.n, run.delta) / run.n, oracle.lipschitz * run.diameter) else None
+    plan = make_plan(oracle, run, method)
+    return plan if plan.value < min(ledger.least_allowance(run.n) / run.n, ledger.trivial_gap) else None
 
 
 def _epochs(oracle: Oracle, run: Run, target: float | None) -> Epochs:
-    """Spends delta only from about the time when the allowance for noise can first fit under the target."""
+    """Spends delta only from about the time when the allowance for stated noise can first fit under the target."""
     if target is not None:
         spread = run.diameter * math.sqrt(oracle.worst_tail.variance_bound) / target
         earliest = -2 * math.log(run.delta) * spread * spread
@@ -171,8 +190,3 @@ def _epochs(oracle: Oracle, run: Run, target: float | None) -> Epochs:
         if 4 * earliest < run.n:
             return Epochs(max(math.ceil(2 * earliest), _FIRST_CHECKPOINT), endless=True)
     return Epochs(run.n, endless=False)
-
-
-def _typical_step(oracle: Oracle, run: Run, t: int) -> float:
-    """The step for t gradients of typical size. The certificate holds for any step, so it needs no safety margin."""
-    return run.distance / math.sqrt(t * (oracle.lipschitz**2 + oracle.worst_tail.variance_bound))

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import AssumptionViolated, TailboundError
-from .vectors import as_vector, frozen, length
+from ..core.text import exact
+from .vectors import as_vector, frozen, length, squared_lengths
 
 # How far outside, in diameters, a point may lie: room for an optimiser that works in float32.
 TOLERANCE = 1e-6
+_LARGEST_SIMPLEX = 10**8
 
 
 class Domain(ABC):
@@ -28,6 +30,7 @@ class Domain(ABC):
 
     @property
     def dimension(self) -> int:
+        """The number of coordinates of a point."""
         return len(self.center)
 
     def project(self, x: ArrayLike) -> Floats:
@@ -35,19 +38,24 @@ class Domain(ABC):
         return self.nearest(as_vector(x, "x", self.dimension).copy())
 
     def require_inside(self, x: ArrayLike, name: str) -> Floats:
+        """x as a vector, or an error that calls it `name` if it is not in the set."""
         point = as_vector(x, name, self.dimension)
         distance = length(self.nearest(point.copy()) - point)
         if distance > TOLERANCE * self.diameter + 4 * math.ulp(length(self.center)):
             raise TailboundError(f"{name} lies {distance:.3g} outside the domain. Use domain.project to move it in.")
         return point
 
+    def premises(self) -> list[str]:
+        """What a certificate must take on trust about this set, as clauses."""
+        return []
+
     @abstractmethod
     def nearest(self, x: Floats) -> Floats:
         """`project` for a checked vector, which it may overwrite."""
 
     @abstractmethod
-    def farthest(self, x: Floats) -> float:
-        """At least the distance from x, a point of the set, to any other."""
+    def farthest(self, x: Floats) -> Floats:
+        """At least the distance from x, a point of the set, to any other; or that for each row of x."""
 
     @abstractmethod
     def steepest_drop(self, slope: Floats) -> float:
@@ -57,6 +65,20 @@ class Domain(ABC):
 class Ball(Domain):
     """The points within `radius` of the vector `center`.
 
+    Parameters
+    ----------
+    center : array_like
+        It also sets the number of coordinates.
+    radius : float
+        Above 0.
+
+    Raises
+    ------
+    TailboundError
+        If the centre is not a finite vector, or the radius is not above 0.
+
+    Examples
+    --------
     >>> Ball([0, 0], 5).project([6, 8])
     array([3., 4.])
     """
@@ -75,8 +97,8 @@ class Ball(Domain):
         offset *= self.radius / distance
         return offset + self.center if self._shifted else offset
 
-    def farthest(self, x: Floats) -> float:
-        return length(x - self.center) + self.radius
+    def farthest(self, x: Floats) -> Floats:
+        return np.sqrt(squared_lengths(x - self.center if self._shifted else x)) + self.radius
 
     def steepest_drop(self, slope: Floats) -> float:
         return self.radius * length(slope)
@@ -86,8 +108,20 @@ class Ball(Domain):
 
 
 class Box(Domain):
-    """The points with low ≤ x ≤ high in every coordinate. One of the two may be a single number.
+    """The points with low ≤ x ≤ high in every coordinate.
 
+    Parameters
+    ----------
+    low, high : array_like
+        Finite ends. One of the two may be a single number.
+
+    Raises
+    ------
+    TailboundError
+        If the ends cross, or differ in their number of coordinates.
+
+    Examples
+    --------
     >>> Box(0, [1, 2]).project([-1, 3])
     array([0., 2.])
     """
@@ -107,8 +141,8 @@ class Box(Domain):
     def nearest(self, x: Floats) -> Floats:
         return np.minimum(np.maximum(x, self.low, out=x), self.high, out=x)
 
-    def farthest(self, x: Floats) -> float:
-        return length(np.maximum(x - self.low, self.high - x))
+    def farthest(self, x: Floats) -> Floats:
+        return np.sqrt(squared_lengths(np.maximum(x - self.low, self.high - x)))
 
     def steepest_drop(self, slope: Floats) -> float:
         return float(slope @ (self.center - np.where(slope > 0, self.low, self.high)))
@@ -118,14 +152,28 @@ class Box(Domain):
 
 
 class Simplex(Domain):
-    """The vectors of `dimension` weights that are not negative and sum to 1.
+    """The vectors of weights that are not negative and sum to 1.
 
+    Parameters
+    ----------
+    dimension : int
+        The number of weights, from 2 to 100 million.
+
+    Raises
+    ------
+    TailboundError
+        If the dimension is out of that range.
+
+    Examples
+    --------
     >>> Simplex(3).project([1, 0.5, -2])
     array([0.75, 0.25, 0.  ])
     """
 
     def __init__(self, dimension: int) -> None:
         size = checks.count("dimension", dimension, least=2)
+        if size > _LARGEST_SIMPLEX:
+            checks.refuse("dimension", dimension, f"at most {_LARGEST_SIMPLEX:,}")
         self.center = frozen(np.full(size, 1 / size))
         self.diameter = math.sqrt(2)
         self._ranks = np.arange(1.0, size + 1)
@@ -138,8 +186,8 @@ class Simplex(Domain):
         x -= ((np.cumsum(descending - top) - 1) / self._ranks).max()
         return np.maximum(x, 0, out=x)
 
-    def farthest(self, x: Floats) -> float:
-        return math.sqrt(x @ x + 1 - 2 * x.min())
+    def farthest(self, x: Floats) -> Floats:
+        return np.sqrt(squared_lengths(x) + 1 - 2 * x.min(axis=-1))
 
     def steepest_drop(self, slope: Floats) -> float:
         return float(slope @ self.center - slope.min())
@@ -149,10 +197,24 @@ class Simplex(Domain):
 
 
 class ConvexSet(Domain):
-    """Your own closed convex set, given by its exact Euclidean projection.
+    """Your own closed convex set.
 
-    `diameter` bounds the distance between any two of its points. SGD starts at the projection of `center`.
+    Parameters
+    ----------
+    project : callable
+        The exact Euclidean projection onto the set.
+    diameter : float
+        A bound on the distance between any two of its points.
+    center : array_like
+        SGD starts at the projection of this point.
 
+    Raises
+    ------
+    AssumptionViolated
+        When `project` is seen to return points that are more than `diameter` apart.
+
+    Examples
+    --------
     >>> quarter_disc = ConvexSet(lambda x: Ball([0, 0], 1).project(np.maximum(x, 0)), diameter=2**0.5, center=[0, 0])
     >>> quarter_disc.project([-1, 3])
     array([0., 1.])
@@ -176,8 +238,11 @@ class ConvexSet(Domain):
             )
         return point
 
-    def farthest(self, x: Floats) -> float:
-        return self.diameter
+    def farthest(self, x: Floats) -> Floats:
+        return np.full(x.shape[:-1], self.diameter)
+
+    def premises(self) -> list[str]:
+        return [f"project is exact for a convex set of diameter at most {exact(self.diameter)}"]
 
     def steepest_drop(self, slope: Floats) -> float:
         # The projection of a far point is almost the lowest one. Proof: docs/proofs/gap-certificate.md.

@@ -3,22 +3,58 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ..assumptions import FiniteVariance, Tail
-from ..bounds import sum_of
+from ..bounds import reduction_bound, sum_of
 from ..numerics.roots import SLACK
+from .oracle import Oracle
 
 _EPOCH_RATIO = math.sqrt(2)
 # Epoch k may spend a / ((k + a)(k + a + 1)) of delta. These shares sum to 1, and half goes to the first a epochs.
 _HALF_SPENT_AFTER = 6
+_COUPLING_SHARE = 0.2
+
+# Building a bound costs far more than asking it at a second delta.
+_sum_of = lru_cache(maxsize=8)(sum_of)
 
 
 @lru_cache(maxsize=1024)
 def drift(tail: Tail, n: int, delta: float) -> float:
     """A bound on every partial sum of ⟨noiseᵢ, uᵢ⟩ up to n, for uᵢ of norm at most 1 that the past fixes."""
-    return float(sum_of(tail, n).radius(delta, side="upper"))
+    return float(_sum_of(tail, n).radius(delta, side="upper"))
+
+
+@lru_cache(maxsize=256)
+def swapped_bound(tail: Tail, n: int, delta: float) -> float:
+    """The reduction's B. Noise that is already bounded needs none of delta."""
+    return tail.noise_radius if math.isfinite(tail.noise_radius) else reduction_bound(tail, n, delta)
+
+
+class Allowance(NamedTuple):
+    """Σ⟨noiseᵢ, x* − xᵢ⟩ ≤ size + (μ − curvature)·Σ‖x* − xᵢ‖²/2, so `curvature` is what is left of μ."""
+
+    size: float
+    curvature: float
+
+
+def stated_allowance(oracle: Oracle, reach: float, n: int, delta: float) -> Allowance:
+    """What noise as heavy as stated can hide at any step up to n. Proof: docs/proofs/gap-certificate.md."""
+    plain = Allowance(reach * drift(oracle.worst_tail, n, delta), oracle.strong_convexity)
+    if oracle.strong_convexity == 0 or oracle.is_exact:
+        return plain
+    return min(plain, curved_allowance(oracle, reach, n, delta)[0])
+
+
+def curved_allowance(oracle: Oracle, reach: float, n: int, delta: float) -> tuple[Allowance, float]:
+    """An allowance that spends half of the strong convexity, and a bound on each noise that holds with it."""
+    tail, curvature = oracle.worst_tail, oracle.strong_convexity
+    coupling_delta = 0.0 if math.isfinite(tail.noise_radius) else delta * _COUPLING_SHARE
+    bound = swapped_bound(tail, n, coupling_delta)
+    size = -math.log(delta - coupling_delta) * (2 * tail.variance_bound / curvature + bound * reach / 3)
+    return Allowance(size * (1 + SLACK), curvature / 2), bound
 
 
 @lru_cache(maxsize=256)
@@ -43,11 +79,11 @@ class Epochs:
     first: int
     endless: bool
 
-    def drift(self, tail: Tail, t: int, delta: float) -> float:
-        """A bound on the t-th partial sum of ⟨noiseᵢ, uᵢ⟩ that holds for every t at once."""
+    def at(self, t: int) -> tuple[int, float]:
+        """The last step of the epoch that holds step t, and that epoch's share of delta."""
         if not self.endless:
-            return drift(tail, self.first, delta)
+            return self.first, 1.0
         end, rank = self.first, _HALF_SPENT_AFTER
         while end < t:
             end, rank = math.ceil(end * _EPOCH_RATIO), rank + 1
-        return drift(tail, end, delta * _HALF_SPENT_AFTER / (rank * (rank + 1)))
+        return end, _HALF_SPENT_AFTER / (rank * (rank + 1))

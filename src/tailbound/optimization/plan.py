@@ -9,11 +9,12 @@ from ..assumptions import Tail
 from ..bounds import reduction_bound
 from ..core import checks
 from ..core.result import Result
-from ..core.text import confidence, counted, exact, round_up
+from ..core.text import counted, exact
 from ..numerics.roots import SLACK
 from ..reduction import lift
-from .noise_sums import drift, energy
-from .oracle import Oracle
+from .noise_sums import curved_allowance, drift, energy
+from .oracle import Oracle, checked_delta
+from .wording import gap_claim
 
 METHODS = ("best", "attia-koren")
 # The sum of squares concentrates fast, so it needs little of delta.
@@ -22,26 +23,50 @@ _ENERGY_SHARE = 0.05
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SGDBound(Result):
-    """After `n` steps of size `step`, f(mean of the iterates) − min f ≤ `value`."""
+    """A step size for projected SGD, and a bound on the gap of the average iterate.
+
+    Attributes
+    ----------
+    value : float
+        At least f(mean of the iterates) − min f after `n` steps, except with probability `delta`.
+    step : float
+        The step size.
+    decays : bool
+        If True, step t has the size `step / t`. Only `strong_convexity` leads to that.
+    n : int
+        The number of steps.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> plan = tb.sgd_bound(tb.BoundedNoise(0), 10_000, diameter=2, lipschitz=1)
+    >>> round(plan.step, 6), round(plan.value, 6)
+    (0.02, 0.02)
+    """
 
     value: float
     step: float
+    decays: bool
     n: int
     _premise: str
+    _oracle: Oracle
+    _trivial_gap: float
 
     def claim(self) -> str:
-        return (
-            f"With probability at least {confidence(self.delta)}, the average of {counted(self.n, 'SGD iterate')} "
-            f"with step {self.step:.4g} is within {round_up(self.value)} of the minimum."
-        )
+        """The step and the bound, as a sentence."""
+        step = f"{self.step:.4g}/t at time t" if self.decays else f"{self.step:.4g}"
+        subject = f"the average of {counted(self.n, 'SGD iterate')} with step {step}"
+        return gap_claim(subject, self.value, self._trivial_gap, self.delta, self._oracle)
 
     def premise(self) -> str:
+        """What is assumed of f, its gradients and the domain."""
         return self._premise
 
 
 class Plan(NamedTuple):
     value: float
     step: float
+    decays: bool = False
 
 
 class Run(NamedTuple):
@@ -65,35 +90,75 @@ def sgd_bound(
     smoothness: float | None = None,
     interior: bool = False,
     distance: float | None = None,
+    strong_convexity: float = 0.0,
 ) -> SGDBound:
-    """The constant step for n steps of projected SGD on a convex f, and a bound on the gap of the average iterate.
+    """The step for n steps of projected SGD on a convex f, and a bound on the gap of the average iterate.
 
-    `tail` is about the norm of a gradient's noise, given the past, and `lipschitz` bounds ‖∇f‖ on the domain.
-    `growth` is σ₁ of affine noise: the tail's radius or sigma, σ₀, becomes √(σ₀² + σ₁²‖∇f(x)‖²) at x.
-
-    Three more facts can narrow the bound. `distance` bounds the way from the start to a minimiser. `smoothness` is a
-    Lipschitz constant of ∇f. `interior=True` adds that f is that smooth on the whole space, and that its
-    unconstrained minimiser lies in the domain; then affine noise fades as the run converges.
-
-    `method="attia-koren"` is their Theorem 4 for bounded noise and Corollary 5 otherwise, and uses none of the three.
     Proof: docs/proofs/sgd-bound.md.
 
-    >>> from tailbound import SubWeibull
-    >>> noise = SubWeibull(gamma=2, sigma=1)
-    >>> round(sgd_bound(noise, 10_000, diameter=2, lipschitz=1, method="attia-koren").value, 3)
+    Parameters
+    ----------
+    tail : BoundedNoise or SubWeibull
+        Bounds the norm of a gradient's noise, which has mean 0, given the past.
+    n : int
+        The number of steps.
+    diameter : float
+        A bound on the distance between any two points of the domain.
+    lipschitz : float
+        A bound on ‖∇f‖ over the domain.
+    delta : float
+        The probability that the bound is wrong; at least 1e-300.
+    method : {"best", "attia-koren"}
+        The second is their Theorem 4 for bounded noise and Corollary 5 otherwise. It uses none of the last four facts.
+    growth : float
+        σ₁ of affine noise: the tail's radius or sigma, σ₀, becomes √(σ₀² + σ₁²‖∇f(x)‖²) at x.
+    smoothness : float, optional
+        A Lipschitz constant of ∇f.
+    interior : bool
+        f is that smooth on the whole space, and its unconstrained minimiser lies in the domain. Affine noise then
+        fades as the run converges.
+    distance : float, optional
+        A bound on the way from the start to a minimiser.
+    strong_convexity : float
+        A μ for which f − μ‖x‖²/2 is convex. The bound then falls as log(n)/n, with a step that decays.
+
+    Returns
+    -------
+    SGDBound
+        Its `.step` and `.value`.
+
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range, or `tail` is not about a norm.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> noise = tb.SubWeibull(gamma=2, sigma=1)
+    >>> round(tb.sgd_bound(noise, 10_000, diameter=2, lipschitz=1, method="attia-koren").value, 3)
     1.427
-    >>> round(sgd_bound(noise, 10_000, diameter=2, lipschitz=1).value, 1)
+    >>> round(tb.sgd_bound(noise, 10_000, diameter=2, lipschitz=1).value, 1)
     0.1
     """
-    oracle = Oracle.checked(tail, checks.scale("lipschitz", lipschitz), growth, smoothness, interior)
+    oracle = Oracle.checked(tail, checks.scale("lipschitz", lipschitz), growth, strong_convexity, smoothness, interior)
     diameter = checks.scale("diameter", diameter)
     distance = diameter if distance is None else min(checks.scale("distance", distance), diameter)
-    run = Run(checks.count("n", n), diameter, distance, checks.probability("delta", delta))
-    value, step = make_plan(oracle, run, checks.one_of("method", method, METHODS))
+    run = Run(checks.count("n", n), diameter, distance, checked_delta(delta))
+    plan = make_plan(oracle, run, checks.one_of("method", method, METHODS))
     premise = f"{oracle.premise()}, that the domain is convex with a diameter of at most {exact(diameter)}"
     if method == "best" and distance < diameter:
         premise += f", that the start is within {exact(distance)} of a minimiser"
-    return SGDBound(value=value, step=step, n=run.n, delta=run.delta, tail=tail, method=method, _premise=premise)
+    return SGDBound(
+        **plan._asdict(),
+        n=run.n,
+        delta=run.delta,
+        tail=tail,
+        method=method,
+        _premise=f"{premise}, that the number of steps was fixed in advance",
+        _oracle=oracle,
+        _trivial_gap=oracle.lipschitz * diameter,
+    )
 
 
 @lru_cache(maxsize=256)
@@ -104,8 +169,10 @@ def make_plan(oracle: Oracle, run: Run, method: str) -> Plan:
     plans = _constrained(oracle, run)
     if oracle.interior and oracle.smoothness is not None:
         plans.append(_interior(oracle, run, oracle.smoothness))
-    value, step = min(plans)
-    return Plan(min(value * (1 + SLACK), oracle.lipschitz * run.diameter), step)
+    if oracle.strong_convexity:
+        plans.append(_strongly_convex(oracle, run))
+    best = min(plans)
+    return best._replace(value=min(best.value * (1 + SLACK), oracle.lipschitz * run.diameter))
 
 
 def _published(oracle: Oracle, run: Run) -> Plan:
@@ -136,6 +203,13 @@ def _constrained(oracle: Oracle, run: Run) -> list[Plan]:
         total = distance * (slope + beta * distance / 2 + size) + diameter * wander
         plans.append(Plan(total / n, 1 / (beta + size / distance)))
     return plans
+
+
+def _strongly_convex(oracle: Oracle, run: Run) -> Plan:
+    """Steps of 2/(μt): half of the curvature pays for the distance to the minimiser, and half for the noise."""
+    allowance, bound = curved_allowance(oracle, run.diameter, run.n, run.delta)
+    step, size = 1 / allowance.curvature, oracle.lipschitz + bound
+    return Plan((step * size * size * (1 + math.log(run.n)) / 2 + allowance.size) / run.n, step, decays=True)
 
 
 def _interior(oracle: Oracle, run: Run, beta: float) -> Plan:

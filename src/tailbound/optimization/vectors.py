@@ -13,8 +13,8 @@ from ..core.errors import TailboundError
 def as_vector(data: Any, name: str, dimension: int | None = None) -> Floats:
     """A finite vector, which may share memory with `data`. A single number has one coordinate."""
     vector = np.atleast_1d(as_floats(data, name))
-    if vector.ndim == 2 and vector.shape[1] == 1:
-        vector = vector[:, 0]
+    if vector.ndim == 2 and 1 in vector.shape:
+        vector = vector.ravel()
     if vector.ndim != 1 or vector.size == 0:
         raise TailboundError(f"{name} must be a vector, but its shape is {vector.shape}. Flatten it to one dimension.")
     if dimension is not None and len(vector) != dimension:
@@ -40,3 +40,8 @@ def frozen(vector: Floats) -> Floats:
 def length(vector: Floats) -> float:
     # Unlike dot, vdot overflows to infinity without a warning.
     return math.sqrt(np.vdot(vector, vector))
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    """For one vector, or for each row of a table."""
+    return (rows[..., None, :] @ rows[..., :, None])[..., 0, 0]

@@ -2,9 +2,11 @@
 
 from .auditing import Audit, audit
 from .coupling import Coupled, couple
+from .endless import LiftedSequence
 from .extremal import ExtremalLaw, reduction_floor
 from .formula import LiftedFormula, lift_formula
 from .lifting import Lifted, lift
+from .vector_laws import Radial
 
 __all__ = [
     "Audit",
@@ -12,6 +14,8 @@ __all__ = [
     "ExtremalLaw",
     "Lifted",
     "LiftedFormula",
+    "LiftedSequence",
+    "Radial",
     "audit",
     "couple",
     "lift",

@@ -17,9 +17,24 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit(Result):
-    """The failure rate lies in [low, high], unless the audit itself is wrong, which has probability `delta`.
+    """The simulated failure rate of a claim. The audit itself is wrong with probability at most `delta`.
 
-    The verdict is "refuted" if the whole interval is above `claimed`, and "supported" if none of it is.
+    Attributes
+    ----------
+    verdict : {"supported", "refuted", "undecided"}
+        "refuted" if the whole interval is above `claimed`, and "supported" if none of it is.
+    claimed : float
+        The failure rate that was claimed.
+    rate, low, high : float
+        The share of runs that failed, and an interval for the true rate.
+    failures, runs : int
+        The counts behind them.
+
+    Examples
+    --------
+    >>> check = audit(lambda rng: False, 0.05, runs=1000)
+    >>> check.verdict, round(check.high, 4)
+    ('supported', 0.0053)
     """
 
     verdict: Verdict
@@ -31,6 +46,7 @@ class Audit(Result):
     runs: int
 
     def claim(self) -> str:
+        """The failure rate and the verdict, as a sentence."""
         return (
             f"The claim failed in {self.failures:,} of {counted(self.runs, 'run')}. With {confidence(self.delta)} "
             f"confidence its failure rate is between {round_down(self.low)} and {round_up(self.high)}, "
@@ -38,7 +54,8 @@ class Audit(Result):
         )
 
     def premise(self) -> str:
-        return "the runs are independent and alike"
+        """What is assumed of the runs."""
+        return "the runs are independent and alike, and their number was fixed in advance"
 
 
 def audit(
@@ -49,11 +66,36 @@ def audit(
     rng: Any = None,
     risk: float = 0.01,
 ) -> Audit:
-    """Tests the claim that something fails with probability at most delta. `trial(rng)` is True where it failed.
+    """Tests by simulation the claim that something fails with probability at most delta.
 
-    The interval is Clopper and Pearson's, and misses the true rate with probability at most `risk`. A simulation
-    can refute a guarantee, but supports it only for the case that was simulated. Proof: docs/proofs/audit.md.
+    A simulation can refute a guarantee, but supports it only for the case that was simulated.
+    Proof: docs/proofs/audit.md.
 
+    Parameters
+    ----------
+    trial : callable
+        `trial(rng)` runs once, and is True if the claim failed.
+    delta : float
+        The claimed failure rate.
+    runs : int
+        The number of trials.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+    risk : float
+        The most probability with which the interval, which is Clopper and Pearson's, misses the true rate.
+
+    Returns
+    -------
+    Audit
+        The interval and the verdict.
+
+    Raises
+    ------
+    TailboundError
+        If a trial returns anything but True or False.
+
+    Examples
+    --------
     >>> audit(lambda rng: abs(rng.normal()) > 1.5, 0.05, runs=2000, rng=0).verdict
     'refuted'
     """

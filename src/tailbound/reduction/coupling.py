@@ -18,6 +18,7 @@ from ..core.result import Result
 from ..core.text import counted, round_up
 from .bounded_law import BoundedLaw, by_averaging, by_rejection
 from .laws import Law, Norm, from_distribution, from_population
+from .vector_laws import NormalLaw, Radial, RadialLaw
 
 Ask = Callable[..., Any]
 # Preparing a law costs far more than drawing from it, and most oracles return the same few.
@@ -28,9 +29,24 @@ _BUILDERS = {"best": _remember(by_averaging), "attia-koren": _remember(by_reject
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Coupled(Result):
-    """The outputs on the real and on the bounded oracle, which differ in at most a share `delta` of runs.
+    """An algorithm's outputs on the real and on the bounded oracle, which differ in at most a share `delta` of runs.
 
-    `noise_bound` is the largest B among the bounded run's queries, and `changed` counts its altered answers.
+    Attributes
+    ----------
+    real, bounded : object
+        The two outputs.
+    identical : bool
+        Whether they are equal.
+    noise_bound : float
+        The largest B among the bounded run's queries.
+    changed, calls : int
+        How many of the bounded run's answers were altered, and how many it asked for.
+
+    Examples
+    --------
+    >>> run = couple(lambda ask: ask(), lambda query: [-1, 1], 1, rng=0)
+    >>> run.identical, run.changed, run.calls
+    (True, 0, 1)
     """
 
     real: Any
@@ -41,6 +57,7 @@ class Coupled(Result):
     calls: int
 
     def claim(self) -> str:
+        """How the two runs compare, as a sentence."""
         return (
             f"The output on the real oracle {'is identical to' if self.identical else 'differs from'} that on one "
             f"with noise at most {round_up(self.noise_bound)}, which changed {self.changed:,} of "
@@ -48,7 +65,8 @@ class Coupled(Result):
         )
 
     def premise(self) -> str:
-        return "the algorithm's output depends on the oracle's answers alone"
+        """What is assumed of the algorithm and the oracle."""
+        return "the algorithm's output depends on the oracle's answers alone, and each distribution on its query alone"
 
 
 def couple(
@@ -62,15 +80,46 @@ def couple(
     tail: Tail | Callable[[Any], Tail] | None = None,
     norm: Norm | None = None,
 ) -> Coupled:
-    """Runs `algorithm(ask)` on the real oracle and on a bounded one with the same means, sharing their randomness.
+    """Runs an algorithm on the real oracle and on a bounded one with the same means, sharing their randomness.
 
-    `ask(query)` draws from the law `oracle(query)`, at most n times. A law is a SciPy distribution, or a finite
-    population: an array with one scalar or vector per row. An algorithm with randomness of its own must seed it.
+    Proofs: docs/proofs/reduction.md.
 
-    "best" replaces the farthest delta/n of each law by its average; "attia-koren" is Lemma 1's rejection sampler,
-    and needs `tail`. `tail` is an assumption, or a function from the query to one; it sets B, which is otherwise
-    read off each law. `norm` measures vectors, and is Euclidean by default. Proofs: docs/proofs/reduction.md.
+    Parameters
+    ----------
+    algorithm : callable
+        `algorithm(ask)` returns the output, and `ask(query)` draws one answer. If the algorithm has randomness of its
+        own, it must seed it.
+    oracle : callable
+        `oracle(query)` is the distribution of the answer: a scalar SciPy distribution, a `multivariate_normal`, a
+        `Radial`, or a finite population as an array with one scalar or vector per row.
+    n : int
+        The most calls of `ask`.
+    delta : float
+        The most probability with which any answer differs.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+    method : {"best", "attia-koren"}
+        The first replaces the farthest delta/n of each distribution by its average. The second is Lemma 1's rejection
+        sampler, and needs `tail`.
+    tail : Tail or callable, optional
+        An assumption, or a function from the query to one. It sets B, which is otherwise read off each distribution.
+    norm : callable, optional
+        Measures the vectors of a population. Everything else is measured by the Euclidean norm.
 
+    Returns
+    -------
+    Coupled
+        Both outputs, and the B that was used.
+
+    Raises
+    ------
+    AssumptionViolated
+        If a distribution needs a larger B than `tail` gives.
+    TailboundError
+        If the algorithm asks more than n times, or the oracle returns something else.
+
+    Examples
+    --------
     >>> run = couple(lambda ask: sum(ask(None) for _ in range(5)), lambda query: [0] * 999 + [1000], 5, rng=0)
     >>> run.identical, round(run.noise_bound)
     (True, 99)
@@ -147,12 +196,16 @@ class _Run:
 
 
 def _read(law: Any, norm: Norm | None) -> Law:
-    if not hasattr(law, "cdf"):
+    if not hasattr(law, "cdf") and not isinstance(law, Radial):
         # An oracle may refill one array, so a population is known by its contents.
         values = as_floats(law, "the oracle's population")
         return _read_population(values.tobytes(), values.shape, norm)
     if norm is not None:
-        raise TailboundError("norm is for populations of vectors. Leave it out for a scalar distribution.")
+        raise TailboundError("norm is for populations of vectors. Leave it out for a distribution.")
+    if isinstance(law, Radial):
+        return RadialLaw(law)
+    if hasattr(law, "cov_object"):
+        return NormalLaw(law)
     return _read_distribution(law) if isinstance(law, Hashable) else from_distribution(law)
 
 

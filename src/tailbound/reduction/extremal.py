@@ -17,10 +17,22 @@ from ..numerics.roots import SLACK
 
 @dataclass(frozen=True)
 class ExtremalLaw:
-    """The symmetric law with P(|X| ≥ t) = min(1, c·exp(−(t/sigma)^gamma)). At c = 1 it is Lemma 3's.
+    """The symmetric distribution with P(|X| ≥ t) = min(1, c·exp(−(t/sigma)^gamma)). At c = 1 it is Lemma 3's.
 
     Its methods have SciPy's names, so it can stand wherever tailbound takes a SciPy distribution.
 
+    Parameters
+    ----------
+    gamma, sigma, c : float
+        As in `SubWeibull`.
+
+    Raises
+    ------
+    TailboundError
+        If gamma or sigma is not above 0, or c is below 1.
+
+    Examples
+    --------
     >>> law = ExtremalLaw(1, 2)
     >>> law.sample(3, rng=0).shape, round(law.var(), 9)
     ((3,), 8.0)
@@ -41,44 +53,54 @@ class ExtremalLaw:
         return SubWeibull(gamma=self.gamma, sigma=self.sigma, c=self.c)
 
     def sample(self, size: int | tuple[int, ...] | None = None, rng: Any = None) -> Floats:
+        """Independent draws, of the shape `size`."""
         generator = checks.generator(rng)
         shape = size if isinstance(size, tuple) else () if size is None else (size,)
         shape = tuple(checks.count("size", length, least=0) for length in shape)
         return generator.choice([-1.0, 1.0], shape) * self._size_at(generator.standard_exponential(shape))
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Floats:
+        """`sample`, under SciPy's names."""
         return self.sample(size, random_state)
 
     def mean(self) -> float:
+        """The mean, which is 0."""
         return 0.0
 
     def var(self) -> float:
+        """The variance."""
         return self.tail.variance_bound
 
     def support(self) -> tuple[float, float]:
+        """The ends of the range, which is the whole line."""
         return -math.inf, math.inf
 
     @np.errstate(all="ignore")
     def pdf(self, x: ArrayLike) -> Floats:
+        """The density at x."""
         size = np.abs(as_floats(x, "x")) / self.sigma
         beyond = self.c * np.exp(-(size**self.gamma))
         density = self.gamma / (2 * self.sigma) * size ** (self.gamma - 1) * beyond
         return np.where((beyond > 1) | (beyond == 0), 0.0, density)[()]
 
     def sf(self, x: ArrayLike) -> Floats:
+        """P(X > x)."""
         x = as_floats(x, "x")
         half = self._beyond(np.abs(x)) / 2
         return np.where(x >= 0, half, 1 - half)[()]
 
     def cdf(self, x: ArrayLike) -> Floats:
+        """P(X ≤ x)."""
         return self.sf(-as_floats(x, "x"))
 
     @np.errstate(all="ignore")
     def isf(self, q: ArrayLike) -> Floats:
+        """The x with P(X > x) = q."""
         q = as_floats(q, "q")
         return np.where(q <= 0.5, 1, -1) * self._size_at(-np.log(2 * np.minimum(q, 1 - q)))
 
     def ppf(self, q: ArrayLike) -> Floats:
+        """The x with P(X ≤ x) = q."""
         return -self.isf(q)
 
     def max_exceedance(self, t: float, n: int) -> float:
@@ -97,17 +119,40 @@ class ExtremalLaw:
 
 
 def reduction_floor(tail: Tail, n: int, delta: float = 0.05, method: str = "best") -> float:
-    """A B below which no reduction can go, for a `SubWeibull` assumption. Proof: docs/proofs/reduction.md.
+    """A B below which no reduction can go. Proof: docs/proofs/reduction.md.
 
-    "best" is exact: the 1 − delta quantile of the largest |X| among n draws of the extremal law. "attia-koren" is
-    Lemma 3's threshold for one call, σ·log(1/(2·delta))^(1/γ), and needs n = 1 and delta ≤ 1/2.
+    Parameters
+    ----------
+    tail : SubWeibull
+        The assumption.
+    n : int
+        The number of oracle calls.
+    delta : float
+        The most probability with which any answer may change.
+    method : {"best", "attia-koren"}
+        The first is exact: the 1 − delta quantile of the largest |X| among n draws of the `ExtremalLaw`. The second is
+        Lemma 3's threshold for one call, σ·log(1/(2·delta))^(1/γ), and needs n = 1 and delta ≤ 1/2.
 
+    Returns
+    -------
+    float
+        The floor.
+
+    Raises
+    ------
+    TailboundError
+        If the assumption is not a plain `SubWeibull`.
+
+    Examples
+    --------
     >>> round(reduction_floor(SubWeibull(gamma=2, sigma=1), 1000), 2)
     3.25
     """
     law = extremal_law_of(require_tail(tail))
     if law is None:
-        raise TailboundError(f"No law is known to attain {tail!r}, so it has no floor. State a plain SubWeibull tail.")
+        raise TailboundError(
+            f"No distribution is known to attain {tail!r}, so it has no floor. State a plain SubWeibull tail."
+        )
     n, delta = checks.count("n", n), checks.probability("delta", delta)
     if checks.one_of("method", method, METHODS) == "attia-koren":
         if n > 1 or delta > 0.5:

@@ -12,14 +12,32 @@ from ..bounds.reduction import METHODS
 from ..core import checks
 from ..core.errors import TailboundError
 from ..core.result import Result
-from .lifting import lifting_premise
+from ..core.text import ESTIMATED
+from .kept import lifting_premise
 
 _PARAMETERS = ("gamma", "sigma", "c")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class LiftedFormula(Result):
-    """`expression` fails with probability at most `delta`, which here is a symbol. `noise_bound` is the B in it."""
+    """A formula that fails with probability at most `delta`, which here is a symbol.
+
+    Attributes
+    ----------
+    expression : sympy.Expr
+        The lifted guarantee.
+    noise_bound : sympy.Expr
+        The B in it.
+    latex : str
+        The expression alone, for a paper.
+
+    Examples
+    --------
+    >>> import sympy
+    >>> B, d, n, g = sympy.symbols("B delta n gamma", positive=True)
+    >>> lift_formula(B, bound=B, delta=d, n=n, tail={"gamma": g, "sigma": 1, "c": 1}).noise_bound
+    (log(2*n/delta) + Max(1, 1/2 + 1/(2*gamma)))**(1/gamma)
+    """
 
     expression: Any
     noise_bound: Any
@@ -27,13 +45,16 @@ class LiftedFormula(Result):
     _premise: str
 
     def claim(self) -> str:
+        """The lifted formula, as a sentence."""
         return f"With probability at least 1 - {self.delta}, the guarantee holds at {self.expression}."
 
     def premise(self) -> str:
+        """For which noise the guarantee must be true, which is all that the coupling keeps."""
         return self._premise
 
     def _repr_latex_(self) -> str:
-        return f"$${self.latex}$$"
+        caveat = "" if self.guaranteed else rf" \quad \text{{({ESTIMATED})}}"
+        return f"$${self.latex}{caveat}$$"
 
 
 def lift_formula(
@@ -41,18 +62,42 @@ def lift_formula(
 ) -> LiftedFormula:
     """Lifts a SymPy expression that holds with probability 1 − delta when the noise is at most `bound`.
 
-    `bound` and `delta` are symbols, and `n`, the number of oracle calls, is a number or an expression. `tail` is an
-    assumption, or a dictionary of the sub-Weibull "gamma", "sigma" and "c", which may be expressions. Half of delta
-    goes to the reduction. Text is refused, never evaluated. Proof: docs/proofs/reduction.md.
+    Half of delta goes to the reduction. Proof: docs/proofs/reduction.md.
 
+    Parameters
+    ----------
+    expression : sympy.Expr
+        The guarantee for bounded noise. Text is refused, never evaluated.
+    bound, delta : sympy.Symbol
+        The symbols that stand for the noise bound and the failure probability.
+    n : int or sympy.Expr
+        The number of oracle calls.
+    tail : Tail or dict
+        An assumption, or the sub-Weibull "gamma", "sigma" and "c", which may be expressions; c is at least 1.
+    method : {"best", "exact", "attia-koren"}
+        The first writes the sharper B in logs and powers. The second is a little smaller, but may need the incomplete
+        gamma function. The third is Theorem 1.
+
+    Returns
+    -------
+    LiftedFormula
+        Its `.expression` and `.latex`.
+
+    Raises
+    ------
+    TailboundError
+        If SymPy is missing, `bound` is not in the expression, or the tail is not sub-Weibull.
+
+    Examples
+    --------
     >>> import sympy
-    >>> from tailbound import SubWeibull
+    >>> import tailbound as tb
     >>> B, d, n = sympy.symbols("B delta n", positive=True)
-    >>> lift_formula(B / sympy.sqrt(n), bound=B, delta=d, n=n, tail=SubWeibull(gamma=1, sigma=1)).expression
-    (log(4*n/delta) + 1)/sqrt(n)
+    >>> tb.lift_formula(B / sympy.sqrt(n), bound=B, delta=d, n=n, tail=tb.SubWeibull(gamma=2, sigma=1)).expression
+    sqrt(log(4*n/delta) + 1)/sqrt(n)
     """
     sympy = _import_sympy()
-    checks.one_of("method", method, METHODS)
+    checks.one_of("method", method, (*METHODS, "exact"))
     if not isinstance(expression, sympy.Expr):
         checks.refuse("expression", expression, "a SymPy expression, built from sympy.symbols (text is not parsed)")
     for name, symbol in (("bound", bound), ("delta", delta)):
@@ -63,7 +108,7 @@ def lift_formula(
     if delta.name in map(str, expression.free_symbols - {delta}):
         raise TailboundError(f"The expression holds another symbol named {delta}. Pass that same symbol as delta.")
     calls = n if isinstance(n, sympy.Expr) and n.free_symbols else sympy.Integer(checks.count("n", n))
-    premise = lifting_premise(f"{calls} oracle calls")
+    premise = lifting_premise(method, f"at most {calls} oracle calls")
 
     if isinstance(tail, Mapping):
         assumption, weibull = None, _stated_parameters(sympy, tail)
@@ -73,7 +118,7 @@ def lift_formula(
     else:
         weibull = [_exact(sympy, value) for value in assumption.sub_weibull]
 
-    if method == "best" and assumption is not None and math.isfinite(assumption.noise_radius):
+    if method != "attia-koren" and assumption is not None and math.isfinite(assumption.noise_radius):
         noise_bound, rest = _exact(sympy, assumption.noise_radius), delta
     else:
         noise_bound, rest = _noise_bound(sympy, weibull, delta / (2 * calls), method), delta / 2
@@ -95,9 +140,11 @@ def _noise_bound(sympy: ModuleType, weibull: list[Any], p: Any, method: str) -> 
         return 4 * sigma * sympy.Max(sympy.log(2 * c / p), 2 / gamma) ** (1 / gamma)
     depth, power = sympy.log(c / p), 1 / gamma
     if power.is_Integer and power <= 4:
-        # A short polynomial reads better than the incomplete gamma function that it equals.
+        # Here the exact bound is itself a short polynomial.
         return sigma * sum(sympy.ff(power, k) * depth ** (power - k) for k in range(power + 1))
-    return sigma * c / p * sympy.uppergamma(1 + power, depth, evaluate=False)
+    if method == "exact":
+        return sigma * c / p * sympy.uppergamma(1 + power, depth, evaluate=False)
+    return sigma * (depth + sympy.Max(1, (1 + power) / 2)) ** power
 
 
 def _stated_parameters(sympy: ModuleType, tail: Mapping[str, Any]) -> list[Any]:

@@ -18,19 +18,17 @@ _MOST_ATOMS = 10**7
 
 
 class Top(NamedTuple):
-    """The event that u < below or u > 1 − above. The noise has mean `noise` on it, and is at most `reach` off it."""
+    """The event that `holds(u)`. The noise has mean `noise` on it, and is at most `reach` off it."""
 
-    below: float
-    above: float
+    holds: Callable[[float], bool]
     noise: Answer
     reach: float
-
-    def holds(self, u: float) -> bool:
-        return u < self.below or 1 - u < self.above
 
 
 class Law(ABC):
     mean: Answer
+    #: How far the noise bound from `top` may be above that of the event on which the noise is truly largest.
+    top_slack = 0.0
 
     @abstractmethod
     def at(self, u: float) -> Answer:
@@ -44,7 +42,7 @@ class Law(ABC):
     def share_beyond(self, radius: float) -> float: ...
 
     def size(self, noise: Answer) -> float:
-        return float(np.abs(noise))
+        return float(np.hypot.reduce(np.ravel(noise), initial=0))
 
 
 class Population(Law):
@@ -72,14 +70,14 @@ class Population(Law):
     def top(self, p: float) -> Top:
         # The event may take only a part of its last member.
         shares = np.clip(p - self._starts, 0, self._weights) / p
-        return Top(p, 0.0, np.tensordot(shares, self._values - self.mean, axes=1), self._sizes[self._row(p)])
+        return Top(lambda u: u < p, np.tensordot(shares, self._values - self.mean, axes=1), self._sizes[self._row(p)])
 
     def share_beyond(self, radius: float) -> float:
         return float(np.append(self._starts, 1)[np.sum(self._sizes > radius)])
 
     def size(self, noise: Answer) -> float:
         if self._norm is None:
-            return float(np.hypot.reduce(np.ravel(noise), initial=0))
+            return super().size(noise)
         return checks.at_least("the value of norm", self._norm(np.asarray(noise)), 0)
 
 
@@ -113,50 +111,50 @@ class Continuous(Law):
             index = int(np.argmin(np.fmin(reaches, np.inf)))
             start, end = belows[max(index - 1, 0)], belows[min(index + 1, 64)]
         below, reach = float(belows[index]), float(reaches[index])
-        total = self._end_total(self._law.ppf, below, p, reach) + self._end_total(self._law.isf, p - below, p, reach)
-        return Top(below, p - below, total, reach)
+        ends = (self._law.ppf, below), (self._law.isf, p - below)
+        total = sum(partial_mean(quantile, self.mean, mass, p, reach) for quantile, mass in ends)
+        return Top(lambda u: u < below or 1 - u < p - below, total, reach)
 
-    def _end_total(self, quantile: Callable[[Any], Any], mass: float, p: float, reach: float) -> float:
-        """One end's part of the top event's mean noise."""
-        from scipy.integrate import tanhsinh
 
-        if mass == 0:
-            return 0.0
-        found = tanhsinh(lambda s: (quantile(mass * s) - self.mean) * (mass / p), 0, 1, atol=1e-11 * reach)
-        if not found.error <= 1e-6 * (reach + abs(found.integral)) < math.inf:
-            raise TailboundError(
-                "The tail of the oracle's distribution could not be integrated accurately. "
-                "Return a finite population, such as a large sample of it, in its place."
-            )
-        return float(found.integral)
+def partial_mean(quantile: Callable[[Any], Any], mean: float, mass: float, p: float, reach: float) -> float:
+    """The part of a top event's mean noise that comes from `mass` at one end, where the event has probability p."""
+    from scipy.integrate import tanhsinh
+
+    if mass == 0:
+        return 0.0
+    found = tanhsinh(lambda s: (quantile(mass * s) - mean) * (mass / p), 0, 1, atol=1e-11 * reach)
+    if not found.error <= 1e-6 * (reach + abs(found.integral)) < math.inf:
+        raise TailboundError(
+            "The tail of the oracle's distribution could not be integrated accurately. "
+            "Return a finite population, such as a large sample of it, in its place."
+        )
+    return float(found.integral)
 
 
 def from_population(values: Floats, norm: Norm | None) -> Population:
     if values.ndim == 0 or values.size == 0:
-        checks.refuse(
-            "oracle(query)", values.tolist(), "a law: a SciPy distribution, or an array with a row per member"
-        )
+        checks.refuse("oracle(query)", values.tolist(), "a SciPy distribution, or an array with a row per member")
     return Population(drop_missing(values, "the oracle's population"), np.ones(len(values)), norm)
 
 
 def from_distribution(law: Any) -> Law:
-    functions = _functions_of(law)
+    functions = functions_of(law)
     if hasattr(law, "pmf"):
         unshifted, shift = _without_shift(law)
-        if unshifted.pmf(_functions_of(unshifted).ppf(0.5)) > 0:
+        if unshifted.pmf(functions_of(unshifted).ppf(0.5)) > 0:
             values, masses = _tabulated(unshifted)
             return Population(values[masses > 0] + shift, masses[masses > 0])
     return Continuous(functions)
 
 
-def _functions_of(law: Any) -> _Functions:
+def functions_of(law: Any) -> _Functions:
     names = ("cdf", "sf", "ppf", "isf") if hasattr(law, "ppf") else ("cdf", "ccdf", "icdf", "iccdf")
     try:
         functions = _Functions(float(law.mean()), *(getattr(law, name) for name in names))
     except (AttributeError, TypeError, ValueError) as error:
         raise TailboundError(
             "The oracle must return one scalar distribution with all of its parameters given. "
-            "For vectors, return a population: an array with a row per member."
+            "For vectors, return a multivariate_normal, a Radial, or a population: an array with a row per member."
         ) from error
     checks.finite("the mean of the oracle's distribution", functions.mean)
     return functions
@@ -176,7 +174,7 @@ def _tabulated(law: Any) -> tuple[Floats, Floats]:
     listed = getattr(law, "dist", law)
     if hasattr(listed, "xk"):
         return listed.xk, listed.pk
-    functions = _functions_of(law)
+    functions = functions_of(law)
     median, span = float(functions.ppf(0.5)), 16
     while functions.cdf(median - span) + functions.sf(median + span) > _NEGLIGIBLE_MASS:
         if (span := 4 * span) > _MOST_ATOMS:

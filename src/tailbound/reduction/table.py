@@ -25,7 +25,7 @@ class ReductionTable(Result):
         )
 
     def premise(self) -> str:
-        return "each call meets the assumption given the past"
+        return "the number of calls is fixed in advance, that each meets the assumption given the past"
 
 
 def reduction_table(tail: Tail, n: int, delta: float) -> ReductionTable:

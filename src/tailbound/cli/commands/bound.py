@@ -35,7 +35,7 @@ def bound(
     tail, count = assumption.required(), checks.count("--n", n)
     build = max_of if quantity is Quantity.MAX else sum_of if quantity is Quantity.SUM else mean_of
     result = build(tail, count).at(level.total, side.value)
-    radii = result.radii(result.delta, result.side)
+    radii = result.shown_radii()
     record = result.to_dict()
     lines = methods_table("radius", dict(sorted(radii.items(), key=lambda row: row[1])))
     output.show(result, record, [*lines, "", *sentences(record)])

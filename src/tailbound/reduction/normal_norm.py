@@ -1,0 +1,47 @@
+"""The upper tail of the norm of a centred normal vector. Proof: docs/proofs/reduction.md."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import Floats
+
+# The path of integration leaves the real axis at 60°. Along it, the trapezoid rule in log distance gives 12 digits.
+_TURN = np.exp(1j * math.pi / 3)
+_SPACING = 0.05
+_DISTANCES = np.exp(np.arange(-30, 9, _SPACING))
+
+
+class NormalNorm:
+    """‖Y‖, for independent centred normal coordinates with these variances, of which some are above 0."""
+
+    def __init__(self, variances: Floats) -> None:
+        self._unit = math.sqrt(variances.max())
+        self._variances, self._counts = np.unique(variances / variances.max(), return_counts=True)
+
+    def log_beyond(self, radius: float) -> float:
+        """log P(‖Y‖ > radius), by inverting the moment generating function of ‖Y‖² along a path from its saddle."""
+        from scipy.optimize import brentq
+
+        if radius > 1e4 * self._unit * math.sqrt(self._counts.sum()):
+            return -math.inf
+        square, variances, counts = (radius / self._unit) ** 2, self._variances, self._counts
+        saddle = brentq(lambda t: counts @ (variances / (1 - 2 * t * variances)) - square - 1 / t, 1e-30, 0.5 - 1e-16)
+        tilted = variances / (1 - 2 * saddle * variances)
+        offsets = _TURN * _DISTANCES / math.sqrt(2 * counts @ tilted**2 + 1 / saddle**2)
+        log_at_saddle = -(counts @ np.log1p(-2 * saddle * variances)) / 2 - saddle * square
+        relative = np.exp(-(np.log(1 - 2 * offsets[:, None] * tilted) @ counts) / 2 - offsets * square)
+        integral = (relative * offsets / (saddle + offsets)).imag.sum() * _SPACING / math.pi
+        return float(log_at_saddle + math.log(integral))
+
+    def reach(self, p: float) -> float:
+        """The radius that is exceeded with probability p."""
+        from scipy.optimize import brentq
+        from scipy.special import chdtri
+
+        # ‖Y‖ lies between its widest coordinate and a vector whose coordinates are all that wide.
+        low, high = (self._unit * math.sqrt(chdtri(dimension, p)) for dimension in (1, self._counts.sum()))
+        if len(self._counts) == 1:
+            return high
+        found = brentq(lambda radius: self.log_beyond(radius) - math.log(p), low * 0.99, high * 1.01, xtol=1e-13 * low)
+        return float(found)
