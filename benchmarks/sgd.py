@@ -22,23 +22,49 @@ TAILS = {
 }
 _PAGE = """# SGD
 
-A smoothed distance on the unit ball in 5 dimensions (diameter 2, Lipschitz constant 1), with 10,000 steps, δ = 0.05
-and the heaviest noise that `SubWeibull(sigma=1)` allows. Certificates and true gaps are medians; brackets give how
-many times below Corollary 5 a bound is.
+Every figure is at δ = 0.05.
+
+## Real problems
+
+Two of scikit-learn's data sets with standardised columns and target, batches of 64 and 10,000 steps. The stated noise
+follows the [guide's recipe](../guides/sgd.md#state-the-noise), and is far above the real one. Certificates are medians.
+
+| Problem | Planned | Certificate | With `lipschitz=` |
+|---|---|---|---|
+{models}
+
+At scikit-learn's solution of the logistic problem (`tol=1e-6`), `certify` gives {fitted[0]:.2g} from one exact
+gradient, and {fitted[1]:.2g} with `strong_convexity=1/569`.
+
+## Noise as heavy as stated
+
+A smoothed distance on the unit ball in 5 dimensions (diameter 2, Lipschitz constant 1), with 10,000 steps and the
+heaviest noise that `SubWeibull(sigma=1)` allows. Certificates and true gaps are medians; brackets give how many times
+below Corollary 5 a bound is.
 
 | Noise | Corollary 5 | Planned | Certificate | True gap | Violated |
 |---|---|---|---|---|---|
 {width}
 
-The certificate is nearly tight on a linear function, for an optimiser that stays at the worst point and a user who
-stops at the worst moment of 1,000 steps. The share of 4,000 such runs in which it is ever wrong:
+With the first of those noises on ‖x − a‖²/2:
 
-| Noise | With `horizon=1000` | With no horizon |
+| Steps | Certificate | With `strong_convexity=1` |
 |---|---|---|
+{curved}
+
+## Where it is nearly tight
+
+A linear function, an optimiser that stays at the worst point, and a user who reads the gap every 50 steps up to 1,000
+and stops at the worst moment. The share of 300 such runs in which it is ever wrong:
+
+| Noise | Stated | With `horizon=1000` | With no horizon |
+|---|---|---|---|
 {tight}
 
+## Speed
+
 The cost of `sgd` beside a bare NumPy loop that steps, projects and averages: 10,000 steps on a quadratic with normal
-noise, least wall-clock time of 5 runs. The first call also computes the allowance for noise, which is then cached.
+noise, least time of 5 runs. The first call also computes the allowance for noise, which is then cached.
 
 | Dimensions | Noise | Bare loop, µs a step | First call ÷ bare | Later calls ÷ bare |
 |---|---|---|---|---|
@@ -65,7 +91,7 @@ def certified_and_true_gap(tail: tb.Tail, rng: np.random.Generator) -> tuple[flo
     return result.gap, smoothed_distance(result.x) - 0.1
 
 
-def width_rows(rng: np.random.Generator, runs: int = 40) -> list[str]:
+def width_rows(rng: np.random.Generator, runs: int = 20) -> list[str]:
     rows = []
     for name, tail in TAILS.items():
         published, planned = (
@@ -152,24 +178,61 @@ def fitted_gaps() -> list[float]:
     ]
 
 
+def curved_rows(rng: np.random.Generator) -> list[str]:
+    def gap(n: int, curvature: float) -> float:
+        noise = iter(heaviest_noise(TAILS["γ = 2"], rng, n, 5))
+        ball = tb.Ball(np.zeros(5), 1)
+        return tb.sgd(lambda x: x - 0.2 + next(noise), ball, n, TAILS["γ = 2"], strong_convexity=curvature).gap
+
+    return [f"| {n:,} | {gap(n, 0):.2g} | {gap(n, 1):.2g} |" for n in (1000, 10_000, 100_000)]
+
+
+Noise = Callable[[np.random.Generator, int], np.ndarray]
+
+
+def rare(size: float, chance: float) -> Noise:
+    return lambda rng, n: np.where(rng.random(n) < chance, size, -size * chance / (1 - chance))
+
+
+TIGHT: dict[str, tuple[tb.Tail, Noise]] = {
+    "±1": (tb.BoundedNoise(1), rare(1, 0.5)),
+    "±0.05": (tb.BoundedNoise(1), rare(0.05, 0.5)),
+    "1 once in 100": (tb.BoundedNoise(1), rare(1, 0.01)),
+    "6 once in 202": (TAILS["γ = 1"], rare(6, 1 / 202)),
+    "the heaviest": (TAILS["γ = 1"], lambda rng, n: heaviest_noise(TAILS["γ = 1"], rng, n, 1)[:, 0]),
+}
+
+
 def failure_rate(
-    tail: tb.Tail, horizon: int | None, rng: np.random.Generator, n: int = 1000, runs: int = 4000
+    tail: tb.Tail,
+    noise: Noise,
+    horizon: int | None,
+    rng: np.random.Generator,
+    runs: int = 300,
+    n: int = 1000,
+    delta: float = 0.05,
 ) -> float:
-    # At the point 1 with a steep slope, noise moves the gap by 2·(its sum)/t, so one noiseless run gives every path's.
-    slope, certificate = 1e4, tb.GapCertificate(tb.Box(-1, 1), tail, horizon=horizon)
-    slack = np.empty(n)
-    for t in range(n):
-        certificate.update(1, slope)
-        slack[t] = (t + 1) * (certificate.gap - 2 * slope) / 2
-    sums = heaviest_noise(tail, rng, n * runs, 1).reshape(runs, n).cumsum(axis=1)
-    return float((sums + slack < 0).any(axis=1).mean())
+    # On [-1, 1], the gap of the point 1 is twice the slope. A gentler one would hide under the allowance for noise.
+    slope, point = 0.2 * math.sqrt(tail.variance_bound), np.ones(1)
+
+    def fails() -> bool:
+        certificate = tb.GapCertificate(tb.Box(-1, 1), tail, delta, horizon=horizon, lipschitz=slope)
+        for gradients in (slope + noise(rng, n)).reshape(-1, 50, 1):
+            for gradient in gradients:
+                certificate.update(point, gradient)
+            if certificate.gap < 2 * slope:
+                return True
+        return False
+
+    return sum(fails() for _ in range(runs)) / runs
 
 
 def tight_rows(rng: np.random.Generator) -> list[str]:
-    return [
-        f"| {name} | {failure_rate(tail, 1000, rng):.1%} | {failure_rate(tail, None, rng):.1%} |"
-        for name, tail in {"±1": tb.BoundedNoise(1), **TAILS}.items()
-    ]
+    rows = []
+    for name, (tail, noise) in TIGHT.items():
+        rates = (f"{failure_rate(tail, noise, horizon, rng):.1%}" for horizon in (1000, None))
+        rows.append(f"| {name} | `{tail!r}` | {' | '.join(rates)} |")
+    return rows
 
 
 def bare_loop(gradient: Callable[[np.ndarray], np.ndarray], dimension: int, n: int, step: float) -> np.ndarray:
@@ -207,7 +270,10 @@ def speed_row(dimension: int, fresh: bool, rng: np.random.Generator, repeats: in
 def report(data: pathlib.Path | None) -> str:
     rng = np.random.default_rng(0)
     return _PAGE.format(
+        models="\n".join(model_rows(rng)),
+        fitted=fitted_gaps(),
         width="\n".join(width_rows(rng)),
+        curved="\n".join(curved_rows(rng)),
         tight="\n".join(tight_rows(rng)),
         speed="\n".join(speed_row(dimension, fresh, rng) for dimension in (10, 10_000) for fresh in (True, False)),
     )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import tailbound as tb
 from tailbound.reduction.bounded_law import BoundedLaw, by_averaging, by_rejection
@@ -47,8 +47,9 @@ def test_the_three_properties_on_skewed_noise(build, keeps_mean):
 )
 def test_a_continuous_law_keeps_its_mean_by_independent_quadrature(law):
     top = from_distribution(law).top(0.01)
-    kept = integrate.quad(law.ppf, top.below, 1 - top.above, points=[0.5], epsabs=1e-11)[0]
-    assert top.below + top.above == pytest.approx(0.01)
+    start, end = (optimize.bisect(lambda u: top.holds(u) - 0.5, edge, 0.5, xtol=1e-16) for edge in (-1, 2))
+    kept = integrate.quad(law.ppf, max(start, 0), min(end, 1), points=[0.5], epsabs=1e-11)[0]
+    assert end - start == pytest.approx(0.99)
     assert kept + 0.01 * (law.mean() + top.noise) == pytest.approx(law.mean(), abs=1e-8)
     assert law.cdf(law.mean() - top.reach) + law.sf(law.mean() + top.reach) == pytest.approx(0.01, rel=1e-6)
 
@@ -133,7 +134,7 @@ def test_a_law_that_is_heavier_than_stated_is_refused(method):
         (SKEWED, {"n": 3}, "more than n = 3"),
         (SKEWED, {"method": "attia-koren"}, "Pass tail="),
         (SKEWED, {"delta": 1e-300}, "too rare"),
-        (0.3, {}, "must be a law"),
+        (0.3, {}, "must be a SciPy distribution"),
         ([1, math.nan], {}, "row 1"),
         (stats.cauchy(), {}, "mean of the oracle"),
         (stats.gamma, {}, "all of its parameters"),

@@ -85,8 +85,8 @@ CALLS = {
     ),
     "notes.cor6.8.tail": lambda proxy, n, eps: tb.mean_of(gaussian(proxy), n, "hoeffding").probability(eps, "upper"),
     "notes.cor6.8.radius": lambda proxy, n, delta: tb.mean_of(gaussian(proxy), n, "hoeffding").radius(delta, "upper"),
-    "notes.lemma6.10.proxy": lambda proxies: proxy_of(tb.sum_of(map(gaussian, proxies), method="azuma")),
-    "notes.theorem6.11.proxy": lambda diffs: proxy_of(tb.mcdiarmid(diffs)),
+    "notes.lemma6.10.proxy": lambda proxies: tb.sum_of(map(gaussian, proxies), method="azuma").variance_proxy,
+    "notes.theorem6.11.proxy": lambda diffs: tb.mcdiarmid(diffs).variance_proxy,
     "notes.theorem6.11.tail": lambda diffs, eps: tb.mcdiarmid(diffs).probability(eps, "upper"),
     "notes.theorem6.11.radius": lambda diffs, delta: tb.mcdiarmid(diffs).radius(delta, "upper"),
 }

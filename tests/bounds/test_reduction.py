@@ -81,11 +81,11 @@ def test_bounded_noise_is_lifted_for_free():
     assert tb.lift_formula(AZUMA, bound=B, delta=DELTA, n=N, tail=tb.BoundedNoise(2)).expression == AZUMA.subs(B, 2)
 
 
-@pytest.mark.parametrize("method", ["best", "attia-koren"])
+@pytest.mark.parametrize("method", ["exact", "attia-koren"])
 @pytest.mark.parametrize("gamma", [0.25, 0.5, 0.7, 2])
 def test_the_formula_evaluates_to_the_number(method, gamma):
     tail = tb.SubWeibull(gamma=gamma, sigma=math.pi, c=3)
-    expected = azuma(tb.reduction_bound(tail, 1000, 0.025, method), 0.025)
+    expected = azuma(tb.reduction_bound(tail, 1000, 0.025, method.replace("exact", "best")), 0.025)
     symbols = {name: sympy.Symbol(name, positive=True) for name in ("gamma", "sigma", "c")}
     values = {N: 1000, DELTA: 0.05} | {symbol: getattr(tail, name) for name, symbol in symbols.items()}
     for stated in (tail, symbols):
@@ -133,3 +133,63 @@ def test_lift_formula_refuses_a_second_symbol_named_delta():
     bound, delta = sympy.symbols("B delta", positive=True)
     with pytest.raises(tb.TailboundError, match="another symbol"):
         tb.lift_formula(bound / delta / sympy.Symbol("delta"), bound=bound, delta=delta, n=5, tail=tb.SubGaussian(1))
+
+
+@pytest.mark.parametrize("gamma", [0.05, 0.3, 0.5, 0.6, 0.9, 1, 1.3, 2, 10])
+def test_the_closed_formula_is_above_the_exact_bound_and_near_it(gamma):
+    shape, c = sympy.symbols("gamma c", positive=True)
+    closed = tb.lift_formula(B, bound=B, delta=DELTA, n=N, tail={"gamma": shape, "sigma": 1, "c": c}).expression
+    assert not closed.has(sympy.uppergamma)
+    for n, delta, factor in [(1, 0.99, 1), (100, 0.05, 1), (100, 0.5, 1), (10**9, 1e-6, 30)]:
+        ratio = mpmath.mpf(2 * n * factor) / delta
+        exact = float(ratio * mpmath.gammainc(1 + 1 / mpmath.mpf(gamma), mpmath.log(ratio)))
+        value = float(closed.subs({shape: gamma, c: factor, N: n, DELTA: delta}))
+        assert value >= exact * (1 - 1e-12)
+        assert value <= 1.15 * exact or n < 100 or gamma < 0.5
+
+
+def test_no_rendering_of_a_formula_drops_the_caveat():
+    lifted = tb.lift_formula(AZUMA, bound=B, delta=DELTA, n=N, tail=HEAVY.as_estimate())
+    assert "estimated, not guaranteed" in lifted._repr_latex_()
+
+
+def test_only_the_default_coupling_keeps_the_variance():
+    ours, published = (tb.lift(lambda bound, delta: bound, HEAVY, 100, method=each) for each in ("best", "attia-koren"))
+    assert (ours.variance_bound, published.variance_bound) == (HEAVY.variance_bound, published.noise_bound**2)
+    assert "convex moment" in ours.premise()
+    assert "convex moment" not in published.premise()
+
+
+def uneven_azuma(bounds, delta):
+    return math.sqrt(2 * np.sum(bounds**2) * math.log(1 / delta))
+
+
+def test_each_round_may_have_its_own_assumption():
+    tails = [HEAVY, HEAVY.scaled(0.1), tb.BoundedNoise(3)] * 20
+    lifted = tb.lift(uneven_azuma, tails)
+    assert lifted.noise_bound.tolist() == [tb.reduction_bound(tail, 60, lifted.coupling_delta) for tail in tails]
+    assert lifted.coupling_delta + lifted.guarantee_delta == pytest.approx(0.05)
+    assert lifted.value == uneven_azuma(lifted.noise_bound, lifted.guarantee_delta)
+    alike = tb.lift(lambda bound, delta: uneven_azuma(np.full(60, bound), delta), HEAVY, 60)
+    assert lifted.value < 0.6 * alike.value
+    assert tb.lift(uneven_azuma, [HEAVY] * 60).value == pytest.approx(alike.value)
+    assert len(json.loads(json.dumps(lifted.to_dict()))["noise_bound"]) == 60
+    with pytest.raises(tb.TailboundError, match="n is 5"):
+        tb.lift(uneven_azuma, tails, 5)
+
+
+def test_with_no_horizon_the_chances_of_a_changed_call_sum_to_less_than_their_share():
+    lifted = tb.lift(uneven_azuma, tb.SubWeibull(gamma=1, sigma=1))
+    # For this tail, B = log(2/p) + 1 at a chance p of a change.
+    total = sum(2**epoch * 2 * math.exp(1 - lifted.noise_bound_at(2**epoch)) for epoch in range(60))
+    assert 0.0245 < total <= lifted.coupling_delta == 0.05 - lifted.guarantee_delta
+    bounds = np.array([lifted.noise_bound_at(t) for t in range(1, 21)])
+    assert lifted.value_at(20) == uneven_azuma(bounds, 0.025)
+    assert "every time" in json.loads(json.dumps(lifted.to_dict()))["statement"]
+    assert tb.lift(uneven_azuma, tb.BoundedNoise(2)).value_at(9) == uneven_azuma(np.full(9, 2), 0.05)
+    with pytest.raises(tb.TailboundError, match="use n="):
+        tb.lift(lambda bound, delta: 2 * bound, HEAVY)
+
+
+def test_an_infinite_guarantee_says_that_it_says_nothing():
+    assert "says nothing" in repr(tb.lift(lambda bound, delta: math.inf, HEAVY, 10))

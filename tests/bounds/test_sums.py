@@ -222,3 +222,26 @@ def test_a_sure_bound_prints_without_rounding_slack():
     assert "within 3 of" in repr(tb.sum_of(coin, 3))
     assert "within 1.001 of" in repr(tb.sum_of(coin, weights=[1, 1e-17]))
     assert "within 2.717 of" in repr(tb.sum_of(coin, 1, "hoeffding"))
+
+
+@pytest.mark.parametrize(
+    ("bound", "shown"),
+    [
+        (tb.mean_of(tb.Bounded(0, 1), weights=[0.3, 0.1], method="union"), "1"),
+        (tb.sum_of(tb.BoundedNoise(0.1), 3), "0.3"),
+        (tb.sum_of([tb.BoundedNoise(1), tb.BoundedNoise(2)], weights=[0.5, -0.25]), "1"),
+        (tb.max_of(tb.Bounded(0.1, 0.4), 30, "chernoff"), "0.3"),
+    ],
+)
+def test_a_bound_that_is_only_the_sure_one_says_so(bound, shown):
+    assert f"within {shown} of its expectation. That says no more than the sure bound of {shown}." in repr(bound)
+    assert "no more than the sure bound of 0.2" in repr(tb.mcdiarmid([0.1, 0.1]).at(1e-6))
+    assert "sure" not in repr(tb.mean_of(tb.Bounded(0, 1), 100))
+
+
+def test_variance_proxies_add_and_scale():
+    tails = [tb.SubGaussian(2), tb.Bounded(0, 6)]
+    assert tb.sum_of(tails, weights=[3, -1]).variance_proxy == pytest.approx(45)
+    assert tb.mean_of(tails).to_dict()["variance_proxy"] == pytest.approx(13 / 4)
+    assert tb.mcdiarmid([2, 2], sum_of_squares=6).variance_proxy == pytest.approx(1.5)
+    assert tb.sum_of(tb.SubWeibull(gamma=1, sigma=1), 5).variance_proxy is None

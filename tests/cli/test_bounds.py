@@ -59,3 +59,9 @@ def test_reduce_leaves_out_what_the_assumption_does_not_give():
 )
 def test_bad_input_exits_with_one_message(line, message):
     assert message in run(line, code=2)
+
+
+def test_a_sure_bound_of_1_prints_as_1():
+    output = run("bound max --low 0 --high 1 --n 30")
+    assert "1.001" not in output
+    assert "no more than the sure bound of 1." in output

@@ -8,6 +8,7 @@ import pytest
 
 from tailbound import AssumptionViolated, BoundedNoise, SubGaussian, SubWeibull, TailboundError
 from tailbound.optimization import Ball, Box, GapCertificate, Simplex
+from tailbound.optimization.noise_sums import Epochs, drift
 
 SEGMENT = Box(-1, 1)
 TAILS = [SubWeibull(gamma=2, sigma=1), SubWeibull(gamma=1, sigma=1), SubWeibull(gamma=0.5, sigma=1, c=1)]
@@ -21,9 +22,10 @@ def gaps_at_one(tail, gradients, **options):
     return np.array(gaps)
 
 
-def failure_line(tail, n, **options):
-    """For each t, the sum of noise below which the certificate is wrong."""
-    return -np.arange(1, n + 1) * (gaps_at_one(tail, np.full(n, 100.0), **options) - 200) / 2
+def failure_line(tail, n, horizon=None):
+    """For each t, the sum of noise below which the bound from the stated noise is wrong, if it has all of delta."""
+    epochs = Epochs(horizon or 32, endless=horizon is None)
+    return -np.array([drift(tail, end, 0.05 * share) for end, share in map(epochs.at, range(1, n + 1))])
 
 
 def chance_of_crossing(line, down):
@@ -36,10 +38,12 @@ def chance_of_crossing(line, down):
     return 1 - alive.sum()
 
 
-def test_the_gap_moves_with_the_sum_of_the_noise_alone():
-    noise = np.random.default_rng(0).choice([-1, 1], 50)
-    expected = 200 + 2 * (noise.cumsum() - failure_line(BoundedNoise(1), 50)) / np.arange(1, 51)
-    assert gaps_at_one(BoundedNoise(1), 100 + noise) == pytest.approx(expected)
+@pytest.mark.parametrize(("n", "delta"), [(10, 0.05), (2000, 0.05 * 0.55)])
+def test_on_noise_as_heavy_as_stated_the_gap_moves_with_its_sum_alone(n, delta):
+    # A short run cannot gain from the observed noise, so it gives that no share of delta.
+    noise = np.random.default_rng(0).choice([-1, 1], n)
+    expected = 200 + 2 * (noise.sum() + drift(BoundedNoise(1), n, delta)) / n
+    assert gaps_at_one(BoundedNoise(1), 100 + noise, horizon=n)[-1] == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("horizon", [400, None])

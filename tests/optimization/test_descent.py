@@ -45,17 +45,19 @@ def test_the_gap_covers_the_distance_to_scipys_optimum(domain, constraints):
     assert result.gap <= sgd_bound(TAIL, 5000, diameter=domain.diameter, lipschitz=2.4).value
 
 
-def test_the_run_is_textbook_sgd_and_its_history_is_the_certificate():
+def test_the_run_is_adagrad_and_its_history_is_the_certificate():
     result = sgd(noisy(toward_aim), BALL, 1000, TAIL, lipschitz=2.4, start=[0, 0.5, 0])
-    assert result.step == pytest.approx(sgd_bound(TAIL, 1000, diameter=2, lipschitz=2.4, distance=1.5).step, rel=0.1)
-    oracle, x, gaps = noisy(toward_aim), np.array([0, 0.5, 0]), []
+    oracle, x, gaps, squares = noisy(toward_aim), np.array([0, 0.5, 0]), [], 0
     certificate = GapCertificate(BALL, TAIL, horizon=1000, lipschitz=2.4)
     for _ in range(1000):
         g = oracle(x)
         certificate.update(x, g)
         gaps.append(certificate.gap)
-        x = x - result.step * g
+        squares += g @ g
+        step = 1.5 / np.sqrt(2 * squares)
+        x = x - step * g
         x = x / max(1, np.linalg.norm(x))
+    assert result.step == pytest.approx(step)
     assert result.x == pytest.approx(certificate.x)
     assert result.gaps == pytest.approx(np.array(gaps)[result.steps - 1])
     assert (result.steps[-1], result.gaps[-1]) == (1000, result.gap)
@@ -101,7 +103,8 @@ def test_noise_that_fades_near_an_interior_minimiser_earns_the_planned_bound():
         return sgd(oracle, Ball([0, 0, 0], 2), 5000, BoundedNoise(1e-9), interior=interior, **setting)
 
     fading, plain = run(interior=True), run(interior=False)
-    assert half_squared_distance(fading.x) <= fading.gap < plain.gap / 4
+    assert half_squared_distance(fading.x) <= fading.gap < plain.gap
+    assert fading.steps.tolist() == [5000]
 
 
 def test_the_gradient_may_overwrite_its_argument_or_return_a_list():

@@ -152,9 +152,10 @@ class ObservedNoise:
         stakes = self._bets.stakes
         costs = self._charges * (1 + _ROUNDING) - np.log(self._bets.weights) - math.log(self._bets.delta)
         # One stake alone reaches it here, and Newton's steps on a rising convex function stay above the root.
-        allowance = float((costs / stakes).min())
+        alone = costs / stakes
+        allowance = float(alone.min())
         for _ in range(2 if math.isfinite(allowance) else 0):
-            terms = np.exp(stakes * allowance - costs)
+            terms = np.exp(stakes * (allowance - alone))
             total = float(terms.sum())
             allowance -= math.log(total) * total / float(terms @ stakes)
         return allowance * (1 + _ROUNDING)

@@ -34,7 +34,7 @@ class LiftedSequence(Result):
     >>> import tailbound as tb
     >>> largest = tb.lift(lambda bounds, delta: bounds.max(), tb.SubWeibull(gamma=1, sigma=1))
     >>> round(largest.value_at(1000), 1), round(largest.noise_bound_at(10**9), 1)
-    (16.1, 32.3)
+    (16.3, 32.3)
     """
 
     coupling_delta: float

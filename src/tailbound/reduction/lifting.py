@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, overload
 
@@ -23,7 +23,7 @@ _LOG_ODDS = range(-12, 7, 2)
 _HALVINGS = 7
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Lifted(Result):
     """A guarantee for bounded noise, as it holds for light-tailed noise.
 
@@ -34,7 +34,7 @@ class Lifted(Result):
     noise_bound : float or ndarray
         The B to which an algorithm must be tuned; an array if each call has its own assumption.
     variance_bound : float or ndarray
-        At least the variance of the bounded noise given the past; for vectors, its mean squared Euclidean norm.
+        At least the variance of the bounded noise given the past; for vectors, its mean squared norm.
     coupling_delta, guarantee_delta : float
         The parts of `delta` that the reduction and the guarantee spend.
     n : int
@@ -49,8 +49,8 @@ class Lifted(Result):
     """
 
     value: float
-    noise_bound: Any
-    variance_bound: Any
+    noise_bound: Any = field(compare=False)
+    variance_bound: Any = field(compare=False)
     coupling_delta: float
     guarantee_delta: float
     n: int

@@ -9,7 +9,7 @@ from ..core.arrays import Floats
 # The path of integration leaves the real axis at 60°. Along it, the trapezoid rule in log distance gives 12 digits.
 _TURN = np.exp(1j * math.pi / 3)
 _SPACING = 0.05
-_DISTANCES = np.exp(np.arange(-30, 9, _SPACING))
+_DISTANCES = np.exp(np.arange(-30, 12, _SPACING))
 
 
 class NormalNorm:
