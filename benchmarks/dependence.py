@@ -68,6 +68,11 @@ def least_block(x: np.ndarray) -> int | None:
     return 1
 
 
+def sd_of_mean(rows: int, phi: float) -> float:
+    lags = np.arange(1, rows)
+    return math.sqrt(rows + 2 * (rows - lags) @ phi**lags) / rows
+
+
 def block_row(n: int, phi: float) -> list[str]:
     rng, draw, outcomes, lengths = np.random.default_rng(2), autoregressive(n, phi), [], []
     for _ in range(TRIALS):
@@ -75,7 +80,7 @@ def block_row(n: int, phi: float) -> list[str]:
             outcomes.append((True, False, False))
             continue
         blocks = x[: n // block * block].reshape(-1, block)
-        mean = tb.mean_interval(blocks.mean(axis=1), NORMAL, independent=True)
+        mean = tb.mean_interval(blocks.mean(axis=1), tb.SubGaussian(sd_of_mean(block, phi)), independent=True)
         median = tb.quantile_interval(blocks[:, 0], 0.5, independent=True)
         outcomes.append((False, *(not result.low <= 0 <= result.high for result in (mean, median))))
         lengths.append(block)
@@ -114,8 +119,8 @@ def report(data: Path | None) -> str:
     users = [identifier_row(*case) for case in ((100, 50, 0, 2000), (100, 50, 0.02, 20), (5, 5, 0.9, 50))]
     return f"""# Dependent rows
 
-The [check of the order of rows](../proofs/checks.md#dependence), with `mean_interval` at δ = 0.05. The check's constants
-were chosen with the first row in view. For `flight_delays`, the truth is the mean of the whole file.
+The [check of the order of rows](../proofs/checks.md#dependence), with `mean_interval` at δ = 0.05. The check's
+constants were chosen with the first row in view. For `flight_delays`, the truth is the mean of the whole file.
 
 {table(["Rows", "Runs", "Wrong if unchecked", "Refused", "Accepted and wrong"], power)}
 
@@ -127,7 +132,8 @@ The share of 1,000 samples, each of 2,000 independent rows, that the check refus
 
 ## Blocks
 
-The shortest block that is accepted, on 1,000 AR(1) series for each row. A median uses the first row of each block.
+The shortest block that is accepted, on 1,000 AR(1) series for each row. A mean is given the narrowest assumption
+that is true of its blocks, and a median uses the first row of each block.
 
 {table(["Rows", "φ", "Median block", "No block would do", "Mean wrong", "Median wrong"], blocks)}
 

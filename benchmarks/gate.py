@@ -68,8 +68,8 @@ deviation of the log of a run's time.
 ## A load that comes and goes
 
 How often identical programs with 3% noise are called different, when a load makes runs 1.5 times as long in random
-spells. `bench` looks after each of {PAIRS} pairs. Welch's test looks once, at {PAIRS} runs of one program and then {PAIRS} of the
-other.
+spells. `bench` looks after each of {PAIRS} pairs. Welch's test looks once, at {PAIRS} runs of one program
+and then {PAIRS} of the other.
 
 {table(["Mean length of a spell", "`bench`", "One after the other, and Welch"], map(load_row, (5, 30, 200)))}
 

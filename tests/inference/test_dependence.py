@@ -9,7 +9,7 @@ import pytest
 from scipy import signal
 
 import tailbound as tb
-from tailbound.inference.diagnostics import order_bets
+from tailbound.inference.diagnostics import order_bets, order_scales
 from tailbound.inference.diagnostics.blocks import check_block
 from tailbound.inference.diagnostics.dependence import (
     OrderTrace,
@@ -69,7 +69,8 @@ def test_false_alarms_stay_below_the_level(draw):
     assert sum(bool(refusal(check_order, draw(rng, 2500), "x", false_alarm=0.2)) for _ in range(200)) <= 60
 
 
-def test_the_level_is_divided_among_bets_windows_and_scales():
+def test_the_level_is_divided_among_bets_windows_and_scales(monkeypatch):
+    monkeypatch.setattr(order_scales, "looks_unremarkable", lambda ranks: False)
     window = np.random.default_rng(0).normal(size=1024)
     assert Evidence(1).after(np.zeros(1024)).log_odds == pytest.approx(0, abs=1e-12)
     assert Evidence(1).after(np.zeros(1024)).after(np.zeros(1024)).log_odds == pytest.approx(0, abs=1e-12)
@@ -78,6 +79,11 @@ def test_the_level_is_divided_among_bets_windows_and_scales():
     assert not refusal(trace.check, "x", false_alarm=1.99 * chance)
     assert refusal(trace.check, "x", false_alarm=2.01 * chance)
     assert not refusal(trace.check, "x", false_alarm=3.99 * chance, sorted_ok=False)
+
+
+def test_a_window_that_is_skipped_forfeits_the_wealth():
+    skipped = Evidence(1, windows=1, log_wealth=np.ones(order_bets.BETS)).after(np.arange(1024.0) % 2)
+    assert (skipped.windows, skipped.log_wealth.max()) == (2, -math.inf)
 
 
 def test_ten_days_with_a_small_day_effect_are_refused():
@@ -163,7 +169,9 @@ def test_lengthening_the_block_until_it_is_accepted_is_rarely_wrong(phi):
         x = autoregressive(rng, 1000, phi)
         if block := refusal(check_block, trace_of(x), 2, "x").least_block:
             blocks = x[: 1000 // block * block].reshape(-1, block)
-            results = tb.mean_interval(blocks.mean(axis=1), NORMAL), tb.quantile_interval(blocks[:, 0], 0.5)
+            lags = np.arange(1, block)
+            tightest = tb.SubGaussian(math.sqrt(block + 2 * (block - lags) @ phi**lags) / block)
+            results = tb.mean_interval(blocks.mean(axis=1), tightest), tb.quantile_interval(blocks[:, 0], 0.5)
             wrong += [not result.low <= 0 <= result.high for result in results]
     assert wrong.max() <= 7
 

@@ -1,5 +1,7 @@
 """Bets that each value resembles those just before it. Proof: docs/proofs/checks.md."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,8 +13,10 @@ Ranks = NDArray[np.int64]
 SPANS = np.array([1, 5, 25])
 BOLDNESS = np.array([0.06, 0.25, 0.75])
 BETS = len(SPANS) * len(BOLDNESS)
-# The wealth is read after every 2**_HALVINGS values, which saves most of the logarithms.
-_HALVINGS = 4
+# The wealth is read after so many values, which saves most of the logarithms.
+_STRIDE = 16
+# These trade power for speed: which sums are glanced at, and how many standard errors earn a closer look.
+_GLANCED_LENGTHS, _REMARKABLE = (2, 8, 40), 2.5
 
 
 def centred_ranks(values: Floats) -> Ranks:
@@ -23,6 +27,19 @@ def centred_ranks(values: Floats) -> Ranks:
     ranks = np.empty(len(values), np.int64)
     ranks[order] = (edges[:-1] + edges[1:] - len(values)).repeat(edges[1:] - edges[:-1])
     return ranks
+
+
+def looks_unremarkable(ranks: Ranks) -> bool:
+    """A quick guess that no bet would win much: sums of neighbours vary no more than they do in a random order."""
+    n, totals = len(ranks), ranks.cumsum()
+    variance = int(ranks @ ranks) / n
+    for length in _GLANCED_LENGTHS:
+        if 4 * length <= n:
+            sums = totals[length:] - totals[:-length]
+            standard_error = math.sqrt(2 * (2 * length - 1) * (length - 1) / (3 * length * n))
+            if int(sums @ sums) / len(sums) > length * variance * (1 + _REMARKABLE * standard_error):
+                return False
+    return True
 
 
 def log_gains(ranks: Ranks) -> Floats:
@@ -36,12 +53,12 @@ def log_gains(ranks: Ranks) -> Floats:
     # For validity, no score that is left may lose more than the whole stake.
     np.minimum(stakes, 1 / np.maximum(mean - scores.min(), 1e-9), out=stakes)
     np.maximum(stakes, -1 / np.maximum(scores.max() - mean, 1e-9), out=stakes)
-    returns = np.zeros((len(SPANS), n + -n % 2**_HALVINGS))
+    returns = np.zeros((len(SPANS), n + -n % _STRIDE))
     returns[:, :n] = stakes * (scores - mean)
-    multiples = 1 + np.outer(BOLDNESS, returns).ravel()
-    for _ in range(_HALVINGS):
-        multiples = multiples[::2] * multiples[1::2]
-    return np.log(multiples).reshape(BETS, -1).cumsum(axis=1)
+    # With each stride in a column, the product runs over whole rows, which is much the faster way.
+    multiples = BOLDNESS[:, None, None] * returns.reshape(-1, _STRIDE).T.copy()
+    multiples += 1
+    return np.log(multiples.prod(axis=1)).reshape(BETS, -1).cumsum(axis=1)
 
 
 def _forecasts(scores: Floats) -> Floats:

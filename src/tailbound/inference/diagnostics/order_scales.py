@@ -9,11 +9,14 @@ import numpy as np
 from ...core import checks
 from ...core.arrays import Floats
 from ...core.packing import Record, pack, require, unpack
-from .order_bets import BETS, Ranks, centred_ranks, log_gains
+from .order_bets import BETS, Ranks, centred_ranks, log_gains, looks_unremarkable
 
 WINDOW = 1024
 #: How many values of one scale add up to a value of the next.
 GROWTH = 16
+
+_LOG_SMALL_WEALTH = 2.0
+_NOTHING = np.full(BETS, -np.inf)
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Evidence:
 
     rows: int
     windows: int = 0
-    log_wealth: Floats = field(default_factory=lambda: np.full(BETS, -np.inf))
+    log_wealth: Floats = field(default_factory=lambda: _NOTHING)
     #: The log of the most that the bets ever held together.
     log_peak: float = -math.inf
     #: The ranks in the window that won most, and the log of what its best bet won.
@@ -32,6 +35,9 @@ class Evidence:
     def after(self, window: Floats) -> Self:
         """Each bet is given 1 more before each window, so that early losses do not hide a later dependence."""
         ranks = centred_ranks(window)
+        if self.log_wealth.max() < _LOG_SMALL_WEALTH and looks_unremarkable(ranks):
+            # Skipping a window after a look at it is valid only if the bets forfeit all that they hold.
+            return replace(self, windows=self.windows + 1, log_wealth=_NOTHING)
         gains = log_gains(ranks)
         path = np.logaddexp(self.log_wealth, 0)[:, None] + gains
         most = path.max()
