@@ -16,7 +16,7 @@ UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)
 
 
 def log_wealth_from_the_definition(x, tail, m):
-    levels, biases, depths, log_weights, floor = wealth._ladder(tail, wealth.GENERAL)
+    levels, biases, depths, log_weights, floor = wealth.ladder(tail, wealth.GENERAL)
     assert special.logsumexp(log_weights) <= 1e-12
     logs = []
     for level, bias, depth in zip(levels, biases, depths, strict=True):

@@ -1,98 +1,160 @@
-"""A comparison of two means that holds at every time at once. Proof: docs/proofs/comparison.md."""
+"""A comparison of two means that holds at every time at once. Proofs: docs/proofs/comparison.md and drift.md."""
 
-import math
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
-import numpy as np
-
-from ...assumptions import Tail, shown_tails
+from ...assumptions import Tail, shown_tails, tail_from_dict
 from ...core import checks
 from ...core.arrays import NanPolicy
 from ...core.checks import Side
-from ..sequential.stream import SCALARS, Stream
-from ..sequential.tally import Tally
-from ..sequential.wealth import Wealth
-from .frontier import Staircase
-from .two_sample import Comparison, Sample, Tails, independent_limits, pair_of_tails, verdict_of
+from ...core.errors import TailboundError
+from ...core.packing import Record, require
+from ..diagnostics.split import checked_shares
+from ..sequential.live import Live
+from ..sequential.stream import SCALARS
+from .experiment import ExperimentMonitor
+from .streams import TwoStreams
+from .two_sample import Comparison, Tails, pair_of_tails
 
-# Each side keeps this share of its wealth out of the bets, so that one sample cannot undo all the other has won.
-_CASH = 0.08
 
+class ComparisonMonitor(Live):
+    """A live interval for mean(b) − mean(a): look as often as you like, and stop when you like.
 
-class ComparisonMonitor:
-    """A live interval for mean(b) − mean(a), from two independent streams that may grow at any rates.
+    Without `split`, each of the two independent streams has one mean, and they may grow at any rates; which grows next
+    must not depend on values that were not yet passed in. For pairs, give the differences to a `Monitor`. An update
+    that is refused changes nothing, and threads may share a monitor.
 
-    Which stream grows next must not depend on values that were not yet passed in. For pairs, give the differences
-    to a `Monitor`. An update that is refused changes nothing.
+    Parameters
+    ----------
+    tail : Tail or (Tail, Tail)
+        The assumption for both arms, or one for each. With `split` there is one, about each unit's distance from one
+        fixed centre, so it must allow for the drift and for the effect.
+    delta : float, default 0.05
+        The most probability that any interval that it ever shows is wrong.
+    side : {"two-sided", "upper", "lower"}
+        One side spends all of `delta` on one limit.
+    horizon : int, optional
+        The number of rows, over both arms, at which you plan to stop. From then on the interval is nearly as narrow as
+        if nobody had looked. The rows must then be independent. With `split`, it only tunes the interval for that many.
+    split : mapping, optional
+        The chances with which each unit is given "a" and "b", at random. The means may then move in any way, and the
+        interval is for the average effect over the period observed. For more arms, use `ExperimentMonitor`.
 
+    Raises
+    ------
+    TailboundError
+        If a parameter is out of range.
+
+    Examples
+    --------
     >>> import tailbound as tb
     >>> monitor = tb.ComparisonMonitor(tb.Bounded(0, 1))
     >>> monitor.update(a=[0, 1] * 200, b=[1, 1, 1, 0] * 100)
     >>> monitor.interval.verdict
     'higher'
+    >>> ramped = tb.ComparisonMonitor(tb.Bounded(0, 1), split={"a": 0.9, "b": 0.1})
+    >>> ramped.update(a=[0, 1] * 90, b=[1, 1, 1, 0] * 5)
+    >>> ramped.update(a=[0, 1] * 400, b=[1, 1, 1, 0] * 200, split={"a": 0.5, "b": 0.5})
+    >>> ramped.interval.verdict
+    'higher'
     """
 
-    def __init__(self, tail: Tails, delta: float = 0.05, *, side: Side = "two-sided") -> None:
-        self._a, self._b = map(Stream, pair_of_tails(tail))
-        self._log_alpha = checks.log_level(delta, side)
-        self._delta, self._side = float(delta), side
-        # The two wealths are valid together only if they are taken at the same moment.
-        self._moment = self._a.tally, self._b.tally
-        self._solved: Comparison | None = None
-
-    def update(self, a: Any = None, b: Any = None, *, nan_policy: NanPolicy = "raise") -> None:
-        """Takes in a value or a batch for either stream, or for both."""
-        given = [each for each in ((self._a, a, "a"), (self._b, b, "b")) if each[1] is not None]
-        if all(type(x) in SCALARS and s.least <= x <= s.greatest and len(s.buffer) < s.room for s, x, _ in given):
-            for stream, value, _ in given:
-                stream.buffer.append(float(value))
+    def __init__(
+        self,
+        tail: Tails,
+        delta: float = 0.05,
+        *,
+        side: Side = "two-sided",
+        horizon: int | None = None,
+        split: Mapping[str, float] | None = None,
+    ) -> None:
+        super().__init__(delta, side, horizon)
+        self._tails = pair_of_tails(tail)
+        self._streams: TwoStreams | ExperimentMonitor
+        if split is None:
+            self._streams = TwoStreams(self._tails, self.delta, self.side, self.horizon)
             return
-        for commit in [stream.prepare(data, name, nan_policy) for stream, data, name in given]:
-            commit()
-        if self._a.shown.n > self._moment[0].n or self._b.shown.n > self._moment[1].n:
-            self._moment, self._solved = (self._a.everything(), self._b.everything()), None
+        if checked_shares(split).keys() != {"a", "b"}:
+            checks.refuse("split", split, "a share for 'a' and one for 'b' (ExperimentMonitor takes any labels)")
+        if self._tails[0] != self._tails[1]:
+            raise TailboundError("With a split, one assumption must cover both arms, about one centre. Give just one.")
+        self._streams = ExperimentMonitor(self._tails[0], split, delta, baseline="a", side=side, horizon=horizon)
+
+    @property
+    def tail(self) -> Tail | tuple[Tail, ...]:
+        """The assumption, or a's and b's if they differ."""
+        return shown_tails(self._tails)
+
+    @property
+    def split(self) -> dict[str, float] | None:
+        """The chances that the next unit is taken to have, or None."""
+        return self._streams.split if isinstance(self._streams, ExperimentMonitor) else None
+
+    @property
+    def drift(self) -> bool:
+        """Whether the interval is about the period observed, as it is with a split."""
+        return self.split is not None
+
+    @property
+    def n(self) -> int:
+        """The number of rows taken in, over both arms."""
+        with self._lock:
+            return self._streams.n
+
+    @property
+    def next_refresh(self) -> int:
+        """The least count at which the limits can next change."""
+        with self._lock:
+            return self._streams.next_refresh
 
     @property
     def interval(self) -> Comparison:
-        """The comparison as of the last update in which a stream's count reached a checkpoint, 2% apart."""
-        if self._solved is None:
-            self._solved = self._solve()
-        return replace(self._solved, n_a=self._a.n, n_b=self._b.n, omitted=self._a.omitted + self._b.omitted)
+        """The comparison: with a split, as of now; otherwise as of the last time that an arm had grown by 2%."""
+        with self._lock:
+            streams = self._streams
+            return streams.interval() if isinstance(streams, TwoStreams) else streams.comparisons["b"]
 
-    def _solve(self) -> Comparison:
-        a, b = self._sample(self._a, self._moment[0], -1), self._sample(self._b, self._moment[1], 1)
-        threshold = -self._log_alpha - 2 * math.log(_CASH)
-        low, high, relative = independent_limits(a, b, threshold, self._side)
-        return Comparison(
-            estimate=b.above.estimate - a.above.estimate,
-            low=low,
-            high=high,
-            relative=relative,
-            verdict=verdict_of(low, high),
-            n_a=self._a.n,
-            n_b=self._b.n,
-            paired=False,
-            side=self._side,
-            delta=self._delta,
-            tail=shown_tails([self._a.tail, self._b.tail]),
-            method="betting",
-            _premise="rows come in the order in which they arrived, each with its stream's mean given all before it",
-        )
+    def update(
+        self, a: Any = None, b: Any = None, *, split: Mapping[str, float] | None = None, nan_policy: NanPolicy = "raise"
+    ) -> None:
+        """Takes in a value or a batch for either arm, or for both.
 
-    def _sample(self, stream: Stream, tally: Tally, sign: int) -> Sample:
-        unused = {"two-sided": 0, "lower": -sign, "upper": sign}[self._side]
-        mean = tally.mean if tally.n else math.nan
-        above = tally.wealth_above(stream.tail) if tally.n and unused != 1 else None
-        below = tally.wealth_below(stream.negated_tail) if tally.n and unused != -1 else None
-        return Sample(self._staircase(above, stream.tail, mean), self._staircase(below, stream.negated_tail, -mean))
+        With a split, one call holds every unit, of both arms, up to a time that was chosen without seeing them. Keep
+        the first batch small: nothing is yet known to measure it against, so it costs width, or is left out of the
+        period. `split` gives new chances, for these rows and later ones.
+        """
+        with self._lock:
+            streams = self._streams
+            if isinstance(streams, TwoStreams):
+                if split is not None:
+                    raise TailboundError("This monitor began without a split, so it cannot follow one. Start a new one.")
+                streams.update(a, b, nan_policy)
+            elif b is None and type(a) in SCALARS:
+                streams.update(a, "a", split=split, nan_policy=nan_policy)
+            elif a is None and type(b) in SCALARS:
+                streams.update(b, "b", split=split, nan_policy=nan_policy)
+            else:
+                batches = {label: batch for label, batch in (("a", a), ("b", b)) if batch is not None}
+                streams.update_unordered(batches, split=split, nan_policy=nan_policy)
 
-    def _staircase(self, wealth: Wealth | None, tail: Tail, mean: float) -> Staircase:
-        if wealth is None:
-            return Staircase.flat(tail.support[0], mean)
-        log_odds = math.log((1 - _CASH) / _CASH)
-        limit = wealth.limit(self._log_alpha + math.log(_CASH * (1 - _CASH)))
-        return Staircase(lambda m: float(np.logaddexp(0, log_odds + wealth.log_wealth(m))), min(limit, mean), mean)
+    def to_state(self) -> Record:
+        """Everything that the monitor holds, as strict JSON. `tb.save` writes it to a file."""
+        with self._lock:
+            return self._streams.to_state() | self._settings()
+
+    @classmethod
+    def from_state(cls, record: Record) -> Self:
+        """The monitor that `to_state` described."""
+        randomised = "streams" not in record
+        a, b = (tail_from_dict(each["tail"]) for each in ([record["stream"]] * 2 if randomised else record["streams"]))
+        monitor = cls((a, b), record["delta"], side=record["side"], horizon=record.get("horizon"))
+        if randomised:
+            monitor._streams = ExperimentMonitor.from_state(record)
+            require(monitor._streams.baseline == "a" and set(monitor._streams.labels) == {"a", "b"}, "labels")
+        elif isinstance(monitor._streams, TwoStreams):
+            monitor._streams.restore(record)
+        monitor.metadata = dict(record.get("metadata", {}))
+        return monitor
 
     def __repr__(self) -> str:
         return f"ComparisonMonitor: {self.interval}"

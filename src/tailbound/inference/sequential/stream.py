@@ -3,13 +3,17 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from ...assumptions import Tail
+from ...assumptions import Tail, tail_from_dict
+from ...assumptions.saved import tail_to_state
+from ...core import checks
 from ...core.arrays import Floats, NanPolicy, as_batch, drop_missing
-from ...core.errors import FALSE_ALARM, AssumptionViolated
+from ...core.errors import FALSE_ALARM, AssumptionViolated, Remedy
+from ...core.packing import Record, pack, require, unpack
 from ...core.text import exact, round_up
 from ..diagnostics.contradiction import check_support, check_tail, contradicted, too_far_apart
 from .tally import Tally
@@ -19,7 +23,7 @@ SCALARS = frozenset({float, int, bool, np.float64, np.int64, np.bool_})
 MOST_BUFFERED = 8192
 FIRST_LOOK = 8
 # The range, the tail counts and the drift of the mean each get a third of the false-alarm probability.
-_SHARE = FALSE_ALARM / 3
+CHECK_SHARE = FALSE_ALARM / 3
 
 
 def every_two_percent(n: int) -> int:
@@ -29,11 +33,18 @@ def every_two_percent(n: int) -> int:
 class Stream:
     """`shown` is the tally at the last checkpoint, and is the same however the rows were batched.
 
-    A caller may append a value to `buffer` itself, if `least <= value <= greatest` and `len(buffer) < room`.
+    It is refused, with these `remedies`, once no one mean fits it. Its owner holds the lock.
     """
 
-    def __init__(self, tail: Tail, schedule: Callable[[int], int] = every_two_percent) -> None:
-        self.tail, self.negated_tail, self.schedule = tail, tail.scaled(-1), schedule
+    def __init__(
+        self,
+        tail: Tail,
+        schedule: Callable[[int], int] = every_two_percent,
+        *,
+        remedies: tuple[Remedy, ...] = (),
+    ) -> None:
+        self.tail, self.negated_tail, self.schedule = tail, tail.mirrored, schedule
+        self.remedies = remedies
         self.tally = self.shown = Tally.empty(tail)
         self.buffer: list[float] = []
         self.room = 0
@@ -67,10 +78,25 @@ class Stream:
         return self.tally.extended(np.array(self.buffer)) if self.buffer else self.tally
 
     def add(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> None:
-        self.prepare(data, name, nan_policy)()
+        if not self.add_quickly(data, name):
+            self.prepare(data, name, nan_policy)()
+
+    def add_quickly(self, value: Any, name: str) -> bool:
+        """Takes in a plain number within the range seen so far. For anything else, does nothing and returns False."""
+        if not self._is_familiar(value):
+            return False
+        self.buffer.append(float(value))
+        if len(self.buffer) > self.room:
+            self.flush(name)
+        return True
+
+    def _is_familiar(self, value: Any) -> bool:
+        return type(value) in SCALARS and self.least <= value <= self.greatest
 
     def prepare(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a value or a batch without changing the stream, and returns the step that takes it in."""
+        if self._is_familiar(data) and len(self.buffer) < self.room:
+            return partial(self.add, data, name)
         column = as_batch(data, name)
         values, after = column, copy.copy(self)
         if len(column) and not self.least <= column.min() <= column.max() <= self.greatest:
@@ -98,7 +124,7 @@ class Stream:
             self.tally = self.tally.extended(values)
 
     def flush(self, name: str) -> None:
-        """Takes in a buffer that the caller has filled one past `room`; on an error, only its last value is refused."""
+        """Takes in a buffer that is filled one past `room`; on an error, only its last value is refused."""
         try:
             if self.tally.n + len(self.buffer) < self.next_look:
                 self._advance(np.array(self.buffer), name)
@@ -118,7 +144,7 @@ class Stream:
         """The extremes with these values included, unless n rows cannot lie so far apart."""
         least, greatest = float(values.min(initial=self.least)), float(values.max(initial=self.greatest))
         if greatest - least > 2 * self.tail.noise_scale:
-            reach = float(self.tail.inverse_log_survival(math.log(_SHARE / n / (n + 1))))
+            reach = float(self.tail.inverse_log_survival(math.log(CHECK_SHARE / n / (n + 1))))
             if too_far_apart(least, greatest, reach):
                 finding = (
                     f"with the earlier values they run from {exact(least)} to {exact(greatest)}, more than twice "
@@ -143,8 +169,8 @@ class Stream:
 
     def _look(self, name: str) -> None:
         looks = (self.next_look // FIRST_LOOK).bit_length()
-        check_tail(self.shown.bins, self.tail, _SHARE / (looks * (looks + 1)), name)
-        log_alpha = math.log(_SHARE / 2)
+        check_tail(self.shown.bins, self.tail, CHECK_SHARE / (looks * (looks + 1)), name)
+        log_alpha = math.log(CHECK_SHARE / 2)
         low = max(self.survivors[0], self.shown.wealth_above(self.tail).limit(log_alpha, tolerance=0.5))
         high = min(self.survivors[1], -self.shown.wealth_below(self.negated_tail).limit(log_alpha, tolerance=0.5))
         if low > high:
@@ -152,6 +178,40 @@ class Stream:
             raise AssumptionViolated(
                 f"No one mean fits the first {self.shown.n:,} values{whose}: the mean has moved, the rows are not "
                 "in the order in which they arrived, or the tail is heavier than stated. For sorted rows, use a "
-                "fixed-n interval; after a real change, start again."
+                "fixed-n interval; after a real change, start again.",
+                *self.remedies,
             )
         self.survivors, self.next_look = (low, high), 2 * self.next_look
+
+    def to_state(self) -> Record:
+        return {
+            "tail": tail_to_state(self.tail),
+            "rows": self.n,
+            "omitted": self.omitted,
+            "tally": self.tally.to_state(),
+            "shown": self.shown.to_state(),
+            "buffer": pack(self.buffer),
+            "next_look": self.next_look,
+            "survivors": pack(self.survivors),
+        }
+
+    @classmethod
+    def from_state(cls, record: Record, schedule: Callable[[int], int] = every_two_percent) -> Self:
+        stream = cls(tail_from_dict(record["tail"]), schedule)
+        stream.restore(record)
+        return stream
+
+    def restore(self, record: Record) -> None:
+        """Gives an empty stream the rows that `to_state` described."""
+        self.tally, self.shown = Tally.from_state(record["tally"]), Tally.from_state(record["shown"])
+        self.buffer = unpack(record["buffer"]).tolist()
+        self.omitted = checks.count("omitted", record["omitted"], 0)
+        self.next_look = checks.count("next_look", record["next_look"], FIRST_LOOK)
+        low, high = unpack(record["survivors"], math.inf).tolist()
+        self.survivors = low, high
+        self.settle()
+        require(self.shown.n <= self.tally.n and len(self.buffer) <= self.room and self.n == record["rows"], "counts")
+        if self.n:
+            bins = self.everything().bins
+            self.least, self.greatest = float(bins.lows[0]), float(bins.highs[-1])
+            require(self.tail.support[0] <= self.least <= self.greatest <= self.tail.support[1], "range")

@@ -2,11 +2,14 @@
 
 import math
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from ...assumptions import Tail
+from ...core import checks
 from ...core.arrays import Floats
+from ...core.packing import Record, pack, unpack
 from ..summaries.bins import Bins, Layout
 from .wealth import GENERAL, Atoms, Prior, Wealth
 
@@ -69,3 +72,13 @@ class Tally:
     def wealth_below(self, negated_tail: Tail, prior: Prior = GENERAL) -> Wealth:
         """The wealth of the negated rows."""
         return Wealth(self.folded.negated_atoms.joined(-self.recent), negated_tail, prior)
+
+    def to_state(self) -> Record:
+        bins, layout = self.folded.bins, self.folded.layout
+        return {"bins": bins.to_state(), "origin": layout.origin, "factor": layout.factor, "recent": pack(self.recent)}
+
+    @classmethod
+    def from_state(cls, record: Record) -> Self:
+        bins, recent = Bins.from_state(record["bins"]), unpack(record["recent"])
+        origin, factor = checks.finite("origin", record["origin"]), checks.positive("factor", record["factor"])
+        return cls(Folded(bins, Layout(CAPACITY, origin, factor)), recent, int(bins.counts.sum()) + len(recent))

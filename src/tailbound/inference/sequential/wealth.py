@@ -14,7 +14,7 @@ from ..summaries.bins import Bins
 _BETS = 80
 _RATIO = 1.5
 # The share of its wealth that a bet loses on a row at its clipping level.
-_BOLDNESS = 0.9
+BOLDNESS = 0.9
 _FIRST_PRICE = 0.12
 _TOLERANCE = 0.01
 
@@ -72,7 +72,7 @@ class Atoms(NamedTuple):
         )
 
 
-class _Ladder(NamedTuple):
+class Ladder(NamedTuple):
     """Bet j clips at levels[j], pays biases[j] for that, and can lose at most depths[j] on one row."""
 
     levels: Floats
@@ -83,20 +83,21 @@ class _Ladder(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _ladder(tail: Tail, prior: Prior) -> _Ladder:
+def ladder(tail: Tail, prior: Prior = GENERAL) -> Ladder:
+    """The bets, which depend on the assumption alone."""
     rungs = np.arange(_BETS)
     levels = tail.clip_level(_FIRST_PRICE) * _RATIO**rungs
     biases = tail.shortfall(levels)
     weights = (1 + prior.head / 2.0**rungs) / (1 + (rungs / prior.knee) ** 4)
     depths = np.maximum.accumulate(levels + biases)
-    return _Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0])
+    return Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0])
 
 
 class Wealth:
     """The wealth from betting that the mean is above m. It falls as m grows."""
 
     def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
-        self._atoms, self._tail, self._ladder = atoms, tail, _ladder(tail, prior)
+        self._atoms, self._tail, self._ladder = atoms, tail, ladder(tail, prior)
         self._n, self.mean, self._scatter = atoms.moments()
         # Timid bets add next to nothing, and leaving bets out is safe.
         shallowest = float(self._ladder.depths[0])
@@ -113,9 +114,9 @@ class Wealth:
 
     def limit(self, log_alpha: float, tolerance: float = _TOLERANCE) -> float:
         """A value at and below which the wealth is at least 1/α for every mean."""
-        ladder, greatest = self._ladder, self._atoms.greatest
+        greatest = self._atoms.greatest
         sure = self._tail.least_mean(greatest)
-        if not (self._near > 0 and math.isfinite(ladder.depths[0])):
+        if not (self._near > 0 and math.isfinite(self._ladder.depths[0])):
             return sure
 
         def shortage(m: float) -> tuple[float, float]:
@@ -132,7 +133,7 @@ class Wealth:
         """Where the best single bet, expanded to second order, has won enough."""
         _, biases, depths, log_weights, floor = self._ladder
         bets, n = slice(self._bets), self._n
-        stakes = (_BOLDNESS * depths[0] / self._near) / depths[bets]
+        stakes = (BOLDNESS * depths[0] / self._near) / depths[bets]
         needed = np.expm1((-log_alpha - 0.8 - log_weights[bets]) / n)
         margins = needed / stakes + stakes * (self._scatter / (2 * n))
         if self._near < depths[0]:
@@ -144,14 +145,14 @@ class Wealth:
         points, weights, lows, _ = self._atoms
         levels, biases, depths, log_weights, floor = self._ladder
         bets, height, shallowest = self._bets, m - floor, float(depths[0])
-        stakes = (_BOLDNESS * max(1, shallowest / height)) / depths[:bets]
+        stakes = (BOLDNESS * max(1, shallowest / height)) / depths[:bets]
         returns = np.multiply.outer(stakes, points - m)
         # Bets that are deep enough to reach the floor need no clipping.
         clipping = bets if math.isinf(height) else min(bets, int(depths.searchsorted(height)))
         if clipping:
             clipped = returns[:clipping]
             clipped -= (stakes[:clipping] * biases[:clipping])[:, None]
-            np.copyto(clipped, -_BOLDNESS, where=lows - m < -levels[:clipping, None])
+            np.copyto(clipped, -BOLDNESS, where=lows - m < -levels[:clipping, None])
         logs = np.log1p(returns) @ weights + log_weights[:bets]
         top = float(logs.max())
         shares = np.exp(logs - top)
