@@ -173,7 +173,9 @@ class ExperimentMonitor(Live):
         with self._lock:
             shares = self._ramp(split)
             try:
-                self._rows.prepare(np.concatenate([[], *columns]), arms, "x", nan_policy, ordered=False, shares=shares)()
+                self._rows.prepare(
+                    np.concatenate([[], *columns]), arms, "x", nan_policy, ordered=False, shares=shares
+                )()
             except TailboundError:
                 # If one value is at fault, say which row of which batch it is.
                 for label, column in zip(batches, columns, strict=True):

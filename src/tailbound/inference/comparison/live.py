@@ -127,7 +127,9 @@ class ComparisonMonitor(Live):
             streams = self._streams
             if isinstance(streams, TwoStreams):
                 if split is not None:
-                    raise TailboundError("This monitor began without a split, so it cannot follow one. Start a new one.")
+                    raise TailboundError(
+                        "This monitor began without a split, so it cannot follow one. Start a new one."
+                    )
                 streams.update(a, b, nan_policy)
             elif b is None and type(a) in SCALARS:
                 streams.update(a, "a", split=split, nan_policy=nan_policy)

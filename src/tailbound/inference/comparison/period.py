@@ -54,7 +54,7 @@ class PeriodComparison(Comparison):
         """What is assumed besides the tail."""
         dropped = "; a value is as likely to be missing in every arm" if self.omitted else ""
         return (
-            f"each {self.row} got its arm at random, with the stated chances, whatever came before; all of them come in "
+            f"each {self.row} got its arm at random, with the stated chances, whatever came before; all come in "
             f"time order, or in batches cut without seeing them{dropped}; and each, in any arm and given those before "
             f"it, {ABOUT_ONE_CENTRE}"
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Guarded:
-    """Gives `_lock`, for every public method to hold. A copy or a pickle is taken between updates, with its own lock."""
+    """Gives `_lock`, for every public method to hold. A copy or pickle is taken between updates, with its own lock."""
 
     def __init__(self) -> None:
         # Re-entrant, so that a signal handler can read what its own thread holds.

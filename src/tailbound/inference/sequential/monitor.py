@@ -12,8 +12,8 @@ from ...core.checks import Side
 from ...core.errors import TailboundError
 from ...core.packing import Record
 from ..interval import MeanInterval
-from .live import Live
 from .drift.mean import PeriodMean
+from .live import Live
 from .population import PopulationSequence
 from .steady import SteadyMean
 

@@ -14,7 +14,7 @@ LEVELS: Floats = POINTS[(POINTS > 2.0**-9) & (POINTS <= FURTHEST)][::2]
 STAKES: Floats = BOLDNESS / LEVELS
 
 # These tune the width only. Weight is nearly even over this many bets from the first, and then falls away.
-_KNEE = 14
+_KNEE = 17
 # A horizon moves this share of the weight to the levels around the one that suits it, within a factor of about two.
 _PLANNED_SHARE = 2 / 3
 _PLANNED_SPREAD = 0.7

@@ -115,7 +115,9 @@ class PeriodLimits:
         # Bets matter up to the root of the scores' squares, or to the depth that clears the centre at the least share.
         least_share = 2 ** -(max(step for _, step in self._tally.guesses) / SHARE_STEPS)
         clear = first_level + sum(abs(self._centres[sign]) for _, sign in terms)
-        deepest = _TIMID * max(math.sqrt(float(scores @ POINTS**2)), clear * math.sqrt(self._period) ** 0.5 / least_share)
+        deepest = _TIMID * max(
+            math.sqrt(float(scores @ POINTS**2)), clear * math.sqrt(self._period) ** 0.5 / least_share
+        )
         return Bets(scores, prior(first_level, planned_level), deepest)
 
     def _biases(self, terms: Terms, levels: Floats) -> Floats:

@@ -21,7 +21,7 @@ def check_running_split(counts: Floats, chances: Floats, labels: Sequence[Hashab
     if log_wealths.max() >= math.log(log_wealths.size / CHECK_SHARE):
         arm = int(log_wealths.max(axis=1).argmax())
         raise AssumptionViolated(
-            f"The arms' sizes contradict the split: {labels[arm]!r} has {counts[arm]:,.0f} of the first {n:,.0f} units, "
+            f"The arms' sizes contradict the split: {labels[arm]!r} has {counts[arm]:,.0f} of the first {n:,.0f}, "
             f"where random assignment gives about {chances[arm]:,.0f}. Units must come in time order, with all arms "
             "mixed. If they do, some were lost or assigned unevenly, which can bias every result: check the assignment "
             "and the logging, and state the split again whenever it changes."

@@ -163,7 +163,7 @@ _ARRAYS = ("window", "counts", "chances", "left_out", "scores")
 
 
 def _first_guess(values: Floats, tail: Tail) -> tuple[float | None, float]:
-    """A known end to use as the guess for a first batch, or None to leave the batch out; and that choice's share of δ."""
+    """A known end as the guess for a first batch, or None to leave the batch out; and that choice's share of δ."""
     ends = [end for end in tail.support if math.isfinite(end)]
     if not ends:
         return None, 1.0
