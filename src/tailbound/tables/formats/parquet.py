@@ -1,0 +1,100 @@
+"""Parquet, a few row groups at a time.
+
+Arrow reads it, since it hands over labels as a dictionary and knows the types that frames write, such as durations.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .. import arrow, part
+from ..part import HEAD_ROWS, Cells, Part, Piece
+from ..sources import File
+from . import typed
+
+Leaf = tuple[typed.Path, pa.Field]
+_HEADS_AT_ONCE = 64
+
+
+def _open(path: Path, metadata: pq.FileMetaData | None = None, leaves: Sequence[Leaf] = ()) -> pq.ParquetFile:
+    texts = [path[0] for path, field in leaves if len(path) == 1 and arrow.is_text(field.type)]
+    # Given a name, PyArrow would take one that looks like an address for a remote store.
+    handle = pa.OSFile(str(path))
+    return pq.ParquetFile(handle, metadata=metadata, read_dictionary=texts, buffer_size=1 << 20, pre_buffer=False)
+
+
+def _names(leaves: Sequence[Leaf]) -> list[str]:
+    return list(dict.fromkeys(path[0] for path, _ in leaves))
+
+
+def open_parquet(source: File) -> Part:
+    path = source.plain_path()
+    with _open(path) as file:
+        metadata, leaves = file.metadata, list(typed.leaves(file.schema_arrow))
+
+    def batches(size: int, groups: Sequence[int] | None, columns: Sequence[int]) -> Iterator[dict[int, pa.Array]]:
+        chosen = [leaves[column] for column in columns]
+        with _open(path, metadata, chosen) as file:
+            for batch in file.iter_batches(size, groups, _names(chosen), use_threads=False):
+                yield {column: typed.leaf(pa.Table.from_batches([batch]), *leaves[column]) for column in columns}
+
+    heads: dict[int, pa.Array] = {}
+
+    def head(column: int) -> list[object]:
+        if column not in heads and metadata.num_rows:
+            # Opening the file costs much in a wide table.
+            count = _HEADS_AT_ONCE if len(leaves) > _HEADS_AT_ONCE and heads else 1
+            heads.update(next(batches(HEAD_ROWS, None, range(column, min(column + count, len(leaves))))))
+        return typed.head_of(heads[column]) if metadata.num_rows else []
+
+    def pieces(columns: Sequence[int]) -> Iterator[Piece]:
+        size = max(part.PIECE_CELLS // max(len(columns) // 4, 1), 1)
+        for groups, rows in _runs(metadata, size):
+            if source.is_plain and len(rows) <= 2 * size:
+                yield _RowGroups(path, metadata, groups, {column: leaves[column] for column in columns}, rows)
+                continue
+            # A row group may hold the whole file, and then only a stream keeps the memory small.
+            for batch in batches(size, groups, columns):
+                count = len(batch[columns[0]])
+                yield typed.Arrays(batch, rows[:count])
+                rows = rows[count:]
+
+    notes = typed.duration_notes(field for _, field in leaves)
+    return Part(source.name, [".".join(path) for path, _ in leaves], head, pieces, notes)
+
+
+def _runs(metadata: pq.FileMetaData, size: int) -> Iterator[tuple[list[int], range]]:
+    """Runs of row groups with about `size` rows or more, and the numbers of those rows."""
+    groups: list[int] = []
+    start = stop = 1
+    for group in range(metadata.num_row_groups):
+        if count := metadata.row_group(group).num_rows:
+            groups.append(group)
+            stop += count
+        if groups and (2 * (stop - start) >= size or group == metadata.num_row_groups - 1):
+            yield groups, range(start, stop)
+            groups, start = [], stop
+
+
+@dataclass(frozen=True)
+class _RowGroups(Piece):
+    path: Path
+    metadata: pq.FileMetaData
+    groups: list[int]
+    leaves: dict[int, Leaf]
+    rows: range
+
+    def read(self, columns: Sequence[int]) -> Cells:
+        chosen = [self.leaves[column] for column in columns]
+        with _open(self.path, self.metadata, chosen) as file:
+            table = file.read_row_groups(self.groups, _names(chosen), use_threads=False)
+        return Cells([typed.leaf(table, *each) for each in chosen])
+
+    def count(self) -> int:
+        return len(self.rows)
+
+    def row_number(self, index: int) -> int:
+        return self.rows[index]

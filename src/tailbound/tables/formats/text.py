@@ -1,0 +1,134 @@
+"""A file's bytes as blocks of text that end at the end of a row. DuckDB reads only UTF-8 with one kind of line end."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.errors import TailboundError
+from .. import arrow
+from ..part import HEAD_ROWS, Hints, Piece, row_error
+from ..sources import File
+
+BLOCK_BYTES = 1 << 22
+LONGEST_ROW = 1 << 24
+_SNIFFED_BYTES = 1 << 16
+_HEAD_CHARACTERS = 1 << 21
+# A line with a cell that starts like a number, whatever the encoding.
+_LINE_OF_DATA = re.compile(rb"(?i)(?:^|[\s,;|:\"\xbf\xfe\xff])[-+.$]*(?:\d|true|false|(?:yes|no|t|f)\b).*[\r\n]")
+
+
+def first_bytes(file: File, hints: Hints) -> bytes:
+    """The start of the file. A live pipe is waited for only until it has shown a row of data."""
+    with file.open() as stream:
+        if not (hints.live and file.is_pipe):
+            return stream.read(_SNIFFED_BYTES)
+        start = b""
+        while len(start) < _SNIFFED_BYTES and (more := stream.read1(_SNIFFED_BYTES)):
+            start += more
+            lines = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1].replace(b"\0", b"")
+            if _LINE_OF_DATA.search(lines) or re.match(rb"\s*\{.*\}\s*\n", lines):
+                break
+        return start
+
+
+def _encoding_of(start: bytes) -> str:
+    if start.isascii() and b"\0" not in start:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # The library takes its sample for a whole file, so the sample must not stop inside a character.
+    whole = re.match(rb"(?s)(?:..)*.[\0-\x7f]", start) if len(start) >= _SNIFFED_BYTES else None
+    candidates = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+    matches = from_bytes(whole[0] if whole else start, cp_isolation=candidates, preemptive_behaviour=False, threshold=1)
+    # The best comes first, but in a tiny file it may outscore UTF-8, which other text hardly ever passes for.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+    return "utf_8" if match is None else match.encoding
+
+
+def decoded(file: File, hints: Hints, size: int, last_time: bool = False) -> Iterator[str]:
+    """The text, with line feeds for line ends. Bytes that do not decode become U+FFFD."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(hints.encoding or "")("replace"), True)
+    with file.open(last_time) as stream:
+        read = stream.read1 if hints.live and file.is_pipe else stream.read
+        yield decoder.decode(read(size)).removeprefix("\ufeff")
+        while block := read(size):
+            yield decoder.decode(block)
+    yield decoder.decode(b"", final=True)
+
+
+def opening_text(file: File, hints: Hints) -> tuple[str, Hints]:
+    """The leading lines, and the hints with the encoding filled in."""
+    start = first_bytes(file, hints)
+    hints = replace(hints, encoding=hints.encoding or _encoding_of(start))
+    if hints.live and file.is_pipe:
+        text = re.sub("\r\n?", "\n", start.decode(hints.encoding or "", "replace")).removeprefix("\ufeff")
+        return text[: end_of_last_line(text)] or text, hints
+    text = ""
+    for block in decoded(file, hints, _SNIFFED_BYTES):
+        text += block
+        is_long = len(text) > _HEAD_CHARACTERS and (len(text) > LONGEST_ROW or text.count("\n") > 10)
+        if is_long or (len(text) <= _HEAD_CHARACTERS and text.count("\n") > 2 * HEAD_ROWS):
+            return text[: end_of_last_line(text)] or text, hints
+    return (text[: end_of_last_line(text)] if hints.hold_last_line and not file.is_pipe else text), hints
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError, TypeError):
+        raise TailboundError(f"The encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252.") from None
+
+
+def end_of_last_line(text: str) -> int:
+    return text.rfind("\n") + 1
+
+
+def whole_rows(
+    file: File, hints: Hints, notes: list[str], skip: int = 0, end_of_last_row: Callable[[str], int] = end_of_last_line
+) -> Iterator[tuple[int, str]]:
+    """The text after `skip` lines, cut only between rows, with the number of each block's first line."""
+    line, rest = 1, ""
+    for block in decoded(file, hints, BLOCK_BYTES, last_time=hints.live):
+        rest += block
+        while line <= skip and "\n" in rest:
+            line, rest = line + 1, rest.partition("\n")[2]
+        if len(rest) > LONGEST_ROW and not end_of_last_row(rest[:LONGEST_ROW]):
+            problem = f"this row is over {LONGEST_ROW:,} characters long. Look for a quote left open."
+            raise row_error(file.name, line, problem)
+        if end := end_of_last_row(rest):
+            yield line, rest[:end]
+            line, rest = line + rest.count("\n", 0, end), rest[end:]
+    if rest and hints.hold_last_line and not file.is_pipe:
+        notes.append(f"Row {line} of {file.name} has no line end yet, so it was held back as unfinished.")
+    elif rest and line > skip:
+        yield line, rest.removesuffix("\n") + "\n"
+
+
+def lines_of(data: bytes) -> tuple[pa.Array, arrow.Indices]:
+    """The lines, each with its end, and where each starts."""
+    offsets = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+    return arrow.from_bytes(data, offsets), offsets[:-1]
+
+
+@dataclass(frozen=True)
+class Lines(Piece):
+    """A piece of a text format."""
+
+    source: str
+    first_line: int
+    text: str
+
+    def mentions(self, word: str) -> bool:
+        return word[0] in self.text and word in self.text
+
+    def halves(self) -> tuple[Self, Self] | None:
+        if (count := self.text.count("\n") // 2) == 0:
+            return None
+        rest = self.text.split("\n", count)[-1]
+        return replace(self, text=self.text[: -len(rest)]), replace(self, first_line=self.first_line + count, text=rest)

@@ -1,0 +1,137 @@
+"""A sheet of an .xlsx workbook, with formulas at the values that were saved. DuckDB's reader is a download."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from ...core.errors import Remedy, TailboundError
+from .. import part
+from ..names import name_key
+from ..part import HEAD_ROWS, Hints, Part, Piece, row_error
+from ..sources import File
+from ..spelling import PADDING, is_quantity
+from .frames import as_cell, from_objects
+from .header import Row, find_header
+from .typed import Arrays
+
+MOST_CELLS = 20_000_000
+_HEAD_CELLS = 100_000
+
+
+class _Uncalculated(float):
+    """The cell of a formula that no spreadsheet has worked out. It counts as a number until it is read."""
+
+
+@contextmanager
+def _opened(path: Path, name: str, formulas: bool = False) -> Iterator[Any]:
+    try:
+        with path.open("rb") as stream:
+            # openpyxl warns of styles and extensions that it drops, none of which holds a value.
+            with warnings.catch_warnings(action="ignore"):
+                book = openpyxl.load_workbook(stream, read_only=True, data_only=not formulas)
+            yield book
+    except TailboundError:
+        raise
+    except Exception as error:  # A damaged workbook fails in its zip, its XML or any of openpyxl's validators.
+        raise TailboundError(
+            f"Cannot read {name} as an .xlsx workbook: {error!s:.200}. Unpack it if it is an archive, or save it again."
+        ) from None
+
+
+def open_workbook(file: File, hints: Hints) -> Part:
+    path, name = file.plain_path(), file.name
+    with _opened(path, name) as book:
+        sheet = _choose_sheet(book.worksheets, name, hints.sheet)
+        title, has_others = sheet.title, len(book.worksheets) > 1
+        has_formulas, all_zero = _survey(path, sheet._worksheet_path, name)
+
+    def rows() -> Iterator[tuple[int, list[Any]]]:
+        with _opened(path, name) as book, _opened(path, name, formulas=True) as unworked:
+            formulas = _cells(unworked[title]) if has_formulas else repeat(())
+            for number, (cells, sources) in enumerate(zip(_cells(book[title]), formulas, strict=False), 1):
+                values = [as_cell(cell.value) for cell in cells]
+                for column, source in enumerate(sources):
+                    is_empty = values[column] is None and cells[column].data_type == "n"
+                    if source.data_type == "f" and (is_empty or all_zero):
+                        values[column] = _Uncalculated()
+                yield number, values
+
+    leading, size = {}, 0
+    for number, values in islice(rows(), HEAD_ROWS):
+        leading[number] = values
+        if (size := size + len(values)) > _HEAD_CELLS and number > 60:
+            break
+    texts = [["" if value is None else str(value) for value in values] for values in leading.values()]
+    width = max((column + 1 for cells in texts for column, cell in enumerate(cells) if cell.strip()), default=0)
+    header = find_header([Row(at, (cells + [""] * width)[:width]) for at, cells in enumerate(texts, 1)], hints, name)
+
+    def head(column: int) -> list[Any]:
+        return [_at(leading[row.number], column) for row in header.body]
+
+    def pieces(columns: Sequence[int]) -> Iterator[Piece]:
+        body = islice(rows(), header.number, None)
+        while block := list(islice(body, max(part.PIECE_CELLS // (4 * width), 1))):
+            yield _piece(block, columns, name)
+
+    notes = [f"Read the sheet {title!r} of {name}."] * has_others + header.notes
+    return Part(name, header.names, head, pieces, notes, is_loosely_typed=True)
+
+
+def _at(values: list[Any], column: int) -> Any:
+    return values[column] if column < len(values) else None
+
+
+def _piece(block: list[tuple[int, list[Any]]], columns: Sequence[int], name: str) -> Arrays:
+    filled = [row for row in block if any(value is not None and str(value).strip(PADDING) for value in row[1])]
+    for number, values in filled:
+        if any(isinstance(_at(values, column), _Uncalculated) for column in columns):
+            problem = "a formula here was never calculated. Open the workbook in a spreadsheet, and save it."
+            raise row_error(name, number, problem)
+    cells = {column: from_objects([_at(values, column) for _, values in filled]) for column in columns}
+    return Arrays(cells, [number for number, _ in filled], len(block) - len(filled))
+
+
+def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    # Some writers record too small a size for the sheet, and openpyxl would stop there.
+    sheet.reset_dimensions()
+    return sheet.iter_rows()
+
+
+def _choose_sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:
+    if wanted is not None:
+        matches = [sheet for sheet in sheets if name_key(sheet.title) == name_key(wanted)]
+    else:
+        matches = [sheet for sheet in sheets if len(sheets) == 1 or _has_numbers(sheet)]
+    if len(matches) != 1:
+        titles = ", ".join(repr(sheet.title) for sheet in sheets)
+        raise TailboundError(f"{name} has the sheets {titles:.300}.", Remedy("To choose one of them", sheet=...))
+    return matches[0]
+
+
+def _has_numbers(sheet: Any) -> bool:
+    return any(is_quantity(cell.value) for row in islice(_cells(sheet), HEAD_ROWS) for cell in row)
+
+
+def _survey(path: Path, member: str, name: str) -> tuple[bool, bool]:
+    """Whether the sheet has formulas, and whether all have the 0 that libraries write for want of a value.
+
+    Searching the bytes is many times quicker than parsing them, so a sheet that is too large is refused here.
+    """
+    cells, has_formulas, has_values = 0, False, False
+    with zipfile.ZipFile(path) as archive, archive.open(member) as xml:
+        while block := xml.read(1 << 22):
+            block += xml.readline(1 << 12)
+            if (cells := cells + block.count(b"<c ") + block.count(b"<c>") + block.count(b":c ")) > MOST_CELLS:
+                raise TailboundError(f"The sheet in {name} has over {MOST_CELLS:,} cells. Save it as CSV.")
+            if b"f>" in block or b"<f " in block:
+                has_formulas = True
+                has_values = has_values or re.search(rb"(?:f>|<f [^>]*/>)<(?:\w+:)?v>(?!0?<)", block) is not None
+        asks_to_calculate = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    return has_formulas, asks_to_calculate and not has_values

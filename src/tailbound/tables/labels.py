@@ -1,0 +1,139 @@
+"""A column of cells as labels, and when two labels are the same.
+
+Padding, and how accents are stored, never matter. Programs disagree on how to write true, 1.0 and 1e-05, so labels
+from different files are compared by `meanings`. Other texts, such as 007 and 1.10, are only ever themselves.
+"""
+
+import contextlib
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..core.errors import Remedy
+from . import arrow, engine
+from .part import CellError, is_mixed
+from .spelling import PADDING
+
+_WHOLE = "(?:0|-?[1-9][0-9]*)"
+# As programs write a float, with few enough digits that two such texts cannot be the same float.
+_FRACTION = r"-?(?:0|[1-9][0-9]{0,5})\.[0-9]{0,8}[1-9]|-?[1-9](?:\.[0-9]{1,14})?[eE][+-][0-9]{1,2}"
+
+
+class Key(NamedTuple):
+    """Identifiers, each in one of two arrays, since whole numbers are much quicker to group. Both are null for none."""
+
+    numbers: pa.Array
+    texts: pa.Array
+
+    @property
+    def absent(self) -> arrow.Mask:
+        return arrow.to_mask(pc.and_(self.numbers.is_null(), self.texts.is_null()))
+
+    def take(self, indices: arrow.Indices) -> "Key":
+        return Key(arrow.take(self.numbers, indices), arrow.take(self.texts, indices))
+
+    def hashes(self) -> NDArray[np.uint64]:
+        sql = "SELECT CASE WHEN n IS NOT NULL THEN hash(n, 1) WHEN t IS NOT NULL THEN hash(t) END FROM cells"
+        return arrow.to_numpy(engine.query(sql, n=self.numbers, t=self.texts)[0], np.uint64)
+
+
+def label_key(label: object) -> str:
+    """What all spellings of one label have in common.
+
+    >>> label_key("1e-05") == label_key(0.00001), label_key(True) == label_key("true"), label_key("1.10") == "1.1"
+    (True, True, False)
+    """
+    return unicodedata.normalize("NFC", meanings(to_texts(arrow.from_texts([str(label)]), ""))[0].as_py() or "")
+
+
+def to_texts(cells: pa.Array, name: str) -> pa.Array:
+    """Each cell as text with no padding, or null if it is empty."""
+    cells = arrow.decoded(cells)
+    if is_mixed(cells):
+        texts, typed = to_texts(cells.field("text"), name), arrow.to_mask(cells.field("typed"))
+        return arrow.replace(texts, typed, meanings(texts.filter(cells.field("typed"))))
+    if pa.types.is_nested(cells.type):
+        raise CellError(0, f"{name!r} holds {cells.type}, which cannot be a label. Choose another column.")
+    if arrow.is_text(cells.type):
+        texts = pc.utf8_trim(cells.cast(arrow.TEXT), PADDING)
+        return arrow.nullify(texts, arrow.lengths(texts) == 0)
+    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+        return _float_texts(arrow.to_numpy(cells.cast(arrow.TEXT), np.float64, np.nan))
+    if arrow.is_number(cells.type):
+        return cells.cast(arrow.TEXT)
+    # Dates, times, UUIDs and bytes. A date is often stored as its midnight.
+    (texts,) = engine.query("SELECT regexp_replace(c::VARCHAR, ' 00:00:00$', '') FROM cells", c=cells)
+    return texts.cast(arrow.TEXT)
+
+
+def _float_texts(values: NDArray[np.float64]) -> pa.Array:
+    whole = (np.abs(values) < 2.0**63) & (values == np.floor(values))
+    texts = arrow.from_numpy(values, np.isnan(values)).cast(arrow.TEXT)
+    return arrow.replace(texts, whole, arrow.from_numpy(values[whole].astype(np.int64)).cast(arrow.TEXT))
+
+
+def meanings(texts: pa.Array) -> pa.Array:
+    """The texts, with those that spell a truth value or a float in one standard form."""
+    if not arrow.matches(texts, rf"(?i:true|false)|{_WHOLE}\.0|{_FRACTION}").any():
+        return texts
+    truths, fractions = arrow.matches(texts, "(?i:true|false)"), arrow.matches(texts, _FRACTION)
+    texts = arrow.replace(texts, truths, pc.ascii_lower(texts.filter(arrow.from_numpy(truths))))
+    floats = arrow.to_numpy(texts.filter(arrow.from_numpy(fractions)), np.float64)
+    return pc.replace_substring_regex(arrow.replace(texts, fractions, _float_texts(floats)), rf"^({_WHOLE})\.0$", r"\1")
+
+
+def _identities(texts: pa.Array, name: str) -> pa.Array:
+    """Refuses letters that did not decode, which would make different labels the same."""
+    if pc.all(pc.string_is_ascii(texts)).as_py() is not False:
+        return texts
+    if (damaged := arrow.to_mask(pc.match_substring(texts, "\ufffd"))).any():
+        problem = f"{name!r} is {texts[damaged.argmax()].as_py()!r:.60}, with letters that did not decode."
+        raise CellError(int(damaged.argmax()), problem, Remedy("If the file is from Windows", encoding="cp1252"))
+    return engine.query("SELECT nfc_normalize(t) FROM cells", t=texts)[0].cast(arrow.TEXT)
+
+
+def to_codes(cells: pa.Array, name: str, by_meaning: bool) -> tuple[arrow.Indices, pa.Array]:
+    """For each row its place in an array of distinct labels, or -1 if it has none; and that array."""
+    if is_mixed(cells) or not (pa.types.is_dictionary(cells.type) or pa.types.is_primitive(cells.type)):
+        cells = cells if arrow.is_text(cells.type) else to_texts(cells, name)
+    if not pa.types.is_dictionary(cells.type):
+        cells = (cells.cast(arrow.TEXT) if pa.types.is_null(cells.type) else cells).dictionary_encode()
+    indices = arrow.to_numpy(cells.indices, np.int32, -1)
+    # A stored dictionary may list labels that no row has.
+    used = np.zeros(len(cells.dictionary) + 1, bool)
+    used[indices] = True
+    try:
+        texts = _identities(arrow.nullify(to_texts(cells.dictionary, name), ~used[:-1]), name)
+    except CellError as error:
+        raise CellError(int((indices == error.index).argmax()), error.problem, *error.remedies) from None
+    labels = (meanings(texts) if by_meaning else texts).dictionary_encode()
+    places = arrow.to_numpy(labels.indices, np.int32, -1)
+    if np.array_equal(places, np.arange(len(places))):
+        return indices, labels.dictionary
+    return np.append(places, np.int32(-1))[indices], labels.dictionary
+
+
+def to_key(cells: pa.Array, name: str, lenient: bool = False) -> Key:
+    """If `lenient`, letters that did not decode are no error."""
+    none = pa.nulls(len(cells), arrow.TEXT)
+    if pa.types.is_signed_integer(cells.type):
+        return Key(cells.cast(pa.int64()), none)
+    texts = to_texts(cells, name)
+    with contextlib.suppress(pa.ArrowInvalid):
+        numbers = texts.cast(pa.int64())
+        if numbers.cast(arrow.TEXT).equals(texts):
+            return Key(numbers, none)
+    texts = meanings(texts if lenient else _identities(texts, name))
+    # Of 19 digits, only some fit in 64 bits.
+    sql = (
+        "SELECT n, CASE WHEN n IS NULL THEN t END FROM"
+        " (SELECT t, CASE WHEN try_cast(t AS BIGINT)::VARCHAR = t THEN try_cast(t AS BIGINT) END AS n FROM cells)"
+    )
+    if not arrow.matches(texts, _WHOLE).any():
+        return Key(pa.nulls(len(cells), pa.int64()), texts)
+    numbers, texts = engine.query(sql, t=texts)
+    return Key(numbers, texts.cast(arrow.TEXT))

@@ -1,0 +1,181 @@
+"""Rows of several groups, matched by a key."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.errors import Remedy, TailboundError
+from . import arrow
+from .batch import Batch, Column, Label, Report
+from .blocks import block_values, too_few_rows
+from .labels import Key
+from .reading import Pass, Request
+from .rows import Rows
+from .scan import PER_UNIT_REMEDIES, itself, named, of_single_rows
+from .table import Table, as_names
+from .units import Pool, pooled
+from .workers import workers
+
+MOST_VALUES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Pairs:
+    #: In the order of their first rows.
+    groups: list[Label]
+    #: Columns × groups × keys, with keys in the order of their first rows; or units or blocks, if the table has them.
+    #: NaN marks a missing value, in a column whose `nan_policy` is "omit".
+    values: Floats
+    #: The keys that were left out because a group lacks them.
+    unmatched: int
+
+
+class PairsByLabel(dict[Label, Pairs]):
+    """The pairs for each label of `within`, and what became of the rows."""
+
+    report: Report
+    names: list[str]
+
+
+def read_pairs(
+    table: Table,
+    columns: Sequence[Column],
+    *,
+    by: str | Sequence[str],
+    pair_on: str | Sequence[str],
+    within: str | Sequence[str] = (),
+    unmatched: Literal["raise", "omit"] = "raise",
+    seed: int = 0,
+    progress: Callable[[int], None] | None = None,
+) -> PairsByLabel:
+    """For each label of `within`, each key's value in each group of `by`. The result is held in memory.
+
+    A key that repeats within a group is pooled by `per_unit`. If the table has units, so then are each unit's pairs.
+
+    >>> from tailbound.tables.table import read
+    >>> table = read({"model": list("aabb"), "id": [1, 2, 2, 1], "score": [0.1, 0.2, 0.7, 0.6]})
+    >>> read_pairs(table, [Column("score")], by="model", pair_on="id")[()].values
+    array([[[0.1, 0.2],
+            [0.6, 0.7]]])
+    """
+    checks.one_of("unmatched", unmatched, ("raise", "omit"))
+    by, pair_on, within = as_names("by", by), as_names("pair_on", pair_on), as_names("within", within)
+    if not by or not pair_on:
+        raise TailboundError("Pairs need a column of groups, and a column of keys that match rows across them.")
+    if table.unit and any(column.per_unit is None for column in columns):
+        raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
+    columns = named(table, columns, (*by, *pair_on, *within))
+    of_rows = tuple(of_single_rows([column])[0] if column.per_unit else column for column in columns)
+    reading = Pass(Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), progress=progress))
+    result = PairsByLabel()
+    result.report, result.names = reading.report, [column.expression or "" for column in columns]
+    of_keys = of_single_rows(columns) if table.unit else columns
+    with workers(table.scheduler) as team, pooled(reading.map(itself, team), of_keys, seed) as pool:
+        keyed = _Keyed(pool, pair_on, bool(table.unit))
+        if any(column.per_unit is None for column in columns):
+            keyed.refuse_repeats()
+        places: dict[Label, list[int]] = {}
+        for place in keyed.groups_in_order():
+            places.setdefault(pool.labels[place][: len(within)], []).append(place)
+        for label, groups in places.items():
+            values, units, left_out = keyed.matched(groups, unmatched)
+            if table.unit:
+                values = _by_unit(values, units, columns, seed, lambda first: pool.name_at(first, len(pair_on)))
+            if table.block:
+                values = _by_block(values, table.block, columns, label, reading.report)
+            result[label] = Pairs([pool.labels[place][len(within) :] for place in groups], values, left_out)
+    return result
+
+
+class _Keyed:
+    """One entry for each group and key, in the order of first rows."""
+
+    def __init__(self, pool: Pool, pair_on: tuple[str, ...], has_units: bool) -> None:
+        self._pool, self._pair_on, self._labels = pool, pair_on, pool.labels
+        (count,) = pool.connection.sql("SELECT count(*) FROM pooled").fetchall()[0]
+        if count * pool.column_count > MOST_VALUES:
+            raise TailboundError(f"Pairs are held in memory, and may have {MOST_VALUES:,} values. Use a random sample.")
+        # A key is known by the place of its first row in any group, and so is a unit.
+        selected = f", min(first) OVER (PARTITION BY {pool.unit()}) AS key"
+        selected += f", min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit" if has_units else ""
+        results = list(pool.batches(selected))
+        self._values = np.concatenate([pool.checked_values(result, pool.name_at) for result in results], axis=1)
+
+        def joined(name: str) -> arrow.Indices:
+            return np.concatenate([arrow.to_numpy(result[name], np.int64) for result in results])
+
+        self._groups, self._keys, self._rows = joined("g"), joined("key"), joined("rows")
+        self._units = joined("unit") if has_units else self._keys
+        order = self._groups.argsort(kind="stable")
+        self._entries = np.split(order, np.bincount(self._groups, minlength=len(self._labels)).cumsum()[:-1])
+
+    def groups_in_order(self) -> list[int]:
+        return sorted(
+            (at for at, entries in enumerate(self._entries) if len(entries)), key=lambda at: self._entries[at][0]
+        )
+
+    def _key(self, first: int) -> str:
+        return f"{', '.join(self._pair_on)} = {self._pool.name_at(int(first), 0, len(self._pair_on))!r:.80}"
+
+    def refuse_repeats(self) -> None:
+        if (repeats := self._rows > 1).any():
+            at = repeats.argmax()
+            group = ", ".join(self._labels[self._groups[at]])
+            raise TailboundError(
+                f"{self._key(self._keys[at])} is in {self._rows[at]:,} rows of the group {group!r}, so it does not "
+                "tell which rows are a pair.",
+                Remedy("If they are repeats, for their average", per_unit="mean"),
+                Remedy("If another column tells them apart", pair_on=[*self._pair_on, "..."]),
+            )
+
+    def matched(self, groups: list[int], unmatched: str) -> tuple[Floats, arrow.Indices, int]:
+        """The values of the keys that all these groups have, the unit of each, and the count of other keys."""
+        entries = [self._entries[group] for group in groups]
+        # Within one label, a key's place is that of its first row there.
+        every = np.sort(np.concatenate(entries))
+        keys, first, counts = np.unique(self._keys[every], return_index=True, return_counts=True)
+        is_whole = counts == len(groups)
+        if not is_whole.all() and (unmatched == "raise" or not is_whole.any()):
+            key = keys[is_whole.argmin()]
+            lacking = next(group for group in groups if key not in self._keys[self._entries[group]])
+            remedy = Remedy("For an answer about the keys that every group has", unmatched="omit")
+            raise TailboundError(
+                f"The group {', '.join(self._labels[lacking])!r} has no row with {self._key(key)}. Of the "
+                f"{len(keys):,} keys, {is_whole.sum():,} are in every group.",
+                *[remedy] * bool(is_whole.any()),
+            )
+        chosen = every[np.sort(first[is_whole])]
+        lines = []
+        for own in entries:
+            own = own[self._keys[own].argsort()]
+            lines.append(self._values[:, own[np.searchsorted(self._keys[own], self._keys[chosen])]])
+        return np.stack(lines, axis=1), self._units[chosen], int(np.sum(~is_whole))
+
+
+def _by_unit(
+    values: Floats, units: arrow.Indices, columns: Sequence[Column], seed: int, name_of: Callable[[int], str]
+) -> Floats:
+    """A pair that lacks one value counts in no group, so that each unit's values stay comparable."""
+    _, groups, count = values.shape
+    values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+    rows = Rows(
+        Batch(values.reshape(-1, count), None, [()]), [Key(arrow.from_numpy(units), pa.nulls(count, arrow.TEXT))]
+    )
+    with pooled([rows], [column for column in columns for _ in range(groups)], seed) as pool:
+        lines = np.concatenate(
+            [pool.checked_values(result, lambda at: name_of(units[at])) for result in pool.batches("")], axis=1
+        )
+    return lines.reshape(len(columns), groups, -1)
+
+
+def _by_block(values: Floats, length: int, columns: Sequence[Column], label: Label, report: Report) -> Floats:
+    values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+    if values.shape[2] < length:
+        raise too_few_rows(label, length)
+    report.rows_in_no_block += values.shape[2] % length * values.shape[1]
+    return np.stack([block_values(lines, length, column) for lines, column in zip(values, columns, strict=True)])

@@ -1,0 +1,124 @@
+"""What every format is turned into: named columns, in pieces that can be read side by side."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ..core.errors import Remedy, TailboundError
+
+#: How many leading rows decide where the header is, which columns hold numbers, and how those are written.
+HEAD_ROWS = 1000
+#: About how many cells are read at a time.
+PIECE_CELLS = 1 << 20
+MOST_COLUMNS = 50_000
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said of a file's form. None leaves the matter to the file."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    #: The names that were asked for, which show where the header is.
+    wanted: tuple[str, ...] = ()
+    #: Hand on a pipe's rows as they arrive.
+    live: bool = False
+    #: A file is still being written, so a last line with no end is not yet a row.
+    hold_last_line: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a tool's output says of itself, so that the user need not."""
+
+    column: str | None = None
+    by: tuple[str, ...] = ()
+    unit: tuple[str, ...] = ()
+    more_is_better: bool | None = None
+    remarks: tuple[str, ...] = ()
+
+
+class Cells(NamedTuple):
+    """Columns of text, of one Arrow type, or of both (see `mixed`)."""
+
+    columns: list[pa.Array]
+    blank_rows: int = 0
+    comments: int = 0
+
+
+def mixed(texts: pa.Array, typed: pa.Array) -> pa.Array:
+    """A column whose cells each have their own type. Those that `typed` marks are numbers, written as Python would."""
+    return pa.StructArray.from_arrays([texts, typed], ["text", "typed"])
+
+
+def is_mixed(cells: pa.Array) -> bool:
+    return pa.types.is_struct(cells.type) and cells.type.names == ["text", "typed"]
+
+
+class Piece(ABC):
+    """Some consecutive rows. It can be pickled, and the costly part of reading them is left to `read`."""
+
+    @abstractmethod
+    def read(self, columns: Sequence[int]) -> Cells: ...
+
+    @abstractmethod
+    def row_number(self, index: int) -> int:
+        """The number by which the user would find a row. It may take a second read, so it is for errors only."""
+
+    def count(self) -> int:
+        """The number of rows, likewise for errors only."""
+        return len(self.read([0]).columns[0])
+
+    def mentions(self, word: str) -> bool:
+        """Whether the word is known to occur, without reading the cells."""
+        return False
+
+    def halves(self) -> "tuple[Piece, Piece] | None":
+        return None
+
+
+@dataclass
+class Part:
+    """One file or frame."""
+
+    name: str
+    names: list[str]
+    #: The leading cells of a column: a str for text, None for nothing, and otherwise a value of the cell's own type.
+    head: Callable[[int], list[Any]]
+    #: The rows, given every column that may be read.
+    pieces: Callable[[Sequence[int]], Iterator[Piece]]
+    notes: list[str] = field(default_factory=list)
+    delimiter: str | None = None
+    #: Where each row names its own columns: adds those of later rows to `names`, given one that is missed.
+    find_more_names: Callable[[str], None] = lambda wanted: None
+    layout: Layout | None = None
+    #: Whether a column that begins with numbers or with nothing may go on with text.
+    is_loosely_typed: bool = False
+    #: Columns that have the same text in every row: from the names of folders, or of groups of files.
+    constants: dict[str, str] = field(default_factory=dict)
+
+    def origin(self, name: str) -> int | str:
+        """The place of a column, or the text of its every cell."""
+        return self.constants[name] if name in self.constants else self.names.index(name)
+
+
+class NoRows(TailboundError):
+    """A table or a group has no rows."""
+
+
+class CellError(Exception):
+    """A problem with the cell at `index` of an array, which does not know where it came from."""
+
+    def __init__(self, index: int, problem: str, *remedies: Remedy) -> None:
+        super().__init__(index, problem, *remedies)
+        self.index, self.problem, self.remedies = int(index), problem, remedies
+
+
+def row_error(source: str, row: int, problem: str, *remedies: Remedy) -> TailboundError:
+    return TailboundError(f"{source}, row {row}: {problem}", *remedies)

@@ -1,0 +1,268 @@
+"""One piece of a table as checked numbers and labels. This is the work that threads or a cluster share."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..core.arrays import Floats
+from ..core.checks import LARGEST
+from ..core.errors import Remedy
+from ..inference.diagnostics.contradiction import outside_support
+from . import arrow, totals
+from .batch import Batch, Column, Label, check_group_count
+from .expressions import Field, Term, evaluate, operand
+from .labels import Key, to_codes, to_key, to_texts
+from .numbers import to_numbers
+from .part import CellError, Cells, Piece, is_mixed, row_error
+from .sources import reading
+
+_OMIT = Remedy("For an answer about the rows that have one", nan_policy="omit")
+
+
+class Place(NamedTuple):
+    """Where a piece lies in its part."""
+
+    is_first: bool
+    is_last: bool
+
+
+@dataclass
+class Tally:
+    """What one piece adds to the report, and to the search for a total."""
+
+    read: int = 0
+    filtered: int = 0
+    where_null: int = 0
+    unlabelled: int = 0
+    blank_rows: int = 0
+    comments: int = 0
+    labels: list[Label] = field(default_factory=list)
+    #: For each label: its rows, and then the missing values of each column.
+    counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros((0, 0), np.int64))
+    sums: Floats | float = 0.0
+    suspects: list[totals.Suspect] = field(default_factory=list)
+
+
+class Rows(NamedTuple):
+    batch: Batch
+    #: The cells of each column that names a unit.
+    units: list[Key]
+
+
+def cells_of(piece: Piece, fields: Sequence[Field]) -> tuple[dict[str, pa.Array], Cells]:
+    places = list(dict.fromkeys(each.origin for each in fields if isinstance(each.origin, int))) or [0]
+    read = piece.read(places)
+    by_place = dict(zip(places, read.columns, strict=True))
+
+    def column(origin: int | str) -> pa.Array:
+        if isinstance(origin, int):
+            return by_place[origin]
+        zeros = arrow.from_numpy(np.zeros(len(read.columns[0]), np.int32))
+        return pa.DictionaryArray.from_arrays(zeros, arrow.from_texts([origin]))
+
+    return {each.name: column(each.origin) for each in fields}, read
+
+
+@dataclass(frozen=True)
+class RowReader:
+    """How to read the pieces of one part."""
+
+    source: str
+    fields: dict[str, Field]
+    columns: tuple[Column, ...]
+    values: tuple[Term, ...]
+    by: tuple[Term, ...]
+    units: tuple[Term, ...]
+    keys: tuple[Term, ...]
+    where: Term | None
+    #: The columns in which a total would be named, with their leading cells; None if totals are data.
+    label_columns: tuple[tuple[Field, list[str]], ...] | None
+    labels_by_meaning: bool
+    complete_rows: bool
+    is_endless: bool
+
+    def read(self, piece: Piece, place: Place) -> tuple[Rows, Tally]:
+        with reading(self.source):
+            return _Reading(self, piece, place).rows()
+
+
+class _Reading:
+    """One reader at work on one piece."""
+
+    def __init__(self, reader: RowReader, piece: Piece, place: Place) -> None:
+        self.reader, self.piece, self.place = reader, piece, place
+        self.may_hold_totals = any(place) or any(map(piece.mentions, totals.TRACES))
+        labels = [each for each, _ in reader.label_columns or ()] if self.may_hold_totals else []
+        self.cells, read = cells_of(piece, [*reader.fields.values(), *labels])
+        self.count = len(read.columns[0])
+        self.tally = Tally(read=self.count, blank_rows=read.blank_rows, comments=read.comments)
+        #: The places in the piece of the rows that meet `where`; None for all.
+        self.kept: arrow.Indices | None = None
+        self.numbers: dict[str, Floats] = {}
+
+    def _index(self, index: int) -> int:
+        return index if self.kept is None else int(self.kept[index])
+
+    @contextmanager
+    def _located(self) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            row = self.piece.row_number(self._index(error.index))
+            raise row_error(self.reader.source, row, error.problem, *error.remedies) from None
+
+    def rows(self) -> tuple[Rows, Tally]:
+        reader = self.reader
+        with self._located():
+            if reader.where is not None and self.count:
+                self._filter(reader.where)
+            if not self.count:
+                return Rows(Batch(np.zeros((len(reader.values), 0)), None, []), []), self.tally
+            try:
+                lines = [self._numbers(term) for term in reader.values]
+            finally:
+                # A total explains a cell that is missing or is not a number, so it is the better error.
+                self._look_for_totals()
+            lines = [self._checked(*each) for each in zip(lines, reader.values, reader.columns, strict=True)]
+            absent = np.zeros(self.count, bool)
+            groups, labels = self._groups(absent)
+            units = [to_key(self._cells(term), term.name) for term in reader.units]
+            for term, key in zip(reader.units, units, strict=True):
+                absent |= self._allowed(key.absent, term)
+            keys = [to_key(self._cells(term), term.name, lenient=True).hashes() for term in reader.keys]
+        values = lines[0][None] if len(lines) == 1 else np.stack(lines)
+        if reader.complete_rows and len(lines) > 1:
+            values[:, np.isnan(values).any(axis=0)] = np.nan
+        if absent.any():
+            present = np.flatnonzero(~absent)
+            self.tally.unlabelled = self.count - len(present)
+            values, groups = values[:, present], None if groups is None else groups[present]
+            units, keys = [key.take(present) for key in units], [key[present] for key in keys]
+        batch = Batch(values, groups, labels, keys)
+        self._count(batch)
+        return Rows(batch, units), self.tally
+
+    def _filter(self, where: Term) -> None:
+        truths = evaluate(where, self._operands(where), "BOOLEAN")
+        self.kept = np.flatnonzero(arrow.to_mask(truths))
+        self.tally.where_null = truths.null_count
+        self.tally.filtered = self.count - len(self.kept) - truths.null_count
+        self.cells = {name: arrow.take(cells, self.kept) for name, cells in self.cells.items()}
+        self.count = len(self.kept)
+
+    def _operands(self, term: Term) -> list[pa.Array]:
+        return [operand(self.cells[name], self.reader.fields[name], use) for name, use in term.columns]
+
+    def _cells(self, term: Term) -> pa.Array:
+        return self.cells[term.name] if term.sql is None else evaluate(term, self._operands(term))
+
+    def _numbers(self, term: Term) -> Floats:
+        if term.sql is not None:
+            operands = self._operands(term)
+            for (name, use), cells in zip(term.columns, operands, strict=True):
+                if use == "value" and arrow.is_number(cells.type):
+                    self.numbers[name] = arrow.to_numpy(cells, np.float64, np.nan)
+            return to_numbers(evaluate(term, operands), term.name)
+        if term.name not in self.numbers:
+            self.numbers[term.name] = to_numbers(
+                self.cells[term.name], term.name, self.reader.fields[term.name].spelling
+            )
+        return self.numbers[term.name]
+
+    def _look_for_totals(self) -> None:
+        reader, lines = self.reader, list(self.numbers.values())
+        if reader.label_columns is None:
+            return
+        self.tally.sums = totals.sums_and_counts(lines)
+        if not self.may_hold_totals:
+            if not reader.label_columns or not totals.has_far_value(lines):
+                return
+            more = cells_of(self.piece, [each for each, _ in reader.label_columns])[0]
+            self.cells |= {
+                name: each if self.kept is None else arrow.take(each, self.kept) for name, each in more.items()
+            }
+        groups = [term.name for term in reader.by]
+        columns = [
+            totals.Labels(to_texts(self.cells[each.name], each.name), head, each.name in groups)
+            for each, head in reader.label_columns
+        ]
+        if self.place.is_first:
+            totals.check_first_row(columns)
+        totals.check_subtotals(columns, lines)
+        if self.place.is_last or reader.is_endless:
+            totals.check_last_rows(columns)
+        if self.place.is_last:
+            suspects = totals.suspects(columns, lines, list(self.numbers))
+            self.tally.suspects = [each._replace(index=self._index(each.index)) for each in suspects]
+
+    def _checked(self, line: Floats, term: Term, column: Column) -> Floats:
+        low, high = max(column.support[0], -LARGEST), min(column.support[1], LARGEST)
+        if line.min() >= low and line.max() <= high:
+            return line
+        if term.sql is None and pa.types.is_float32(self.cells[term.name].type):
+            # The nearest that 32 bits come to a bound of 0.1 is a little above it.
+            with np.errstate(over="ignore"):
+                for bound in (each for each in (low, high) if np.isfinite(np.float32(each))):
+                    line = np.where(line == float(np.float32(bound)), bound, line)
+        refused = (line < low) | (line > high) | (np.isnan(line) & (column.nan_policy == "raise"))
+        if not refused.any():
+            return line
+        index = int(refused.argmax())
+        if np.isnan(value := line[index]):
+            raise CellError(index, f"{term.name!r} is {self._shown(term, index)}, a missing value.", _OMIT)
+        if abs(value) > LARGEST:
+            raise CellError(index, f"{term.name!r} is {value}. Values must be finite and at most {LARGEST:g} in size.")
+        where = f"{self.reader.source}, row {self.piece.row_number(self._index(index))}: {term.name!r}"
+        raise outside_support(where, value, column.support)
+
+    def _shown(self, term: Term, index: int) -> str:
+        if term.sql is not None:
+            return "null or not a number"
+        cells = self.cells[term.name]
+        cell = (cells.field("text") if is_mixed(cells) else cells)[index].as_py()
+        return "empty" if cell is None or re.fullmatch(r"\s*", str(cell)) else repr(cell)
+
+    def _allowed(self, absent: arrow.Mask, term: Term) -> arrow.Mask:
+        """The rows that have no label, if they may be left out."""
+        if absent.any() and any(column.nan_policy == "raise" for column in self.reader.columns):
+            raise CellError(int(absent.argmax()), f"{term.name!r} is empty.", _OMIT)
+        return absent
+
+    def _groups(self, absent: arrow.Mask) -> tuple[NDArray[np.int32] | None, list[Label]]:
+        """Also marks, in `absent`, the rows that have no group."""
+        reader, groups, labels = self.reader, None, [()]
+        names = tuple(term.name for term in reader.by)
+        for term in reader.by:
+            is_constant = term.sql is None and isinstance(reader.fields[term.name].origin, str)
+            codes, texts = to_codes(self._cells(term), term.name, reader.labels_by_meaning and not is_constant)
+            check_group_count(len(texts), (term.name,))
+            spellings = texts.to_pylist() or [""]
+            if codes.min() < 0:
+                absent |= self._allowed(codes < 0, term)
+                codes = np.maximum(codes, 0)
+            if groups is None:
+                groups, labels = codes, [(text,) for text in spellings]
+                continue
+            pairs = arrow.from_numpy(groups * len(spellings) + codes).dictionary_encode()
+            check_group_count(len(pairs.dictionary), names)
+            groups = arrow.to_numpy(pairs.indices, np.int32)
+            places = (divmod(pair, len(spellings)) for pair in pairs.dictionary.to_pylist())
+            labels = [(*labels[first], spellings[second]) for first, second in places]
+        return groups, labels
+
+    def _count(self, batch: Batch) -> None:
+        groups, size = batch.groups, len(batch.labels)
+        counts = [[len(batch)] if groups is None else np.bincount(groups, minlength=size)]
+        for line, column in zip(batch.values, self.reader.columns, strict=True):
+            if column.nan_policy == "raise" and not self.reader.complete_rows:
+                counts.append(np.zeros(size, np.int64))
+            else:
+                gaps = np.isnan(line)
+                counts.append([gaps.sum()] if groups is None else np.bincount(groups[gaps], minlength=size))
+        self.tally.labels, self.tally.counts = batch.labels, np.array(counts).T

@@ -1,0 +1,157 @@
+"""Columns of a table as batches of rows, units or blocks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, Literal, TypeVar
+
+from ..core import checks
+from ..core.errors import Remedy, TailboundError
+from ..core.text import counted
+from .batch import UNBOUNDED, Batch, Column, Report
+from .blocks import Blocks
+from .part import NoRows
+from .reading import Pass, Request
+from .rows import Rows
+from .table import Table, as_names
+from .units import Pool, pooled
+from .workers import workers
+
+__all__ = ["Batch", "Column", "NoRows", "Report", "Scan"]
+
+Outcome = TypeVar("Outcome")
+PER_UNIT_REMEDIES = (
+    Remedy("For each unit's total, such as revenue per user", per_unit="sum"),
+    Remedy("For each unit's average, such as a question's score", per_unit="mean"),
+)
+
+
+def itself(value: Outcome) -> Outcome:
+    return value
+
+
+def _on_batch(work: Callable[[Batch], Outcome], rows: Rows) -> Outcome:
+    return work(rows.batch)
+
+
+def named(table: Table, columns: Sequence[Column], exclude: Sequence[str]) -> tuple[Column, ...]:
+    """The columns, with the table's only one for each that has no name."""
+    if not columns:
+        raise TailboundError("At least one column is needed.")
+    return tuple(
+        replace(column, expression=table.default_column(exclude)) if column.expression is None else column
+        for column in columns
+    )
+
+
+def of_single_rows(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """With units, the support describes each unit's value and says nothing of a single row."""
+    return tuple(replace(column, support=UNBOUNDED) for column in columns)
+
+
+class Scan:
+    """A reading of some columns. Each call of `map` or `batches` reads the table again, and renews `report`.
+
+    `keys` are columns to hash. A unit may be in only one group of the columns `exclusive_by`, which are among `by`.
+    With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
+    and having none is no error. `progress` is told the count of rows so far.
+
+    >>> from tailbound.tables.table import read
+    >>> table = read({"arm": ["a", "b", "a"], "user": [1, 2, 1], "usd": [5, 7, 1]}, unit="user")
+    >>> [batch.split() for batch in Scan(table, [Column("usd", "sum")], by="arm").batches()]
+    [{('a',): array([[6.]]), ('b',): array([[7.]])}]
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Sequence[Column],
+        *,
+        by: str | Sequence[str] | None = (),
+        keys: Sequence[str] = (),
+        live: bool = False,
+        hold_last_line: bool = False,
+        seed: int = 0,
+        progress: Callable[[int], None] | None = None,
+        exclusive_by: str | Sequence[str] = (),
+        shared_units: Literal["raise", "omit"] = "raise",
+        complete_rows: bool = False,
+    ) -> None:
+        flags = {name: True for name, flag in (("live", live), ("hold_last_line", hold_last_line)) if flag}
+        self.table = table.replace(**flags) if flags else table
+        self._asked, self._keys = columns, as_names("keys", keys)
+        self._seed, self._progress, self._complete_rows = seed, progress, complete_rows
+        self.by_names = as_names("by", by)
+        self._arms = [self.by_names.index(name) for name in as_names("exclusive_by", exclusive_by)]
+        self._shared_units = checks.one_of("shared_units", shared_units, ("raise", "omit"))
+        self.report = Report()
+        if table.unit and any(column.per_unit is None for column in columns):
+            raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return named(self.table, self._asked, self.by_names)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns as the user typed them, whatever their case and spacing in a file."""
+        return [column.expression or "" for column in self.columns]
+
+    def batches(self) -> Iterator[Batch]:
+        return self.map(itself)
+
+    def map(self, work: Callable[[Batch], Outcome]) -> Iterator[Outcome]:
+        """`work` on each batch, in order. It runs on every core, or on the cluster. No batch is empty."""
+        table = self.table
+        try:
+            columns = of_single_rows(self.columns) if table.unit else self.columns
+        except NoRows:
+            if table.hints.live:
+                return
+            raise
+        reading = Pass(
+            Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
+        )
+        self.report = reading.report
+        with workers(table.scheduler) as team:
+            if table.hints.live and not table.unit:
+                read: Callable[[Callable[[Rows], Any]], Iterator[Any]] = reading.map_live
+                yield from map(work, self._blocked(read(partial(_on_batch, itself))))
+            elif not table.unit and not table.block:
+                yield from reading.map(partial(_on_batch, work), team)
+            else:
+                pieces = reading.map(itself, team)
+                batches = self._units(pieces) if table.unit else (rows.batch for rows in pieces)
+                yield from team.in_order(partial(work, batch) for batch in self._blocked(batches))
+
+    def _units(self, pieces: Iterator[Rows]) -> Iterator[Batch]:
+        with pooled(pieces, self.columns, self._seed) as pool:
+            if self._arms:
+                self._separate_arms(pool)
+            yield from pool.units(is_grouped=bool(self.by_names))
+
+    def _separate_arms(self, pool: Pool) -> None:
+        arms: dict[tuple[str, ...], int] = {}
+        count, first = pool.find_shared(
+            [arms.setdefault(tuple(label[place] for place in self._arms), len(arms)) for label in pool.labels]
+        )
+        if count and self._shared_units == "raise":
+            others = f", as are {count - 1:,} more" if count > 1 else ""
+            raise TailboundError(
+                f"The unit {first!r:.80} is in more than one group{others}, so the groups are not independent.",
+                Remedy("If each unit was measured in every group", pair_on=self.table.unit[0]),
+                Remedy(f"For an answer about the other units, without {counted(count, 'unit')}", shared_units="omit"),
+            )
+        if count:
+            pool.drop_shared()
+        self.report.shared_units = count
+
+    def _blocked(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        if self.table.block is None:
+            yield from batches
+            return
+        blocks = Blocks(self.table.block, self.columns)
+        yield from blocks.pool(batches)
+        self.report.rows_in_no_block = blocks.rows_left
+        if not self.table.hints.live:
+            blocks.check_filled()

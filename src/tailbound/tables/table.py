@@ -1,0 +1,301 @@
+"""What the rows are: where they come from, which of them count, and what one observation is."""
+
+import copy
+import dataclasses
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from ..core import checks
+from ..core.errors import TailboundError
+from . import expressions, names
+from .formats import open_file
+from .formats.text import check_encoding
+from .part import Hints, Layout, Part
+from .sources import File, find_files
+
+#: The column that names each source of `groups`.
+GROUP = "group"
+_OPTIONS = {
+    "where": None,
+    "unit": None,
+    "block": None,
+    "sql": None,
+    "summary_rows": "refuse",
+    "scheduler": None,
+    **{field.name: field.default for field in dataclasses.fields(Hints) if field.name != "wanted"},
+}
+
+
+def as_names(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
+    """One name or several."""
+    if value is None or isinstance(value, str):
+        return () if value is None else (value,)
+    if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
+        checks.refuse(name, value, "the name of a column, or a list of names")
+    return tuple(value)
+
+
+class _Sources:
+    """The files and frames, found once, and shared by every variant of a table so that a pipe can be read again."""
+
+    def __init__(self, by_group: Mapping[str | None, Any]) -> None:
+        self.by_group = by_group
+        self.notes: list[str] = []
+        self.results: dict[Any, Part] = {}
+
+    @cached_property
+    def found(self) -> list[tuple[File | Part, dict[str, str]]]:
+        found: list[tuple[File | Part, dict[str, str]]] = []
+        seen = set()
+        for group, source in self.by_group.items():
+            for each in self._expanded(source, group):
+                if isinstance(each, File):
+                    if (identity := each.path and each.path.resolve()) in seen:
+                        raise TailboundError(f"{each.name} is named twice, so its rows would count twice.")
+                    seen.add(identity)
+                found.append((each, {} if group is None else {GROUP: group}))
+        return found
+
+    def _expanded(self, source: Any, group: str | None) -> Sequence[File | Part]:
+        paths = source if isinstance(source, list | tuple) and source else [source]
+        if all(isinstance(path, str | os.PathLike) for path in paths):
+            return [file for path in paths for file in find_files(path, self.notes)]
+        from .formats.frames import open_frame
+
+        return [open_frame(source, "the table" if group is None else f"the table {group!r}")]
+
+
+class Table:
+    """Rows that have not been read yet. `read` makes one.
+
+    Attributes
+    ----------
+    where : str or None
+        The condition that a row must meet.
+    unit : tuple of str
+        The columns that name a row's unit; empty if each row is one.
+    block : int or None
+        The number of consecutive rows that make one observation.
+
+    Examples
+    --------
+    >>> table = read({"user_id": [1, 1, 2], "Wait ms": [12, 14, 9]})
+    >>> table.column_names, table.identifier_columns(), table.resolve("wait_ms")
+    (['user_id', 'Wait ms'], ['user_id'], 'Wait ms')
+    """
+
+    def __init__(self, sources: _Sources, options: Mapping[str, Any]) -> None:
+        self._sources, self._options = sources, dict(options)
+        self._first: dict[tuple[str, ...], Part] = {}
+        self._notes: list[str] = []
+        for name in ("where", "sql", "sheet", "scheduler"):
+            if not isinstance(options[name], str | None):
+                checks.refuse(name, options[name], "text")
+        self.where: str | None = options["where"]
+        self.unit = as_names("unit", options["unit"])
+        self.block = None if options["block"] is None else checks.count("block", options["block"])
+        self.scheduler: str | None = options["scheduler"]
+        self.summary_rows: str = checks.one_of("summary_rows", options["summary_rows"], ("refuse", "data"))
+        self.hints = _checked_hints(options)
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={value!r}" for name, value in self._options.items() if value != _OPTIONS[name]]
+        return f"Table({', '.join(shown)})"
+
+    def replace(self, **options: Any) -> "Table":
+        """The same sources, with other values for options of `read`."""
+        if unknown := options.keys() - _OPTIONS.keys():
+            raise TypeError(f"A table has no option {min(unknown)!r}.")
+        return Table(self._sources, self._options | options)
+
+    @property
+    def files(self) -> list[File]:
+        """The sources that are files or pipes."""
+        return [source for source, _ in self._sources.found if isinstance(source, File)]
+
+    @property
+    def is_pipe(self) -> bool:
+        """Whether any rows come from a pipe."""
+        return any(file.is_pipe for file in self.files)
+
+    @property
+    def groups(self) -> list[str]:
+        """The names that were given to the sources, which fill the column `group`."""
+        return [group for group in self._sources.by_group if group is not None]
+
+    @property
+    def has_several_parts(self) -> bool:
+        """Whether the rows come from more than one file or frame."""
+        return len(self._sources.found) > 1 and self._options["sql"] is None
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        first, *others = (source.name for source, _ in self._sources.found)
+        return f"{first} and {len(others):,} more" if others else first
+
+    def parts(self, wanted: tuple[str, ...] = ()) -> Iterator[Part]:
+        """Each file or frame in turn. The names that are `wanted` help to find a header."""
+        if (sql := self._options["sql"]) is None:
+            return self._opened(wanted)
+        from .formats.query import open_query
+
+        if (key := (sql, self.hints)) not in self._sources.results:
+            self._sources.results[key] = open_query(sql, self.files, self._opened(()), self.hints)
+        return iter([self._sources.results[key]])
+
+    def _opened(self, wanted: tuple[str, ...]) -> Iterator[Part]:
+        for source, constants in self._sources.found:
+            partitions = source.partitions if isinstance(source, File) else {}
+            own = tuple(name for name in wanted if name not in partitions | constants)
+            hints = dataclasses.replace(self.hints, wanted=own)
+            part = open_file(source, hints) if isinstance(source, File) else copy.copy(source)
+            part.constants = {name: text for name, text in partitions.items() if name not in part.names} | constants
+            yield part
+
+    def _first_part(self, *wanted: str) -> Part:
+        if wanted not in self._first:
+            self._first[wanted] = next(self.parts(wanted))
+        return self._first[wanted]
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns of the first file, with a dotted name for each nested value."""
+        return names.names_of(self._first_part())
+
+    @property
+    def layout(self) -> Layout | None:
+        """What a tool's output says of its own columns; None for any other table."""
+        return self._first_part().layout
+
+    @property
+    def notes(self) -> list[str]:
+        """What was passed over in finding the files and choosing the columns."""
+        return list(dict.fromkeys([*self._sources.notes, *self._notes]))
+
+    def resolve(self, name: str) -> str:
+        """The table's own spelling of a column's name. An expression is checked, and returned as it is."""
+        return expressions.resolve(name, self._first_part(name)).name
+
+    def has_column(self, name: str) -> bool:
+        """Whether a column has this name, apart from letter case, spaces and underscores."""
+        return names.find_name(name, self._first_part()) is not None
+
+    def _taken(self, exclude: Collection[str]) -> tuple[Part, list[str]]:
+        part = self._first_part(*exclude, *self.unit)
+        terms = [expressions.resolve(text, part) for text in (*exclude, *self.unit)]
+        return part, [term.name for term in terms if term.sql is None]
+
+    def default_column(self, exclude: Collection[str] = ()) -> str:
+        """The one column of measurements, apart from the unit and `exclude`. Raises if there is not just one."""
+        part, taken = self._taken(exclude)
+        return (part.layout and part.layout.column) or names.only_numeric(part, taken)
+
+    def numeric_columns(self, exclude: Collection[str] = ()) -> list[str]:
+        """The columns of numbers, apart from the unit, `exclude`, and those that only number the rows."""
+        return names.all_numeric(*self._taken(exclude), self._notes)
+
+    def identifier_columns(self) -> list[str]:
+        """The columns that are named as if they told who or what a row is about."""
+        part = self._first_part()
+        every = names.names_of(part)
+        chosen = [name for name in every if names.is_identifier(name) and every.count(name) == 1]
+        return [name for name in chosen if name in part.constants or names.can_label(part, part.names.index(name))]
+
+
+def _checked_hints(options: Mapping[str, Any]) -> Hints:
+    hints = Hints(**{field.name: options[field.name] for field in dataclasses.fields(Hints) if field.name in options})
+    delimiter = "\t" if hints.delimiter in ("tab", r"\t") else hints.delimiter
+    if delimiter is not None and not (
+        isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in '"\r\n\0'
+    ):
+        checks.refuse("delimiter", delimiter, "one character, other than a quote or a line end")
+    checks.one_of("decimal", hints.decimal or ".", (".", ","))
+    if hints.header_row is not None:
+        checks.count("header_row", hints.header_row, least=0)
+    if hints.encoding is not None:
+        check_encoding(hints.encoding)
+    return dataclasses.replace(hints, delimiter=delimiter)
+
+
+def read(
+    source: Any = None,
+    *,
+    groups: Mapping[Any, Any] | None = None,
+    where: str | None = None,
+    unit: str | Sequence[str] | None = None,
+    block: int | None = None,
+    sql: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+    summary_rows: Literal["refuse", "data"] = "refuse",
+    scheduler: str | None = None,
+) -> Table:
+    """Say what the rows are. Nothing is read until the table is analysed.
+
+    Parameters
+    ----------
+    source : path, list of paths, data frame, relation or dict
+        A file, a folder or a pattern, or a list of them; "-" is standard input. Or a pandas, Polars or Arrow table,
+        a DuckDB relation, or a dict of columns.
+    groups : dict, optional
+        In place of `source`, several sources by name. The column `group` holds the names.
+    where : str, optional
+        A DuckDB expression. Only the rows for which it is true are used; those for which it is null are counted.
+    unit : str or list of str, optional
+        The columns that name the independent unit, such as a user. Each unit's rows are pooled into one value.
+    block : int, optional
+        Pool each run of this many consecutive rows of a group into one value.
+    sql : str, optional
+        A query whose result is the table. It sees the tables of a DuckDB file, or any other source as `data`.
+    delimiter, decimal, encoding : str, optional
+        A text file's separator, decimal mark ("." or ",") and encoding, where the file leaves doubt.
+    header_row : int, optional
+        The row that holds the names, counting from 1; or 0 if none does.
+    sheet : str, optional
+        The sheet of a workbook.
+    summary_rows : {"refuse", "data"}
+        What to do with a row that seems to sum up the others, such as a total.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers share the reading.
+
+    Returns
+    -------
+    Table
+
+    Raises
+    ------
+    TailboundError
+        If an option is not valid, or there is not exactly one of `source` and `groups`.
+
+    Examples
+    --------
+    >>> read({"user": ["ann", "ann", "bo"], "usd": [5, 0, 12]}, where="usd > 0", unit="user")
+    Table(where='usd > 0', unit='user')
+    """
+    options = {"where": where, "unit": unit, "block": block, "sql": sql, "scheduler": scheduler}
+    form = {"delimiter": delimiter, "decimal": decimal, "encoding": encoding, "header_row": header_row, "sheet": sheet}
+    given = {name: value for name, value in (options | form).items() if value is not None}
+    given |= {"summary_rows": summary_rows} if summary_rows != "refuse" else {}
+    if (source is None) == (groups is None):
+        raise TailboundError("Give one source, or else several by name in groups.")
+    if isinstance(source, Table):
+        if source.where and where:
+            given["where"] = f"({source.where}\n) AND ({where}\n)"
+        return source.replace(**given)
+    if groups is None:
+        return Table(_Sources({None: source}), _OPTIONS | given)
+    if not isinstance(groups, Mapping) or not groups or len(set(map(str, groups))) < len(groups):
+        checks.refuse("groups", type(groups).__name__, "a dict from distinct names to sources")
+    if any(isinstance(each, Table) for each in groups.values()):
+        raise TailboundError("groups takes paths and frames, not tables. Give the options to this call instead.")
+    return Table(_Sources({str(name): each for name, each in groups.items()}), _OPTIONS | given)
+
+
+def as_table(source: Any) -> Table:
+    return source if isinstance(source, Table) else read(source)
