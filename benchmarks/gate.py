@@ -57,7 +57,7 @@ def real_row(name: str, terms: int) -> list[str]:
 
 def report(data: Path | None) -> str:
     gates = [gate_row(noise, ratio) for noise, ratio in ((0.01, 1), (0.03, 1), (0.1, 1), (0.03, 1.1))]
-    real = [real_row("the same", 1_000_000), real_row("half as many terms more", 1_500_000)]
+    real = [real_row("the same", 1_000_000), real_row("1.5 million terms", 1_500_000)]
     return f"""# The benchmark gate
 
 `bench` with `require_below="5%"` and δ = 0.05, on {TRIALS} simulated machines for each row. The noise is the standard
