@@ -157,6 +157,16 @@ def test_the_mean_refuses_dependent_rows_unless_told_or_unable_to_see_them():
         assert tb.mean_interval(unseen, NORMAL, nan_policy="omit").low == pytest.approx(told.low)
 
 
+def test_drift_answers_for_the_period_what_is_otherwise_refused():
+    x, tail = np.sin(np.arange(5000) / 300) + np.random.default_rng(5).uniform(-1, 1, 5000), tb.Bounded(-2, 2)
+    result = tb.mean_interval(x, tail, 0.01, side="upper", drift=True)
+    assert (result.side, result.delta) == ("upper", 0.01)
+    assert "over the period observed" in result.statement()
+    assert refusal(tb.mean_interval, x, tail)
+    with pytest.raises(tb.TailboundError, match="Ask for one"):
+        tb.mean_interval(x, tail, drift=True, independent=True)
+
+
 def test_rows_sorted_within_subjects_are_told_first_that_they_may_be_independent():
     x = np.sort(np.random.default_rng(6).normal(size=(20, 100))).ravel()
     assert refusal(tb.mean_interval, x, NORMAL).remedies[0].options == {"independent": True}

@@ -128,7 +128,8 @@ class OrderTrace:
 
     def _evidence(self) -> list[Evidence]:
         """The evidence at each scale, with the rows that fill no window as a last, shorter one."""
-        found, carried = [], np.zeros(0)
+        found: list[Evidence] = []
+        carried = np.zeros(0)
         while (rows := GROWTH ** len(found)) * _FEWEST_VALUES <= self.n:
             scale = self._scales[len(found)] if len(found) < len(self._scales) else Scale(Evidence(rows))
             last = np.concatenate((scale.pending, carried))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...core.arrays import Floats
 
-Ranks = NDArray[np.int64]
+Ranks = NDArray[np.signedinteger]
 
 # These two only tune the power. A bet forecasts from so many earlier values, and risks such a share of its wealth.
 SPANS = np.array([1, 5, 25])

@@ -107,7 +107,7 @@ def coarser(values: Floats) -> Floats:
 
 def _chosen_windows(start: int, stop: int) -> list[int]:
     """Those of windows 0, 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on that are in the range. Only speed asks for gaps."""
-    chosen = []
+    chosen: list[int] = []
     while True:
         step = 1 << max(start.bit_length() - 2, 0)
         if (start := -(-start // step) * step) >= stop:

@@ -9,9 +9,11 @@ from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
+from ...core.errors import TailboundError
 from ..diagnostics.contradiction import check_that_a_mean_fits, checked_summary
 from ..diagnostics.dependence import RowsDependent, check_order
 from ..interval import MeanInterval
+from ..sequential.drift.mean import period_interval
 from ..sequential.wealth import Atoms, Wealth
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
@@ -32,6 +34,7 @@ def mean_interval(
     method: Literal["best", "betting"] = "best",
     nan_policy: NanPolicy = "raise",
     independent: bool = False,
+    drift: bool = False,
 ) -> MeanInterval:
     """An interval that holds the true mean with probability at least 1 − delta, at every sample size.
 
@@ -53,6 +56,9 @@ def mean_interval(
     independent : bool
         States that the rows were drawn independently and only reordered afterwards, so their order is not checked.
         Nor is that of a summary, or of a column that is fully sorted.
+    drift : bool
+        Allows rows in time order that depend on the past in any way. The result is then about the period observed, and
+        `tail` describes each row's distance from one fixed centre (docs/proofs/drift.md). `method` has no effect.
 
     Returns
     -------
@@ -74,6 +80,10 @@ def mean_interval(
     """
     tail, log_alpha = require_tail(tail), checks.log_level(delta, side)
     lower_limit = _LOWER_LIMITS[checks.one_of("method", method, _LOWER_LIMITS)]
+    if drift:
+        if independent:
+            raise TailboundError("Drift needs the rows in time order, and independent rows need no drift. Ask for one.")
+        return period_interval(x, tail, delta, side=side, nan_policy=nan_policy)
     rows = x if isinstance(x, Summary) else as_column(x, "x")
     summary = checked_summary(rows, tail, "x", nan_policy)
     if not (independent or isinstance(rows, Summary)):

@@ -1,7 +1,6 @@
 """A live interval for a quantile that holds at every time at once. Proof: docs/proofs/quantile.md."""
 
 import math
-import threading
 from array import array
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,9 +12,11 @@ from ...core.arrays import Floats, NanPolicy, as_batch, drop_missing
 from ...core.checks import LARGEST, Side
 from ...core.errors import FALSE_ALARM, AssumptionViolated
 from ...core.packing import Record, pack, require, unpack
+from ...core.result import jsonable
 from ...core.text import exact
 from ..fixed.quantile import QuantileInterval, quantile_name, sample_rank
 from ..interval import rows_used
+from .guarded import Guarded
 from .quantile_ranks import least_count, least_count_once
 from .quantile_sketch import QuantileSketch
 
@@ -58,7 +59,7 @@ class RunningQuantile(QuantileInterval):
         )
 
 
-class QuantileMonitor:
+class QuantileMonitor(Guarded):
     """A live interval for a quantile of any distribution: look as often as you like, and stop when you like.
 
     The limits refresh whenever the count has grown by 2%, and do not depend on how the rows are cut into batches.
@@ -93,12 +94,12 @@ class QuantileMonitor:
     """
 
     def __init__(self, q: float, delta: float = 0.05, *, side: Side = "two-sided") -> None:
+        super().__init__()
         self._q, log_alpha = checks.probability("q", q, 0.99), checks.log_level(delta, side)
         self._delta, self._side = float(delta), side
         self._log_alpha_of_range = min(math.log(FALSE_ALARM / 2), log_alpha + math.log(_RANGE_SHARE))
         self._log_alpha_of_bets = log_alpha + math.log1p(-_RANGE_SHARE)
         self.metadata: dict[str, Any] = {}
-        self._lock = threading.Lock()
         self._sketch, self._refreshes, self._omitted = QuantileSketch(), 0, 0
         self._waiting = array("d")
         self._solved = 0, (-math.inf, math.nan, math.inf)
@@ -207,7 +208,7 @@ class QuantileMonitor:
                 "omitted": self._omitted,
                 "sketch": self._sketch.to_state(),
                 "waiting": pack(self._waiting),
-                "metadata": self.metadata,
+                "metadata": jsonable(self.metadata),
             }
 
     @classmethod
@@ -220,12 +221,6 @@ class QuantileMonitor:
         monitor.metadata = dict(record["metadata"])
         require(len(monitor._waiting) < _rows_between_refreshes(sketch.n), "waiting rows")
         return monitor
-
-    def __getstate__(self) -> Record:
-        return self.to_state()
-
-    def __setstate__(self, record: Record) -> None:
-        vars(self).update(vars(self.from_state(record)))
 
     def __repr__(self) -> str:
         return f"QuantileMonitor: {self.interval}"

@@ -70,8 +70,8 @@ class QuantileSketch:
         return replace(self, below=below, slack=slack, floor=floor, ceiling=ceiling, values=values, counts=counts)
 
     def to_state(self) -> Record:
-        arrays = {"range": [self.floor, self.ceiling], "values": self.values, "counts": self.counts}
-        return {"n": self.n, "below": self.below, "slack": self.slack} | {key: pack(v) for key, v in arrays.items()}
+        packed = {"range": pack([self.floor, self.ceiling]), "values": pack(self.values), "counts": pack(self.counts)}
+        return {"n": self.n, "below": self.below, "slack": self.slack, **packed}
 
     @classmethod
     def from_state(cls, record: Record) -> Self:
