@@ -112,7 +112,7 @@ class Continuous(Law):
             start, end = belows[max(index - 1, 0)], belows[min(index + 1, 64)]
         below, reach = float(belows[index]), float(reaches[index])
         ends = (self._law.ppf, below), (self._law.isf, p - below)
-        total = sum(partial_mean(quantile, self.mean, mass, p, reach) for quantile, mass in ends)
+        total = sum(partial_mean(quantile, self._law.mean, mass, p, reach) for quantile, mass in ends)
         return Top(lambda u: u < below or 1 - u < p - below, total, reach)
 
 

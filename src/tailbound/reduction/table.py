@@ -1,5 +1,6 @@
 """Both reductions and the floor, side by side."""
 
+import math
 from dataclasses import dataclass
 
 from ..assumptions import Tail
@@ -19,6 +20,8 @@ class ReductionTable(Result):
     n: int
 
     def claim(self) -> str:
+        if math.isinf(self.noise_bound):
+            return "No finite bound on the noise follows from this assumption."
         return (
             f"With probability at least {confidence(self.delta)}, {counted(self.n, 'oracle call')} can be swapped, "
             f"with no answer changed, for ones with the same means and noise at most {round_up(self.noise_bound)}."
