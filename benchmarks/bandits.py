@@ -1,17 +1,16 @@
-"""Regret and speed of UCB, beside the published policy, UCB1 and `river.bandit.UCB`."""
+"""Regret of UCB, beside the published policy and UCB1, and with late rewards."""
 
 import math
 from pathlib import Path
 
 import numpy as np
-import river.bandit
 from scipy import stats
 
 import tailbound as tb
 
-from .tools import read, seconds, table
+from .tools import read, table
 
-MEANS, ROUNDS, RUNS = np.linspace(0, 1, 10), 20_000, 1000
+MEANS, ROUNDS, RUNS = np.linspace(0, 1, 10), 20_000, 300
 PROBLEMS = {
     "normal": (stats.norm, tb.SubWeibull(gamma=2, sigma=math.sqrt(2), c=1)),
     "Laplace": (stats.laplace, tb.SubWeibull(gamma=1, sigma=1, c=1)),
@@ -38,35 +37,28 @@ def regret_row(name: str, rng: np.random.Generator) -> list[str]:
     family, tail = PROBLEMS[name]
     laws = [family(mean) for mean in MEANS]
     ours = tb.simulate_bandit(laws, tail, ROUNDS, runs=RUNS, rng=rng).regret
-    published = tb.simulate_bandit(laws, tail, ROUNDS, runs=10, method="attia-koren", rng=rng).regret
+    published = tb.simulate_bandit(laws, tail, ROUNDS, runs=3, method="attia-koren", rng=rng).regret
     cells = [f"{each.mean():,.0f} / {np.quantile(each, 0.99):,.0f}" for each in (ours, ucb1_regret(family(0), rng))]
     return [name, *cells, f"{published.mean():,.0f}"]
 
 
-def speed_rows(rng: np.random.Generator) -> list[list[str]]:
-    family, tail = PROBLEMS["normal"]
-    noise, means, arms = rng.normal(size=100_000).tolist(), MEANS.tolist(), list(range(len(MEANS)))
-
-    def ours() -> None:
-        policy = tb.UCB(arms, tail)
-        for draw in noise:
-            arm = policy.select()
-            policy.update(arm, means[arm] + draw)
-
-    def peer() -> None:
-        policy = river.bandit.UCB(delta=1.0)
-        for draw in noise:
-            arm = policy.pull(arms)
-            policy.update(arm, means[arm] + draw)
-
-    laws = [family(mean) for mean in MEANS]
-    rates = {
-        "`river.bandit.UCB`, 100,000 rounds": len(noise) / seconds(peer),
-        "`select` and `update`, 100,000 rounds": len(noise) / seconds(ours),
-        "`simulate_bandit`, 10 runs of a million rounds": 1e7
-        / seconds(lambda: tb.simulate_bandit(laws, tail, 10**6, runs=10, rng=rng)),
-    }
-    return [[name, f"{rate:,.0f}", f"{rate / next(iter(rates.values())):.1f}"] for name, rate in rates.items()]
+def late_row(awaited: int, rng: np.random.Generator) -> list[str]:
+    """Two coins, whose failures are reported `awaited` rounds late and whose successes at once."""
+    chances, cells = (0.4, 0.5), []
+    for numbered in (False, True):
+        regrets, wrong = [], 0
+        for _ in range(10):
+            policy, late = tb.UCB(2, tb.Bounded(0, 1)), {}
+            for step, draw in enumerate(rng.random(10_000).tolist()):
+                arm, number = policy.select_numbered()
+                won = draw < chances[arm]
+                late.setdefault(step if won else step + awaited, []).append((arm, won, number if numbered else None))
+                for arm, won, number in late.pop(step, ()):
+                    policy.update(arm, won, pull=number)
+            regrets.append(0.1 * policy.pulls[0])
+            wrong += policy.certificate().regret < regrets[-1]
+        cells.append(f"{np.mean(regrets):,.0f} / {wrong}")
+    return [f"{awaited:,}", *cells]
 
 
 def best_machine(data: Path, rng: np.random.Generator) -> str:
@@ -92,12 +84,15 @@ def report(data: Path | None) -> str:
     rng = np.random.default_rng(0)
     return f"""# Bandits
 
-Ten arms with means evenly spaced in [0, 1], over 20,000 rounds: the mean pseudo-regret and its 99th percentile in 1,000
-runs (10 for the published policy). The default's constants were tuned on these three problems, with other seeds.
+Ten arms with means evenly spaced in [0, 1], over 20,000 rounds: the mean pseudo-regret and its 99th percentile in 300
+runs (3 for the published policy). The default's constants were tuned on these three problems, with other seeds.
 
 {table(["Noise", "`UCB`", "UCB1", "Theorem 7's policy"], [regret_row(name, rng) for name in PROBLEMS])}
 
-{table(["Loop", "Rounds a second", "÷ river"], speed_rows(rng))}
+Coins with chances 0.4 and 0.5 over 10,000 rounds, where only the failures are reported late: the mean pseudo-regret, and
+in how many of 10 runs the certificate was wrong.
+
+{table(["Rounds late", "Without numbers", "With `pull=`"], [late_row(late, rng) for late in (0, 5, 50, 200)])}
 
 {best_machine(data, rng) if data else ""}
 """

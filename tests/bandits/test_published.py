@@ -13,7 +13,7 @@ UNIT = tb.Bounded(0, 1)
 def index_after(pulls, reward, tail, delta, horizon):
     policy = tb.UCB(1, tail, delta, horizon, "attia-koren")
     policy.update(0, [reward] * pulls)
-    return policy._arms[0].index
+    return policy._indices[0]
 
 
 def tail_of(given):
@@ -49,3 +49,11 @@ def test_the_published_policy_stays_below_its_bound():
 def test_the_published_policy_needs_a_horizon():
     with pytest.raises(tb.TailboundError, match="horizon"):
         tb.UCB(2, UNIT, method="attia-koren")
+
+
+def test_a_bound_above_the_worst_arms_regret_says_so():
+    short, long = (tb.regret_bound([0, 0.1], UNIT, horizon) for horizon in (1000, 100_000))
+    assert (short.trivial, long.trivial) == (True, False)
+    assert "says nothing" in short.statement()
+    assert "says nothing" not in long.statement()
+    assert "before the next choice" in long.premise()

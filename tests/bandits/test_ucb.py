@@ -57,8 +57,8 @@ def test_late_rewards_count_in_pull_order():
     prompt.update("only", latencies)
     for place in np.argsort(latencies):
         late.update("only", latencies[place], pull=place + 1)
-    assert late._arms["only"].index == prompt._arms["only"].index
-    assert not late._arms["only"].held
+    assert late._arms[0].optimistic(-3, "min") == prompt._arms[0].optimistic(-3, "min")
+    assert not late._arms[0].held
 
 
 def test_one_assumption_for_each_arm():

@@ -1,5 +1,7 @@
 """The optimistic values by which UCB ranks its arms. Proofs: docs/proofs/bandits.md."""
 
+import bisect
+import itertools
 import math
 from typing import Protocol
 
@@ -15,9 +17,13 @@ def bandit_schedule(n: int) -> int:
     return n + max(min(n, 2), 1, n // (12 if n < 4096 else 5))
 
 
+# They reach past 2⁶⁴ rewards.
+_CHECKPOINTS = list(itertools.accumulate(range(300), lambda n, _: bandit_schedule(n), initial=0))
+
+
 class Index(Protocol):
-    #: Whether the index changes with every reward, or only at the stream's checkpoints.
-    eager: bool
+    def next_refresh(self, n: int) -> int:
+        """The count of rewards at which the index is next worked out, after it was at n."""
 
     def __call__(self, arm: Arm) -> float: ...
 
@@ -25,19 +31,18 @@ class Index(Protocol):
 class SequenceIndex:
     """The upper limit of the arm's confidence sequence. Only the best arm's has to hold, so each gets all of delta."""
 
-    eager = False
-
     def __init__(self, tails: list[Tail], delta: float, horizon: int | None, goal: Goal) -> None:
         self._log_delta, self._goal = math.log(delta), goal
 
+    def next_refresh(self, n: int) -> int:
+        return _CHECKPOINTS[bisect.bisect(_CHECKPOINTS, n)]
+
     def __call__(self, arm: Arm) -> float:
-        return arm.optimistic(arm.stream.shown, self._log_delta, self._goal)
+        return arm.optimistic(self._log_delta, self._goal)
 
 
 class PublishedIndex:
     """UCB(δ) of Attia and Koren's Theorems 6 and 7, written for unscaled rewards."""
-
-    eager = True
 
     def __init__(self, tails: list[Tail], delta: float, horizon: int | None, goal: Goal) -> None:
         if horizon is None or horizon < len(tails):
@@ -46,8 +51,11 @@ class PublishedIndex:
         self._bonus = span * math.sqrt(log_term(horizon, inner_delta) / 2)
         self._sign = 1 if goal == "max" else -1
 
+    def next_refresh(self, n: int) -> int:
+        return n + 1
+
     def __call__(self, arm: Arm) -> float:
-        return self._sign * arm.stream.mean() + self._bonus / math.sqrt(arm.stream.n)
+        return self._sign * arm.rewards.mean() + self._bonus / math.sqrt(arm.rewards.n)
 
 
 INDICES: dict[str, type[SequenceIndex | PublishedIndex]] = {"best": SequenceIndex, "attia-koren": PublishedIndex}

@@ -24,7 +24,27 @@ MOST_ROUNDS = 10**11
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class BanditSimulation(Result):
-    """`regret` is each run's final pseudo-regret, and `path[run, i]` its regret after `rounds[i]` rounds."""
+    """What `simulate_bandit` saw. It is a measurement, not a bound.
+
+    Attributes
+    ----------
+    regret : ndarray
+        Each run's final pseudo-regret.
+    pulls : dict
+        Each arm's pulls, on average over the runs.
+    means : dict
+        Each arm's true mean.
+    horizon : int
+        The rounds in each run.
+    goal : {"max", "min"}
+        Whether the rewards were gains or costs.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> tb.simulate_bandit([[0, 1], [1, 1, 1, 0]], tb.Bounded(0, 1), 100, runs=2, rng=0).means
+    {0: 0.5, 1: 0.75}
+    """
 
     regret: Floats
     pulls: dict[Hashable, float]
@@ -36,10 +56,12 @@ class BanditSimulation(Result):
 
     @property
     def rounds(self) -> Floats:
+        """The rounds after which `path` gives the regret."""
         return self._rounds
 
     @property
     def path(self) -> Floats:
+        """`path[run, i]` is that run's regret after `rounds[i]` rounds."""
         return self._path
 
     def claim(self) -> str:
@@ -95,8 +117,34 @@ def simulate_bandit(
 ) -> BanditSimulation:
     """Plays `UCB` for `horizon` rounds, `runs` times over.
 
-    `distributions` is a list, or a mapping from labels, of SciPy distributions or of arrays to resample.
+    Parameters
+    ----------
+    distributions : list or mapping
+        For each arm, a SciPy distribution, or an array to resample.
+    tail : Tail, or a list or mapping of them
+        The assumption that the policy is given.
+    horizon : int
+        The rounds in each run.
+    runs : int, default 100
+        The number of runs.
+    method, goal, delta
+        As for `UCB`.
+    rng : int or numpy.random.Generator, optional
+        The source of the rewards.
 
+    Returns
+    -------
+    BanditSimulation
+
+    Raises
+    ------
+    AssumptionViolated
+        If an arm's rewards contradict the assumption.
+    TailboundError
+        For more than a million runs, or 10¹¹ rounds in all.
+
+    Examples
+    --------
     >>> import tailbound as tb
     >>> result = tb.simulate_bandit([[0, 1], [1, 1, 1, 0]], tb.Bounded(0, 1), 1000, runs=5, rng=0)
     >>> bool(result.regret.mean() < 30)
@@ -145,12 +193,7 @@ def _play(
     """One run. The leader cannot change before its index does, so it plays all the rounds until then at once."""
     times, regrets = [0], [0.0]
     while (left := horizon - times[-1]) > 0:
-        arm = policy._leader
-        stream, shown = arm.stream, arm.stream.shown
-        count = 1 if policy._eager else min(stream.next_checkpoint - stream.n, left, _LARGEST_STEP)
-        stream.add_trusted(supplies[arm.label].take(count))
-        if policy._eager or stream.shown is not shown:
-            policy._refresh(arm)
+        label, count = policy.play_simulated(lambda arm, count: supplies[arm].take(count), min(left, _LARGEST_STEP))
         times.append(times[-1] + count)
-        regrets.append(regrets[-1] + count * gaps[arm.label])
+        regrets.append(regrets[-1] + count * gaps[label])
     return times, regrets
