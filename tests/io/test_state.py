@@ -11,12 +11,16 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tailbound as tb
+from tailbound.inference.comparison.experiment import ExperimentMonitor
+from tailbound.learning.rank_monitor import RankMonitor
 from tailbound.storage import envelope as state
+from tailbound.storage.kinds import KINDS
 
 SAVED = Path(__file__).with_name("saved")
 TAIL = tb.SubWeibull(gamma=1, sigma=1, estimated=True).within(low=0)
 # Exponential quantiles in a scattered order, which no library's generator can change.
 ROWS = -np.log1p(-((np.arange(1, 1001) * 618) % 1009) / 1009)
+ARMS = ["ab"[row * row % 1009 % 2] for row in range(1000)]
 
 
 def summary():
@@ -43,7 +47,33 @@ def policy():
     return made
 
 
-MAKERS = {maker.__name__: maker for maker in (summary, monitor, comparison, policy)}
+def drifting():
+    made = tb.Monitor(TAIL, drift=True, horizon=1000)
+    made.update(ROWS[:700])
+    return made
+
+
+def quantile():
+    made = tb.QuantileMonitor(0.9)
+    made.update(ROWS[:700])
+    return made
+
+
+def experiment():
+    made = ExperimentMonitor(TAIL, {"a": 0.5, "b": 0.5})
+    made.update(ROWS[:700], ARMS[:700])
+    return made
+
+
+def ranks():
+    made = RankMonitor(["a", "b"], TAIL, goal="min")
+    made.update(np.c_[ROWS, ROWS[::-1] + 0.5][:700])
+    return made
+
+
+MAKERS = {each.__name__: each for each in (summary, monitor, comparison, policy, drifting, quantile, experiment, ranks)}
+IN_FORMAT_1 = ["summary", "monitor", "comparison", "policy"]
+SAMPLES = [(name, 1) for name in IN_FORMAT_1] + [(name, 2) for name in MAKERS]
 
 
 def carry_on(name, thing):
@@ -52,7 +82,13 @@ def carry_on(name, thing):
     elif name == "policy":
         thing.update("a", 1.0)
         result = thing.certificate()
-        return [thing.select(), result.regret, result.means["a"], result.guaranteed]
+        return [thing.select() == "a", result.regret, result.means["a"], result.guaranteed]
+    elif name == "ranks":
+        thing.update(np.c_[ROWS, ROWS[::-1] + 0.5][700:])
+        return [*thing.ranking.ranks["a"], thing.ranking.intervals["b"].low]
+    elif name == "experiment":
+        thing.update(ROWS[700:], ARMS[700:])
+        result = thing.comparisons["b"]
     else:
         thing.update(ROWS[700:])
         result = thing.interval
@@ -66,9 +102,30 @@ def test_a_loaded_object_carries_on_identically(name, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["state.json"]
 
 
-@pytest.mark.parametrize("name", MAKERS)
-def test_files_of_format_1_still_open(name):
-    assert carry_on(name, tb.load(SAVED / f"{name}-v1.json")) == pytest.approx(carry_on(name, MAKERS[name]()))
+@pytest.mark.parametrize(("name", "version"), SAMPLES)
+def test_files_of_every_format_still_open(name, version):
+    # Format 1 has no list for an arm's first rewards, so its limits are solved to the same tolerance in another way.
+    tolerance = 0.02 if (name, version) == ("policy", 1) else 1e-6
+    loaded = tb.load(SAVED / f"{name}-v{version}.json")
+    assert carry_on(name, loaded) == pytest.approx(carry_on(name, MAKERS[name]()), rel=tolerance)
+
+
+def test_every_kind_has_a_sample():
+    assert {json.loads(path.read_text())["kind"] for path in SAVED.glob("*-v2.json")} == set(KINDS)
+
+
+def test_files_are_written_in_a_format_that_the_first_release_refuses(tmp_path):
+    tb.save(drifting(), tmp_path / "s")
+    assert json.loads((tmp_path / "s").read_text())["version"] == 2
+
+
+def test_a_file_that_is_held_is_not_replaced(tmp_path):
+    path = tmp_path / "s"
+    tb.save(summary(), path)
+    with state.held(path), pytest.raises(tb.TailboundError, match="in use"):
+        tb.save(monitor(), path)
+    assert isinstance(tb.load(path), tb.Summary)
+    tb.save(monitor(), path)
 
 
 def test_a_saved_summary_is_small(tmp_path):
@@ -81,7 +138,7 @@ def test_a_saved_summary_is_small(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"delta": 0.01', '"delta": 0.02'), "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "upgrade"),
         (lambda text: text.replace("Monitor", "Monitos"), "damaged"),
         (lambda text: "a,b\n1,2\n", "not saved state"),
     ],
@@ -129,9 +186,10 @@ JUNK = st.recursive(
 
 
 @settings(max_examples=400)
-@given(name=st.sampled_from(list(MAKERS)), place=st.integers(0, 10_000), junk=JUNK)
-def test_only_tailbound_errors_come_from_damage_that_passes_the_checksum(name, place, junk, tmp_path_factory):
-    document = json.loads((SAVED / f"{name}-v1.json").read_text())
+@given(sample=st.sampled_from(SAMPLES), place=st.integers(0, 10_000), junk=JUNK)
+def test_only_tailbound_errors_come_from_damage_that_passes_the_checksum(sample, place, junk, tmp_path_factory):
+    name, version = sample
+    document = json.loads((SAVED / f"{name}-v{version}.json").read_text())
     places = list(slots(document))
     parent, key = places[place % len(places)]
     parent[key] = junk

@@ -1,0 +1,26 @@
+"""The classes that can be saved, by the name that a file gives them."""
+
+from typing import Protocol, Self
+
+from ..bandits.ucb import UCB
+from ..core.packing import Record
+from ..inference.comparison.experiment import ExperimentMonitor
+from ..inference.comparison.live import ComparisonMonitor
+from ..inference.sequential.monitor import Monitor
+from ..inference.sequential.quantile_monitor import QuantileMonitor
+from ..inference.summaries.summary import Summary
+from ..learning.rank_monitor import RankMonitor
+
+
+class Savable(Protocol):
+    def to_state(self) -> Record: ...
+
+    @classmethod
+    def from_state(cls, record: Record) -> Self:
+        """Reads the records of every format version, and checks what the engines rely on."""
+
+
+KINDS: dict[str, type[Savable]] = {
+    kind.__name__: kind
+    for kind in (Summary, Monitor, QuantileMonitor, ComparisonMonitor, ExperimentMonitor, RankMonitor, UCB)
+}
