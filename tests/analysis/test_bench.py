@@ -58,6 +58,7 @@ def test_the_limits_of_pairs_and_time_leave_the_gate_undecided():
     machine, seen = Machine(), []
     result = machine.bench(1, 1.05, "5%", max_pairs=3, warmup=2, progress=seen.append)
     assert (result.passed, result.stopped, machine.runs) == (None, "pairs", 2 * 2 + 3 * 4)
+    assert "needs more pairs for a limit" in result.statement()
     assert [(each.n, each.low, each.high) for each in seen] == [(n, -1, math.inf) for n in (1, 2, 3)]
     result = Machine().bench(1, 1, "5%", max_seconds=1e-9)
     assert (result.passed, result.stopped, result.n) == (None, "time", 1)

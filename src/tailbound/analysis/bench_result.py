@@ -75,7 +75,10 @@ class BenchResult(Interval):
             subject = f"the median change in {time} from old to new"
         else:
             subject = f"the change in mean {time} from old to new, over the period observed,"
-        where = f"is between {low}% and {high}%" if math.isfinite(self.high) else f"is at least {low}%"
+        if math.isfinite(self.high):
+            where = f"is between {low}% and {high}%"
+        else:
+            where = f"is at least {low}%" if self.low > -1 else "needs more pairs for a limit"
         verdict = {"higher": "new is slower", "lower": "new is faster", "undecided": "which is faster is undecided"}
         return (
             f"With {confidence(self.delta)} confidence, {subject} {where} (estimate {estimate}%, from "
