@@ -106,3 +106,11 @@ def test_the_allowed_counts_are_binomial_quantiles(n):
 def test_rare_ones_among_zeros_are_not_taken_for_a_heavy_tail():
     x = np.random.default_rng(7).permutation(np.repeat([0.0, 1.0], [975, 25]))
     assert tb.mean_interval(x, tb.fit_tail(x)).width < 1.3 * t_width(x)
+
+
+def test_the_long_side_allows_for_outliers_that_the_history_did_not_show():
+    rng = np.random.default_rng(8)
+    history, later = (np.where(rng.random(n) < 0.15, 17, 8) + rng.random(n) for n in (10_000, 100_000))
+    later[::40_000] = 100
+    result = tb.mean_interval(tb.summarize(later), tb.fit_tail(history))
+    assert result.low < 8.5 + 0.15 * 9 < result.high

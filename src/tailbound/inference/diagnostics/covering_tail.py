@@ -25,11 +25,16 @@ _FEWEST_OUTERMOST = 10
 _SLOPE_ERRORS = 1.5
 #: The line allows this many times the observed share at each distance.
 _SHARE_FACTOR = 2
-#: Distances that are at least this common, and a pile of equal values at an end, are stretched. A floor moves away from
-#: the mean when the mean rises, and a fit is reused on just such data.
+#: Distances that are at least this common, and a pile of equal values at an end, are stretched. A floor moves away
+#: from the mean when the mean rises, and a fit is reused on just such data.
 _COMMON_SHARE, _STRETCH = 0.2, 2
+#: A side with this share of the variance is long, and shows no floor or ceiling but by a pile.
+_LONG_SIDE_SHARE = 0.7
 #: The least slope, as a share of the root of the side's greatest distance, for a side that seems to end.
 _LEAST_SLOPE = 0.005
+#: The long side of skewed data has at least this slope, in roots of the standard deviation, if it holds all of the
+#: variance, and none if it holds half. Its outliers may be too rare for the sample to show.
+_LONG_SIDE_SLOPE = 0.45
 
 
 class ObservedTail(NamedTuple):
@@ -61,8 +66,9 @@ def observed_sides(bins: Bins) -> tuple[ObservedTail, ObservedTail]:
 def two_sided_tail(bins: Bins) -> TwoSided | None:
     """A line for each side, rounded up for pasting; None if the spread is too small or too large to describe."""
     n, _, scatter = bins.moments()
-    margin = _MEAN_ERRORS * math.sqrt(scatter / n) / math.sqrt(n)
-    (below, below_scale), (above, above_scale) = (_fit_side(side, n, margin) for side in observed_sides(bins))
+    if (sd := math.sqrt(scatter / n)) == 0:
+        return None
+    (below, below_scale), (above, above_scale) = (_fit_side(side, n, sd) for side in observed_sides(bins))
     if not all(_can_be_a_scale(scale) for scale in (below_scale, above_scale)):
         return None
     return TwoSided(
@@ -75,18 +81,19 @@ def two_sided_tail(bins: Bins) -> TwoSided | None:
     )
 
 
-def _fit_side(side: ObservedTail, n: float, margin: float) -> tuple[float, float]:
+def _fit_side(side: ObservedTail, n: float, sd: float) -> tuple[float, float]:
     """The squares of the line's intercept and slope, which are the side's start and scale in `TwoSided`."""
-    roots, ranks, outermost = (
-        np.sqrt(side.distances + margin),
-        np.rint(side.shares * n),
-        max(_FEWEST_OUTERMOST, math.sqrt(n)),
+    roots, ranks = np.sqrt(side.distances + _MEAN_ERRORS * sd / math.sqrt(n)), np.rint(side.shares * n)
+    outermost, ends_in_pile = max(_FEWEST_OUTERMOST, math.sqrt(n)), ranks[0] >= _FEWEST_OUTERMOST
+    share_of_variance = float(np.diff(side.shares, prepend=0) @ (side.distances / sd) ** 2)
+    slope = max(
+        _mean_excess(roots, ranks, outermost) * (1 + _SLOPE_ERRORS / math.sqrt(outermost)),
+        _LEAST_SLOPE * float(roots[0]),
+        0.0 if ends_in_pile else _LONG_SIDE_SLOPE * math.sqrt(sd) * (2 * share_of_variance - 1),
     )
-    slope = _mean_excess(roots, ranks, outermost) * (1 + _SLOPE_ERRORS / math.sqrt(outermost))
-    slope = max(slope, _LEAST_SLOPE * float(roots[0]))
-    is_common = side.shares >= _COMMON_SHARE
-    is_common[0] |= ranks[0] >= _FEWEST_OUTERMOST
-    covered = np.maximum(roots, np.sqrt(np.where(is_common, _STRETCH * side.distances, 0)))
+    is_stretched = (side.shares >= _COMMON_SHARE) & (share_of_variance < _LONG_SIDE_SHARE)
+    is_stretched[0] |= ends_in_pile
+    covered = np.maximum(roots, np.sqrt(np.where(is_stretched, _STRETCH * side.distances, 0)))
     intercept = float(np.max(covered + slope * np.log(_SHARE_FACTOR * side.shares)))
     return max(intercept, 0.0) ** 2, slope**2
 
