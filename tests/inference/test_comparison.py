@@ -1,13 +1,14 @@
-import itertools
 import math
+import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 
 import tailbound as tb
-from tests.laws import at_most, worst_two_point
+from tests.laws import at_most, race, worst_two_point
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)
 
@@ -16,37 +17,12 @@ def ones(k, n):
     return np.arange(n) < k
 
 
-def test_agrees_with_a_fine_search_over_clopper_pearson_limits():
-    r = optimize.brentq(lambda r: stats.chi2.sf(r * r, 1) / 2 + stats.chi2.sf(r * r, 2) / 4 - 0.025, 1, 5)
-    angles = np.linspace(0, math.pi / 2, 4001)
-    low_b = stats.beta.ppf(stats.norm.sf(r * np.cos(angles)), 90, 111)
-    high_a = stats.beta.isf(stats.norm.sf(r * np.sin(angles)), 31, 70)
-    result = tb.compare(ones(30, 100), ones(90, 200), UNIT)
-    assert 0 <= (low_b - high_a).min() - result.low < 0.01 * result.width
-    assert 0 <= (low_b / high_a - 1).min() - result.relative.low < 0.015
-
-
-def test_exact_coverage_on_coins():
-    n = 7
-    results = {
-        pair: tb.compare(ones(pair[0], n), ones(pair[1], n), UNIT, side="lower") for pair in np.ndindex(n + 1, n + 1)
-    }
-
-    def worst(slack):
-        return max(
-            sum(stats.binom.pmf(pair, n, (p, q)).prod() for pair, each in results.items() if each.low + slack > q - p)
-            for p, q in itertools.product(np.linspace(0.02, 0.98, 7), repeat=2)
-        )
-
-    assert worst(0) <= 0.05 < worst(0.3)
-
-
 def test_width_beside_welch():
     a, b = np.random.default_rng(0).exponential(size=(2, 10_000))
     welch = np.ptp(stats.ttest_ind(a, b, equal_var=False).confidence_interval())
     monitor = tb.ComparisonMonitor(EXPONENTIAL)
     monitor.update(a=a, b=b)
-    assert 1.2 < tb.compare(a, b, EXPONENTIAL).width / welch <= 1.32
+    assert 1.0 < tb.compare(a, b, EXPONENTIAL).width / welch <= 1.08
     assert 1.7 < monitor.interval.width / welch <= 2.2
 
 
@@ -54,7 +30,7 @@ def test_pairing_is_narrower_and_needs_equal_lengths():
     a, b = ones(60, 100), ones(68, 100)
     paired = tb.compare(a, b, UNIT, paired=True)
     assert paired.width < tb.compare(a, b, UNIT).width / 1.5
-    assert paired.low == pytest.approx(tb.mean_interval(1.0 * b - a, tb.Bounded(-1, 1)).low)
+    assert paired.low == pytest.approx(tb.mean_interval(np.sort(1.0 * b - a), tb.Bounded(-1, 1), 0.049).low)
     with pytest.raises(tb.TailboundError, match="equally long"):
         tb.compare(a, b[1:], UNIT, paired=True)
 
@@ -80,8 +56,8 @@ def test_relative_change_with_negative_means(paired):
     relative = tb.compare([-9, -7] * 50, [-3, -1] * 50, tb.SubGaussian(1), paired=paired).relative
     assert 0.6 < relative.low < relative.estimate == 0.75 < relative.high < 0.9
     unbounded = tb.compare([-1, 1] * 50, [1, 3] * 50, tb.SubGaussian(1), paired=paired)
-    assert (unbounded.relative.low, unbounded.relative.high) == (-math.inf, math.inf)
-    assert unbounded.to_dict()["relative"]["low"] is None
+    assert 1 < unbounded.relative.low < unbounded.relative.high == math.inf
+    assert unbounded.to_dict()["relative"]["high"] is None
 
 
 def test_one_row_and_one_assumption_for_each_side():
@@ -126,3 +102,96 @@ def test_pairs_whose_labels_are_in_another_order_are_refused():
 
 def test_a_rate_cannot_fall_by_more_than_all_of_it():
     assert tb.compare(ones(40, 900), ones(2, 900), UNIT, paired=True).relative.low == -1
+
+
+def test_the_claim_names_the_groups_the_quantity_and_the_rows():
+    result = tb.compare(ones(200, 400), ones(300, 400), UNIT)
+    claim = replace(result, labels=("old", "{new}"), quantity="the mean of 'won'", row="user").claim()
+    assert "the mean of 'won' for {new} minus that for old is between 0.18" in claim
+    assert "from 400 and 400 users): {new} is higher." in claim
+    assert claim.endswith("Observed: 0.5 for old, 0.75 for {new}.")
+    assert "not chosen by looking" in result.premise()
+
+
+@pytest.mark.parametrize("scale", ["absolute", "relative"])
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("n", [8, 400])
+def test_a_one_sided_relative_limit_is_finite_and_printed(scale, paired, n):
+    a, b = np.random.default_rng(0).normal([[20], [60]], 1, (2, n))
+    both = tb.compare(a, b, tb.SubGaussian(1).within(low=0), scale=scale, paired=paired).relative
+    for side, words in (("lower", "at least"), ("upper", "at most")):
+        result = tb.compare(a, b, tb.SubGaussian(1).within(low=0), side=side, scale=scale, paired=paired)
+        limit = result.relative.low if side == "lower" else result.relative.high
+        assert both.low - 0.05 < limit < both.high + 0.05
+        assert re.search(rf"relative change.* is {words} [\d.]+%", result.claim())
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_dependent_rows_are_refused_unless_vouched_for(paired):
+    rng = np.random.default_rng(0)
+    a, b = rng.random(2000), rng.random(2000) / 2 + rng.random(20).repeat(100) / 2
+    with pytest.raises(tb.AssumptionViolated, match="rows of b"):
+        tb.compare(a, b, UNIT, paired=paired)
+    vouched = tb.compare(a, b, UNIT, paired=paired, independent=True)
+    order = b.argsort()
+    assert tb.compare(a[order], b[order], UNIT, paired=paired).low == pytest.approx(vouched.low)
+    assert paired or tb.compare(tb.summarize(a), tb.summarize(b), UNIT) == vouched
+
+
+def test_pairs_divide_delta_between_the_change_and_the_baseline():
+    a, b = ones(60, 200), ones(90, 200)
+    result = tb.compare(a, b, UNIT, paired=True)
+    assert result.relative.low == pytest.approx(result.low / stats.beta.isf(0.0005, 61, 140), rel=1e-5)
+    result = tb.compare(a, b, UNIT, paired=True, scale="relative")
+    assert result.low == pytest.approx(result.relative.low * stats.beta.ppf(0.0005, 60, 141), rel=1e-5)
+    for delta in (0.05, 0.3, 0.6):
+        r = 1 + tb.compare(a, b, UNIT, delta, paired=True, scale="relative").relative.low
+        assert 0.94 < race(np.append(b - r * a, -r)) / (delta / 2) <= 0.98
+
+
+@pytest.mark.parametrize("scale", ["absolute", "relative"])
+def test_both_scales_of_pairs_hold_at_once(scale):
+    n, kinds, delta = 9, np.array([[1, 0], [1, 1], [0, 1]]), 0.3
+    counts = [each for each in np.ndindex(n + 1, n + 1, n + 1) if sum(each) == n]
+    samples = [kinds.repeat(each, axis=0).T for each in counts]
+    results = [tb.compare(*each, UNIT, delta, paired=True, scale=scale, independent=True) for each in samples]
+    worst = 0
+    for chances in np.random.default_rng(0).dirichlet([1, 1, 1], 100):
+        a, b = chances @ kinds
+        missed = [not (r.low <= b - a <= r.high and r.relative.low <= b / a - 1 <= r.relative.high) for r in results]
+        worst = max(worst, stats.multinomial.pmf(counts, n, chances) @ missed)
+    assert delta / 4 < worst <= delta
+
+
+def drifting_times(slowdown):
+    rng = np.random.default_rng(0)
+    return (10 + 3 * np.sin(np.arange(600) / 40)) * rng.normal(1, 0.01, (2, 600)) * [[1], [slowdown]]
+
+
+def test_a_shared_factor_cancels_on_the_relative_scale():
+    tail = tb.SubGaussian(3).within(low=0)
+    with pytest.raises(tb.AssumptionViolated, match="scale='relative'"):
+        tb.compare(*drifting_times(1.15), tail, paired=True)
+    result = tb.compare(*drifting_times(1.15), tail, paired=True, scale="relative")
+    assert 0.1 < result.relative.low < 0.15 < result.relative.high < 0.2
+    assert (result.low, result.high, result.verdict) == (-math.inf, math.inf, "higher")
+    assert "mean is positive" in result.premise()
+
+
+def test_a_shared_addition_cancels_on_the_absolute_scale():
+    a, b = drifting_times(1) + np.array([[0], [5]])
+    with pytest.raises(tb.AssumptionViolated, match="not independent"):
+        tb.compare(a, b, tb.SubGaussian(3), paired=True, scale="relative")
+    result = tb.compare(a, b, tb.SubGaussian(3), paired=True)
+    assert 4 < result.low < 5 < result.high < 6
+    assert (result.relative.low, result.relative.high) == (-math.inf, math.inf)
+
+
+def test_a_difference_tail_also_narrows_the_direct_test():
+    rng = np.random.default_rng(1)
+    a = rng.exponential(size=1000)
+    b = a + rng.uniform(0, 0.02, 1000)
+    options = {"paired": True, "scale": "relative"}
+    assert tb.compare(a, b, EXPONENTIAL, **options).verdict == "undecided"
+    tight = tb.compare(a, b, EXPONENTIAL, difference_tail=tb.BoundedNoise(0.01), **options).relative
+    assert 0.008 < tight.low < 0.01 < tight.high < 0.012

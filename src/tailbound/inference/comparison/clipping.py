@@ -11,7 +11,7 @@ import numpy as np
 
 from ...assumptions import Tail
 from ...core.arrays import Floats
-from ..fixed.dirichlet import Clipping, clipping_at, clipping_for
+from ..fixed.dirichlet import Clipping, clipping_for
 
 
 class ClipRule(Protocol):
@@ -48,13 +48,15 @@ class Hinge(NamedTuple):
     positive: float = 0.0
 
     def greatest(self, least: float, r: Floats) -> Floats:
-        """Its greatest value on [least, r], and at least 0."""
-        ends = [np.maximum(self.negative * end, self.positive * end) for end in (least, r) if np.isfinite(end).all()]
-        return np.maximum(self.base + np.maximum(ends[0], ends[-1]), 0)
+        """Its greatest value on [least, r], or its value at r if `least` is infinite; and at least 0."""
+        moving = np.maximum(self.negative * r, self.positive * r)
+        if math.isfinite(least):
+            moving = np.maximum(moving, max(self.negative * least, self.positive * least))
+        return np.maximum(self.base + moving, 0)
 
 
 class RatioClip(NamedTuple):
-    """The rule for N − r·D. With `least` infinite, `at` serves the tested r alone."""
+    """The rule for N − r·D: each column is clipped at its own level, and D counts |r| times."""
 
     level: Hinge
     bias: Hinge
@@ -96,30 +98,28 @@ def ratio_clip(tails: RatioTails, n: float, log_alpha: float) -> RatioClip:
             level, bias = depth_of_floor, 0.0
         return RatioClip(Hinge(level), Hinge(bias))
     sides = tails.numerator, tails.denominator, tails.denominator.mirrored
-    numerator, below, above = clippings = [clipping_for(tail, n, log_alpha) for tail in sides]
-    if all(each.level >= tail.support[1] - tail.support[0] for each, tail in zip(clippings, sides, strict=True)):
-        # Nothing needs clipping, and the known ends give N − r·D a floor.
+    if all(needs_no_clipping(tail, n, log_alpha) for tail in sides):
+        # The known ends give N − r·D a floor.
         return RatioClip(Hinge(-tails.numerator.support[0], *tails.denominator.support), Hinge(0.0))
+    numerator, below, above = (clipping_for(tail, n, log_alpha) for tail in sides)
     return RatioClip(Hinge(numerator.level, -below.level, above.level), Hinge(numerator.bias, -below.bias, above.bias))
+
+
+def needs_no_clipping(tail: Tail, n: float, log_alpha: float) -> bool:
+    """Whether the assumption has two known ends, and nothing would be gained by clipping between them."""
+    return clipping_for(tail, n, log_alpha).level >= tail.support[1] - tail.support[0]
 
 
 def priced_rows(n: int, other_n: int) -> float:
     """The n to choose a level for. Two samples share one E₀, so each pays only its part of the price of a level."""
-    return n * (n + other_n) / other_n
+    return n * min(1 + n / other_n, 2)
 
 
-@lru_cache(maxsize=256)
 def mean_clips(tails: tuple[Tail, Tail], sizes: tuple[int, int], log_alpha: float) -> list[MeanClip]:
     """A rule for each of two pooled samples."""
-    floors = [tail.support[0] for tail in tails]
-    # A sample with a floor usually uses that, and then pays no part of the other's price.
-    own = [
-        clipping_for(tail, n if math.isfinite(other_floor) else priced_rows(n, other_n), log_alpha)
-        for tail, n, other_n, other_floor in zip(tails, sizes, sizes[::-1], floors[::-1], strict=True)
-    ]
-    # Up to the depth that is paid for anyway, a deeper level lowers the bias for nothing.
-    paid = max(each.level / n if math.isinf(floor) else 0.0 for each, n, floor in zip(own, sizes, floors, strict=True))
-    return [
-        MeanClip(clipping_at(tail, paid * n) if each.level < paid * n < math.inf else each, floor)
-        for tail, n, each, floor in zip(tails, sizes, own, floors, strict=True)
-    ]
+    clips = []
+    for tail, n, other, other_n in zip(tails, sizes, tails[::-1], sizes[::-1], strict=True):
+        # A sample with a floor usually uses that, and then pays no part of the other's price.
+        rows = n if math.isfinite(other.support[0]) else priced_rows(n, other_n)
+        clips.append(MeanClip(clipping_for(tail, rows, log_alpha), tail.support[0]))
+    return clips

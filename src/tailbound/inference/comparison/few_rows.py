@@ -14,17 +14,23 @@ from ..diagnostics.contradiction import check_that_a_mean_fits
 from ..fixed.mean_above import MeanAbove, clipping_is_narrowest
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
+from .clipping import needs_no_clipping
 from .frontier import ScoreCurve
 from .two_sample import Limits, SampleEvidence, independent_limits
 
 # Width and speed only: each sample's own limit is sought to within this many standard errors.
 _TOLERANCE = 1e-3
+# With fewer clipped rows in a sample, the pooled test's box is too wide to be of use.
+_FEWEST_CLIPPED = 12
 
 
-def are_few(n: int, tail: Tail, log_alpha: float) -> bool:
-    """Whether a sample's own test would do without clipping on either side. The data have no say in this."""
+def are_few(sizes: tuple[int, int], tails: tuple[Tail, Tail], log_alpha: float) -> bool:
+    """Whether this method is used in place of the pooled test. The values have no say in that."""
     log_edge = float(special.log_ndtr(-_radius(log_alpha)))
-    return not all(clipping_is_narrowest(each, n, log_edge) for each in (tail, tail.mirrored))
+    sides = [(each, n) for tail, n in zip(tails, sizes, strict=True) for each in (tail, tail.mirrored)]
+    if any(n < _FEWEST_CLIPPED and not needs_no_clipping(tail, n, log_alpha) for tail, n in sides):
+        return True
+    return not all(clipping_is_narrowest(tail, n, log_edge) for tail, n in sides)
 
 
 def separate_limits(a: Summary, b: Summary, tails: tuple[Tail, Tail], log_alpha: float, side: Side) -> Limits:

@@ -25,7 +25,7 @@ _EDGE_TOLERANCE = 0.1
 def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: float, side: Side, scale: Scale) -> Limits:
     """For summaries that were checked against their assumptions."""
     log_alpha = checks.log_level(delta, side)
-    if are_few(a.n, tails[0], log_alpha) or are_few(b.n, tails[1], log_alpha):
+    if are_few((a.n, b.n), tails, log_alpha):
         return separate_limits(a, b, tails, log_alpha, side)
     log_edge, log_alpha = divided(delta, side, share_for_box(a.n, b.n), edges=4)
     a_up, a_down = _Boxed.both_ways(a, tails[0], log_edge, "a")

@@ -52,6 +52,8 @@ class _Pairs(NamedTuple):
         return implied if self.stated is None else self.stated.within(*implied.support)
 
     def baseline(self, delta: float) -> Range:
+        if delta * BASELINE_SHARE == 0:
+            return self.tails[0].support
         interval = mean_interval(self.a, self.tails[0], delta * BASELINE_SHARE)
         return interval.low, interval.high
 

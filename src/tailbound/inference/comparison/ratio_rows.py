@@ -39,7 +39,8 @@ class RatioRows(NamedTuple):
             return float(np.logaddexp(at_r, self._log_chance_of_a_fall(clip, arm.clipped_groups(tested)[0])))
 
         gap, error = expected_gap(rows.standard_error, *arm.expected_margin(), log_alpha)
-        if not gap < math.inf:
+        none_clipped = np.zeros(len(rows.counts), dtype=bool)
+        if not gap < math.inf or self._log_chance_of_a_fall(clip, none_clipped) >= log_alpha:
             return min(floor, rows.origin)
         return min(last_rejected(log_p, log_alpha, (floor, rows.origin), rows.origin - gap, error), rows.origin)
 

@@ -44,10 +44,10 @@ class Residuals(NamedTuple):
         if len(bins.counts) > _KEPT_WHOLE:
             bins = coarsened(bins, _GROUPS_PER_E_FOLD, _SINGLE_BINS_AT_EACH_END)
         e, scatters, reaches = expandable(bins, mean)
+        # A bin that was too narrow to expand is lowered by its whole width, which also serves its negation.
+        sizes = np.abs(e) + np.where(reaches > 0, reaches, (bins.highs - bins.lows) / _ROUNDING)
         none = np.zeros_like(e)
-        return cls(
-            mean, 1.0, bins.counts, e, none + 1, reaches, none, np.sqrt(scatters), none, none, np.abs(e) + reaches
-        )
+        return cls(mean, 1.0, bins.counts, e, none + 1, reaches, none, np.sqrt(scatters), none, none, sizes)
 
     @classmethod
     def of_columns(cls, e: Floats, d: Floats, origin: float) -> Self:

@@ -116,7 +116,10 @@ class Comparison(Interval):
             first = f"{quantity} for {b} minus that for {a} {difference or 'has no finite limit'}"
             second = change and f"The relative change {change}."
         basis = f"estimate {estimate}, from {self._source()}" if estimate else f"from {self._source()}"
-        verdict = "which is higher is undecided" if self.verdict == "undecided" else f"{b} is {self.verdict}"
+        undecided = {"lower": f"{b} is not shown to be higher", "upper": f"{b} is not shown to be lower"}
+        verdict = f"{b} is {self.verdict}"
+        if self.verdict == "undecided":
+            verdict = undecided.get(self.side, "which is higher is undecided")
         opening = f"With {confidence(self.delta)} confidence, {first} ({basis}): {verdict}."
         return " ".join(filter(None, [opening, second, self._values()]))
 

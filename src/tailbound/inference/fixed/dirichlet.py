@@ -42,10 +42,7 @@ class Clipping(NamedTuple):
 @lru_cache(maxsize=256)
 def clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     """Chosen without the data, which would void the test."""
-    return clipping_at(tail, tail.clip_level(_PRICE_OF_LEVEL * math.sqrt(max(log_alpha / math.log(0.025), 0.25)) / n))
-
-
-def clipping_at(tail: Tail, level: float) -> Clipping:
+    level = tail.clip_level(_PRICE_OF_LEVEL * math.sqrt(max(log_alpha / math.log(0.025), 0.25)) / n)
     bias = float(tail.shortfall(level))
     return Clipping(level, bias, level + bias)
 
