@@ -19,6 +19,12 @@ class Shell:
     def json(self, line, code=0, stdin=None):
         return json.loads(self(f"{line} --json", code, stdin).stdout, parse_constant=pytest.fail)
 
+    def numbers(self, record):
+        """A result's record without the words, which name columns and groups that an array does not have."""
+        return {
+            key: value for key, value in record.items() if key not in ("statement", "assumes", "quantity", "labels")
+        }
+
     def error(self, line, stdin=None):
         """The message of a command that must refuse its input and print no result."""
         result = self(line, 2, stdin)

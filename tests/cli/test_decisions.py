@@ -20,14 +20,19 @@ def files(shell):
 
 
 def test_two_groups_give_the_librarys_comparison(shell):
-    assert shell.json(f"compare two.csv --by g {FLAGS}") == tb.compare(A, B, TAIL).to_dict()
+    assert shell.numbers(shell.json(f"compare two.csv --by g {FLAGS}")) == shell.numbers(
+        tb.compare(A, B, TAIL).to_dict()
+    )
     assert shell.json(f"compare two.csv --by g --baseline b {FLAGS}")["verdict"] == "lower"
-    assert "a = B, b = A" in shell(f"compare two.csv --by g --baseline B {FLAGS}").stdout
+    assert "for A minus that for B" in shell(f"compare two.csv --by g --baseline B {FLAGS}").stdout
 
 
 def test_each_variant_meets_the_baseline_with_its_share_of_delta(shell):
-    expected = {label: tb.compare(A, values, TAIL, 0.025).to_dict() for label, values in (("B", B), ("C", C))}
-    assert shell.json(f"compare three.csv --by g {FLAGS}")["groups"] == expected
+    expected = {
+        label: shell.numbers(tb.compare(A, values, TAIL, 0.025).to_dict()) for label, values in (("B", B), ("C", C))
+    }
+    groups = shell.json(f"compare three.csv --by g {FLAGS}")["groups"]
+    assert {label: shell.numbers(record) for label, record in groups.items()} == expected
     rows = [line.split() for line in shell(f"compare three.csv --by g {FLAGS}").stdout.splitlines()[3:5]]
     assert [(row[0], row[-1]) for row in rows] == [("B", "higher"), ("C", "undecided")]
 
@@ -49,7 +54,9 @@ def test_a_gate_tests_variant_minus_baseline(shell, gate, code):
 def test_pairs_give_the_librarys_comparison(shell, spec):
     expected = tb.compare(A, B, TAIL, paired=True, difference_tail=spec and tb.parse_tail(spec))
     flag = f"--difference-tail {spec}" if spec else ""
-    assert shell.json(f"compare wide.csv --paired a b {FLAGS} {flag}") == expected.to_dict()
+    assert shell.numbers(shell.json(f"compare wide.csv --paired a b {FLAGS} {flag}")) == shell.numbers(
+        expected.to_dict()
+    )
 
 
 def test_pairs_by_group_and_with_a_missing_half(shell):
@@ -63,8 +70,9 @@ def test_drift_that_pairs_share_voids_only_the_relative_change(shell):
     shell.csv(a=A + DRIFT, b=B + DRIFT, c=C + 3 * DRIFT)
     record = shell.json(f"compare data.csv --paired a b {FLAGS}")
     assert (record["verdict"], record["relative"]["low"]) == ("higher", None)
-    assert "alike" in shell.error(f"compare data.csv --paired a b {FLAGS} --require-above 1%")
-    assert "'c' minus 'a' are alike" in shell.error(f"compare data.csv --paired a c {FLAGS}")
+    shell.csv("added.csv", a=A + 5 * DRIFT, b=B + 5 * DRIFT + 5)
+    assert "alike" in shell.error("compare added.csv --paired a b --low 0 --high 99 --require-above 1%")
+    assert "'c - a' are alike" in shell.error(f"compare data.csv --paired a c {FLAGS}")
     assert shell.json(f"select data.csv --column a --column b --goal min {FLAGS}")["best"] == "a"
     assert "'c' minus 'a' are alike" in shell.error(f"select data.csv --goal min {FLAGS}")
 
@@ -136,6 +144,7 @@ def test_every_decision_needs_an_assumption_and_marks_a_fitted_one(shell, line):
         "select wide.csv --goal min",
         "bandit two.csv --by g --goal min --horizon 100 --runs 2",
         "fit two.csv",
+        "fit two.csv --by g",
     ],
 )
 def test_plot(shell, line):
@@ -152,13 +161,12 @@ def test_plot(shell, line):
         ("compare named.csv --by g --column x", "--baseline"),
         ("compare named.csv --by g --baseline old --unit user --per-unit sum", "more than one group"),
         ("compare wide.csv --paired a a", "twice"),
-        ("compare wide.csv --paired a b --column c", "Leave out --column"),
-        ("compare two.csv --by g --difference-tail subgaussian:sigma=1", "needs --paired"),
+        ("compare wide.csv --paired a b --column c", "does not go with --column"),
+        ("compare two.csv --by g --difference-tail subgaussian:sigma=1", "--pair-on"),
         ("select wide.csv", "--goal"),
         ("select two.csv --goal min", "two or more models"),
         ("select wide.csv --goal min --column a", "two or more models"),
         ("bandit one.csv --by g --goal min", "two arms"),
-        ("fit two.csv --by g --plot tails.png", "one tail"),
         ("plan --margin 0", "margin"),
     ],
 )

@@ -43,7 +43,18 @@ def test_forty_zeros_from_a_pipe_give_clopper_pearson(shell):
 )
 def test_json_is_the_librarys_result(shell, flags, settings):
     shell.csv(x=X)
-    assert shell.json(f"mean data.csv {FLAGS} {flags}") == tb.mean_interval(X, TAIL, **settings).to_dict()
+    record = shell.json(f"mean data.csv {FLAGS} {flags}")
+    assert (
+        record
+        == tb.analyze(
+            {"x": X},
+            tb.Mean("x", TAIL, method=settings.get("method", "best")),
+            **{key: settings[key] for key in settings.keys() - {"method"}},
+        )
+        .get()
+        .to_dict()
+    )
+    assert shell.numbers(record) == shell.numbers(tb.mean_interval(X, TAIL, **settings).to_dict())
 
 
 def test_text_gives_the_interval_the_rows_and_the_assumption(shell):
@@ -76,15 +87,16 @@ def test_sorted_rows_give_the_same_interval(shell, order):
     assert of(tb.mean_interval(X, TAIL)) == limits(shell.json(f"mean data.csv {FLAGS}"))
 
 
-@pytest.mark.parametrize("command", [f"mean {FLAGS}", "quantile --q 0.5"])
-def test_dependent_rows_get_remedies_that_work(shell, command):
-    shell.csv(user=USERS, x=CLUSTERED)
+@pytest.mark.parametrize(("command", "pooling"), [(f"mean {FLAGS}", "mean"), ("quantile --q 0.5", "one")])
+def test_dependent_rows_get_remedies_that_work(shell, command, pooling):
+    shell.csv(batch=USERS, x=CLUSTERED)
     line = f"{command} data.csv --column x"
     message = shell.error(line)
-    assert all(part in message for part in ("Neighbouring rows", "--unit", "--block", "--independent"))
-    assert "Neighbouring blocks" in shell.error(f"{line} --block 2")
-    remedies = ("--unit user --per-unit mean", "--block 10", "--independent")
-    assert [shell.json(f"{line} {remedy}")["n"] for remedy in remedies] == [300, 300, 3000]
+    assert all(part in message for part in ("--drift", f"--unit COLUMN --per-unit {pooling}", "--independent"))
+    block = int(re.search(r"--block (\d+)", message)[1])
+    assert "the least that would do" in shell.error(f"{line} --block 2")
+    remedies = (f"--unit batch --per-unit {pooling}", f"--block {block}", "--independent")
+    assert [shell.json(f"{line} {remedy}")["n"] for remedy in remedies] == [300, 3000 // block, 3000]
 
 
 def test_dependence_is_judged_within_each_group(shell):
@@ -170,15 +182,15 @@ def test_a_gate_on_groups_needs_all_to_pass_and_one_to_fail(shell, limit, code):
         ("--delta 95", "--delta must be a probability"),
         ("--confidence 0.95", "percentage"),
         ("--delta 0.05 --confidence 95", "Give one of them"),
-        ("--unit x", "--per-unit"),
+        ("--column x --unit x", "--per-unit"),
         ("--column x --by x", "twice"),
         ("--require-below 5%", "only a comparison"),
         ("--require-below soon", "finite number"),
         ("--require-above 2 --require-below 1", "Swap"),
         ("--delimiter ab", "one character"),
-        ("--decimal x", "a point or a comma"),
+        ("--decimal x", "one of '.', ','"),
         ("--encoding klingon", "not known"),
-        ("--header-row 9", "--header-row"),
+        ("--header-row 9", "row 9"),
         ("--plot nowhere/plot.png", "no folder"),
         ("other.csv", "no file 'other.csv'"),
     ],

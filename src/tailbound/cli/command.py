@@ -3,10 +3,12 @@
 import dataclasses
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..core.errors import AssumptionViolated, TailboundError
 from ..core.text import ESTIMATED
@@ -14,6 +16,17 @@ from .flags import as_flags
 from .render import note
 
 BAD_INPUT = 2
+
+
+class StrictCommand(TyperCommand):
+    """Refuses a flag that is given twice, unless it takes a list. Typer would keep the last and drop the rest."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple:
+                ctx.fail(f"{' or '.join(option.opts + option.secondary_opts)} is given twice. Give it once.")
+        return super().parse_args(ctx, args)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

@@ -5,7 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 #: Settings whose flag is not their name with hyphens.
-_SWITCHES = {("nan_policy", "omit"): "--omit-missing"}
+_SWITCHES = {
+    ("nan_policy", "omit"): "--omit-missing",
+    ("unmatched", "omit"): "--omit-unmatched",
+    ("shared_units", "omit"): "--omit-shared-units",
+    ("overall", "False"): "--no-overall",
+}
+#: What stands for a value that the user must fill in, where that is not a column.
+_PLACEHOLDERS = {
+    **dict.fromkeys(["low", "high", "require_below", "require_above", "slope", "delta", "margin"], "X"),
+    **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail"], "SPEC"),
+    **dict.fromkeys(["block", "header_row", "horizon"], "N"),
+    **dict.fromkeys(["sheet", "encoding"], "NAME"),
+    **dict.fromkeys(["delimiter", "decimal"], "CHAR"),
+    "baseline": "GROUP",
+    "split": "A=50,B=50",
+    "sql": "QUERY",
+    "where": "CONDITION",
+}
 
 
 def as_flags(options: Mapping[str, Any]) -> str:
@@ -14,10 +31,14 @@ def as_flags(options: Mapping[str, Any]) -> str:
 
 def _flag(name: str, value: Any) -> str:
     flag = "--" + name.replace("_", "-")
+    if hasattr(value, "flags"):
+        return value.flags
     if isinstance(value, list | tuple):
         return " ".join(_flag(name, each) for each in value)
     if isinstance(value, Mapping):
         value = ",".join(f"{key}={each}" for key, each in value.items())
     if value is True:
         return flag
-    return _SWITCHES.get((name, str(value)), f"{flag} {'...' if value is ... else shlex.quote(str(value))}")
+    return _SWITCHES.get(
+        (name, str(value)), f"{flag} {_PLACEHOLDERS.get(name, 'COLUMN') if value is ... else shlex.quote(str(value))}"
+    )

@@ -27,7 +27,8 @@ class Remedy:
         self.purpose, self.options = purpose, options
 
     def worded(self, spell: Speller = as_keywords) -> str:
-        return f"{self.purpose}, use {spell(self.options)}."
+        sentence = f"{self.purpose}, use {spell(self.options)}"
+        return sentence if sentence.endswith("...") else f"{sentence}."
 
     def __repr__(self) -> str:
         return f"Remedy({self.purpose!r}, {as_keywords(self.options)})"

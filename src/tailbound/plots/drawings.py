@@ -52,7 +52,7 @@ def _sequence(result: MeanSequence, ax: Axes) -> str:
 
 @draw.register
 def _methods(result: Bound, ax: Axes) -> str:
-    radii = {name: radius for name, radius in result.radii(result.delta, result.side).items() if 0 < radius < math.inf}
+    radii = {name: radius for name, radius in result.shown_radii().items() if 0 < radius < math.inf}
     if not radii:
         raise TailboundError("No method gives a finite radius here, so there is nothing to draw.")
     names, values = zip(*sorted(radii.items(), key=lambda row: row[1]), strict=True)

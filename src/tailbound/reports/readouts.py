@@ -108,14 +108,13 @@ def decision(result: Record) -> str:
 
 
 def quantities(readout: Record) -> list[str]:
-    """What each metric is, and how many of its values were missing."""
+    """What each metric is."""
     lines = []
     for metric in _distinct(readout["results"], "metric"):
         results = [result for result in readout["results"] if result["metric"] == metric]
         first = results[0]
         against = f", against that for {first['labels'][0]}" if _is_comparison(first) else ""
-        missing = " Rows with a missing value were left out of it." * any(each["omitted"] for each in results)
-        lines.append(f"{metric}: {first['quantity']}{against}.{missing}")
+        lines.append(f"{metric}: {first['quantity']}{against}.")
     return lines
 
 

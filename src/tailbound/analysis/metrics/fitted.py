@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ...assumptions import Tail
 from ...core import checks
@@ -52,6 +52,10 @@ class Fitted:
             -math.inf if self.low is None else checks.number("low", self.low),
             math.inf if self.high is None else checks.number("high", self.high),
         )
+
+    def without_ends(self) -> Self:
+        """The same for other values, of which no floor or ceiling is known."""
+        return replace(self, low=None, high=None)
 
     def tail_for(self, summary: Summary) -> Tail:
         """The assumption fitted on these rows, which are the history's if there is one."""

@@ -1,42 +1,101 @@
-"""`compare`: groups in one column against a baseline, or two columns of pairs."""
+"""`compare`: groups or files against a baseline, or two columns of pairs."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from ...core.errors import TailboundError
-from ...core.text import round_outward
-from ..data import ByOption, ColumnOption, Data
+from ..data import (
+    DEPENDENCE,
+    BysOption,
+    ColumnsOption,
+    Data,
+    DriftOption,
+    OmitUnmatchedOption,
+    PairOnOption,
+    SplitOption,
+    parse_split,
+)
 from ..gates import Gate
+from ..metrics import Covariate, Per, refuse_together, shared_settings
 from ..options import ASSUMPTION, Level, Output, Side, SideOption
-from ..reading import for_each, reading_remarks, scanning, subject
-from ..render import note
-from ..report import interval_cells, show_groups, show_one
+from ..readouts import columns_of, show_analysis
 from ..tails import DataAssumption
 
 if TYPE_CHECKING:
-    from ...inference.comparison.two_sample import Comparison
-    from ...io.scan import Scan
+    from ...analysis.metrics import Metric
+    from ...tables.table import Table
 
-_USUAL_BASELINES = ("baseline", "control", "a")
+
+class Scale(StrEnum):
+    ABSOLUTE = "absolute"
+    RELATIVE = "relative"
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Which rows are set against which."""
+
+    by: BysOption = None
+    baseline: Annotated[
+        str | None,
+        Option(metavar="GROUP", help="Compare with this group. Default: the first file, or baseline, control or A."),
+    ] = None
+    paired: Annotated[
+        tuple[str, str] | None, Option(metavar="OLD NEW", help="Two columns that were measured on the same items.")
+    ] = None
+    split: SplitOption = None
+    segment: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Also compare within each value of this column.")
+    ] = None
+    overall: Annotated[bool, Option(help="With --segment, whether to compare all rows together too.")] = True
+    pair_on: PairOnOption = None
+    omit_unmatched: OmitUnmatchedOption = False
+    omit_shared_units: Annotated[
+        bool,
+        Option("--omit-shared-units", help="Leave out and count units in two groups.", rich_help_panel=DEPENDENCE),
+    ] = False
+    drift: DriftOption = False
+
+    def table_and_design(self, data: Data) -> tuple["Table", dict[str, Any]]:
+        from ...analysis.design import Baseline
+
+        design = {
+            "by": self.by,
+            "split": parse_split(self.split),
+            "segment": self.segment,
+            "overall": self.overall,
+            "pair_on": self.pair_on,
+            "unmatched": "omit" if self.omit_unmatched else "raise",
+            "shared_units": "omit" if self.omit_shared_units else "raise",
+            "drift": self.drift,
+        }
+        if self.paired is not None:
+            refuse_together("--paired", baseline=self.baseline, pair_on=self.pair_on, split=self.split)
+            return data.table(), design
+        if self.by:
+            return data.table(), design | {"baseline": Baseline.USUAL if self.baseline is None else self.baseline}
+        if data.files is None or len(data.files) < 2:
+            raise TailboundError(
+                "Say what to compare: --by COLUMN for groups of rows, --paired OLD NEW for columns, or two files."
+            )
+        return data.table_of_groups(), design | {"by": ["group"], "baseline": self.baseline or data.files[0]}
 
 
 def compare(
     *,
-    column: ColumnOption = None,
-    by: ByOption = None,
-    baseline: Annotated[
-        str | None,
-        Option(metavar="GROUP", help="The group to compare with. Default: one named baseline, control or A."),
-    ] = None,
-    paired: Annotated[
-        tuple[str, str] | None, Option(metavar="OLD NEW", help="Two columns that were measured on the same items.")
-    ] = None,
+    column: ColumnsOption = None,
+    groups: Groups,
+    q: Annotated[float | None, Option("--q", help="Compare this quantile, which needs no assumption.")] = None,
+    scale: Annotated[Scale | None, Option(help="Which change to make narrowest. Default: that of the gate.")] = None,
+    per: Per,
+    covariate: Covariate,
     assumption: DataAssumption,
     difference_tail: Annotated[
         str | None,
-        Option(metavar="SPEC", help="With --paired: a tighter assumption on NEW - OLD.", rich_help_panel=ASSUMPTION),
+        Option(metavar="SPEC", help="For pairs: a tighter assumption on NEW - OLD.", rich_help_panel=ASSUMPTION),
     ] = None,
     level: Level,
     side: SideOption = Side.TWO_SIDED,
@@ -44,122 +103,27 @@ def compare(
     output: Output,
     data: Data,
 ) -> None:
-    """An interval for a difference of means: variant minus baseline. A gate may be relative, as 5%."""
-    if paired is not None:
-        if column is not None or baseline is not None:
-            raise TailboundError("--paired names both columns, the baseline first. Leave out --column and --baseline.")
-        scan, results = _of_pairs(paired, by, data, assumption, difference_tail, level.total, side, gate)
-        names = list(paired)
-        title = f"Mean of {paired[1]} minus mean of {paired[0]}" + (f", by {by}" if by else "")
-        is_single = by is None
-    else:
-        if by is None:
-            raise TailboundError(
-                "Say what to compare: --by COLUMN for groups of rows, or --paired OLD NEW for columns."
-            )
-        if difference_tail is not None:
-            raise TailboundError("--difference-tail describes the differences of pairs, so it needs --paired.")
-        scan, baseline, results = _of_groups(column, by, baseline, data, assumption, level.total, side)
-        names = [baseline, *results]
-        title = f"Mean of {scan.names[0]} in each {by} minus that in {baseline}"
-        is_single = len(results) == 1
-    if is_single:
-        measure = "" if paired else f"{scan.names[0]}, "
-        show_one(
-            next(iter(results.values())), f"{measure}a = {names[0]}, b = {names[1]}", reading_remarks(scan), output
-        )
-    else:
-        show_groups(results, title, str(by), level.total, _cells, reading_remarks(scan), output, gate)
-    gate.finish(results.values(), output)
-
-
-def _of_groups(
-    column: str | None, by: str, baseline: str | None, data: Data, assumption: DataAssumption, delta: float, side: Side
-) -> tuple["Scan", str, dict[str, "Comparison"]]:
-    from ...inference.comparison import independent as comparison
-    from ...io.samples import read_samples, summaries_of
-
-    with scanning(data.request(column, by=by, support=assumption.support, disjoint_units=True)) as scan:
-        groups = read_samples(scan)
-    base = _baseline(baseline, list(groups), by)
-    data.check_independence({subject(scan, label): sample.leading for label, (sample,) in groups.items()})
-    summaries = summaries_of(groups)
-    tails = assumption.tails(scan, summaries)
-    variants = [label for label in groups if label != base]
-
-    def against_baseline(label: str) -> "Comparison":
-        pair = tails[base][0], tails[label][0]
-        return comparison.compare(summaries[base][0], summaries[label][0], pair, delta / len(variants), side=side.value)
-
-    return scan, base, for_each(variants, against_baseline, lambda label: f"a = {base!r} and b = {label!r}")
-
-
-def _baseline(wanted: str | None, labels: list[str], by: str) -> str:
-    from ...io.columns import find_name, listed
-
-    if len(labels) < 2:
-        raise TailboundError(f"{by!r} has only the group {labels[0]!r}, and a comparison needs two. Check --by.")
-    if wanted is not None:
-        return labels[find_name(wanted, labels, repr(by), "group")]
-    usual = [label for label in labels if label.casefold() in _USUAL_BASELINES]
-    if len(usual) != 1:
-        raise TailboundError(f"Choose the group to compare with, by --baseline. {by!r} has {listed(labels)}.")
-    return usual[0]
-
-
-def _of_pairs(
-    columns: tuple[str, str],
-    by: str | None,
-    data: Data,
-    assumption: DataAssumption,
-    difference_tail: str | None,
-    delta: float,
-    side: Side,
-    gate: Gate,
-) -> tuple["Scan", dict[str, "Comparison"]]:
+    """An interval for a difference and a relative change: variant against baseline. A gate may be relative, as 5%."""
+    from ...analysis.metrics import Mean, Quantile
     from ...assumptions import parse_tail
-    from ...inference.comparison.paired import compare_paired
-    from ...inference.comparison.two_sample import RelativeChange
-    from ...io.samples import read_samples, summaries_of
 
-    stated = None if difference_tail is None else parse_tail(difference_tail)
-    with scanning(data.request(*columns, by=by, support=assumption.support)) as scan:
-        groups = read_samples(scan, with_difference=True)
-    data.check_independence(
-        {f"{columns[1]!r} minus {subject(scan, label)}": each[2].leading for label, each in groups.items()}
-    )
-    summaries = summaries_of(groups)
-    tails = assumption.tails(scan, {label: each[:2] for label, each in summaries.items()})
+    table, design = groups.table_and_design(data)
+    tail, settings = assumption.assumption(data), shared_settings(data, gate) | {"scale": scale and scale.value}
+    of_means = vars(covariate) | {"paired": groups.paired, "difference_tail": difference_tail}
+    per.refuse_with(**of_means)
+    if q is not None:
+        refuse_together("--q", **of_means, **vars(per), **vars(assumption))
+    if groups.paired is not None:
+        refuse_together("--paired", column=column)
 
-    def of_group(label: str) -> "Comparison":
-        (old, new, change), (tail_a, tail_b) = summaries[label], tails[label]
-        share = delta / len(groups)
-        result = compare_paired(old, new, change, (tail_a, tail_b), share, difference_tail=stated, side=side.value)
-        # The difference rests on the changes alone, but the relative change on the baseline's rows too.
-        try:
-            data.check_independence({subject(scan, label): groups[label][0].leading})
-        except TailboundError:
-            if gate.is_relative:
-                raise
-            note(f"Neighbouring rows of {subject(scan, label)} are alike, so the relative change gets no limits.")
-            return replace(result, relative=RelativeChange(result.relative.estimate))
-        return result
+    def metric(name: Any) -> "Metric":
+        if q is not None:
+            return Quantile(name, q, **settings)
+        stated = None if difference_tail is None else parse_tail(difference_tail)
+        return per.ratio(name, tail, settings) or Mean(
+            name, tail, difference_tail=stated, **covariate.settings(tail), **settings
+        )
 
-    return scan, for_each(groups, of_group, lambda label: f"a = {columns[0]!r} and b = {subject(scan, label, 1)}")
-
-
-def _cells(result: Any) -> dict[str, str]:
-    relative = result.relative
-    low, _, high = round_outward(100 * relative.low, 100 * relative.estimate, 100 * relative.high)
-    counts = (
-        {"pairs": f"{result.n_b:,}"}
-        if result.paired
-        else {"rows": f"{result.n_b:,}", "baseline rows": f"{result.n_a:,}"}
-    )
-    # For pairs the relative change is a statement of its own, so it does not hold at once with the rest.
-    return (
-        counts
-        | interval_cells(result)
-        | ({} if result.paired else {"relative": f"{low}% to {high}%"})
-        | {"verdict": result.verdict}
-    )
+    taken = design["by"], groups.segment, groups.pair_on, per.per, covariate.covariate
+    names = [groups.paired] if groups.paired else columns_of(column, table, *taken)
+    show_analysis(table, [metric(name) for name in names], data, level, output, side=side.value, **design)

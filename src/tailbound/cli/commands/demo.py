@@ -4,10 +4,8 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from ...core.text import confidence, counted, round_outward
-from ..data import Data
+from ...reports.tables import text_table
 from ..options import Level, Output
-from ..reading import scanning
-from ..render import table
 
 if TYPE_CHECKING:
     from ...inference.summaries.summary import Summary
@@ -19,16 +17,13 @@ TAIL = "subweibull:gamma=0.5,sigma=12"
 
 def demo(*, level: Level, output: Output) -> None:
     """See it work: the mean delay of New York flights, beside Student's t interval."""
+    from ...analysis.analyze import analyze
+    from ...analysis.metrics import Mean
     from ...assumptions import parse_tail
-    from ...inference.fixed.mean import mean_interval
-    from ...io.samples import read_samples
 
-    with (
-        resources.as_file(resources.files("tailbound.cli") / _FILE) as path,
-        scanning(Data([str(path)]).request()) as scan,
-    ):
-        summary = read_samples(scan)[""][0].summary
-    result = mean_interval(summary, parse_tail(TAIL), level.total)
+    with resources.as_file(resources.files("tailbound.cli") / _FILE) as path:
+        (entry,) = analyze(path, Mean("delay", parse_tail(TAIL)), delta=level.total)
+    result, summary = entry.result, entry.evidence[0].summary
     record = result.to_dict()
     t_low, t_high = _student(summary, level.total)
     rows = [
@@ -38,7 +33,7 @@ def demo(*, level: Level, output: Output) -> None:
     lines = [
         f"How late does a flight from New York arrive, on average? {counted(summary.n, 'random flight')}, in minutes:",
         "",
-        *table([f"{confidence(level.total)} interval", "low", "estimate", "high", "guaranteed"], rows),
+        *text_table([f"{confidence(level.total)} interval", "low", "estimate", "high", "guaranteed"], rows),
         "",
         f"The guarantee costs {result.width / (t_high - t_low):.2f} times the width of t.",
         record["assumes"],

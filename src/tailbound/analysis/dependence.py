@@ -1,0 +1,49 @@
+"""Refusing a group whose rows depend on each other, with the remedies that a table allows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..core.errors import Remedy
+from ..inference.diagnostics.blocks import check_block
+from ..inference.diagnostics.dependence import RowsDependent
+from ..tables.table import Table
+from .design import Design
+from .lines import Line
+from .metrics import Metric
+
+
+def check_rows(line: Line, unblocked: Line | None, subject: str, block: int | None, false_alarm: float) -> None:
+    """`unblocked` has the rows as they were before they were put in blocks."""
+    if unblocked is None or block is None:
+        line.order.check(subject, false_alarm=false_alarm)
+    else:
+        check_block(unblocked.order, block, subject, false_alarm=false_alarm / 2)
+        line.order.check(subject, false_alarm=false_alarm / 2, block=block)
+
+
+@contextmanager
+def with_table_remedies(metric: Metric, table: Table, design: Design) -> Iterator[None]:
+    try:
+        yield
+    except RowsDependent as error:
+        error.remedies = tuple(_remedies(error, metric, table, design))
+        raise
+
+
+def _remedies(error: RowsDependent, metric: Metric, table: Table, design: Design) -> list[Remedy]:
+    remedies = []
+    if metric.in_pairs(design) and metric.narrowest == "absolute" and not error.looks_grouped:
+        remedies.append(Remedy("If one drifting factor multiplies both of a pair, for their ratio", scale="relative"))
+    if metric.allows_drift(design):
+        remedies.append(Remedy("If they are in time order, for a result about the period observed", drift=True))
+    elif design.compares and design.split is None and not design.pair_on:
+        remedies.append(Remedy("If units were assigned to the groups at random", split=...))
+    if not table.unit:
+        first, *_ = metric.pooling_remedies(...)
+        purpose = first.purpose[0].lower() + first.purpose[1:]
+        remedies.append(Remedy(f"If a column names the user, session or day, {purpose}", **first.options))
+    if error.least_block is not None:
+        purpose = "If the rows' memory is no longer than this table shows, for a result beyond the period"
+        remedies.append(Remedy(purpose, block=error.least_block))
+    reordered = Remedy("If the rows were drawn independently and only sorted afterwards", independent=True)
+    return [reordered, *remedies] if error.looks_grouped else [*remedies, reordered]

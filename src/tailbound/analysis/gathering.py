@@ -1,0 +1,190 @@
+"""One pass over a table, which serves every metric: summaries in bounded memory, or the values where they are needed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.errors import Remedy, TailboundError
+from ..inference.diagnostics.dependence import OrderTrace
+from ..inference.summaries.summary import Summary
+from ..tables.scan import Batch, Column, Scan
+from ..tables.table import Table
+from .identifiers import IdentifierSample
+from .labels import Label, in_label_order
+from .lines import Complete, Line, StreamedLine
+
+MOST_HELD = 200_000_000
+# Below this many values, making and merging a summary costs more than the values do.
+_WORTH_A_SUMMARY = 8192
+# Values that may wait for a summary, in all groups together.
+_MOST_WAITING = 16_000_000
+
+
+class Need(NamedTuple):
+    """What one metric asks of a table. A row counts only if it has a value in each of the columns."""
+
+    columns: tuple[Column, ...]
+    #: Whether the values must be held, because a summary of each column is not enough.
+    held: bool = False
+    #: Whether the second column minus the first is wanted too, as a last line.
+    with_difference: bool = False
+    #: Whether each row's place in the table is wanted too, as a last line. It needs `held`.
+    with_places: bool = False
+
+    @property
+    def drops_whole_rows(self) -> bool:
+        """Whether a gap in one column must take the row out of the others too."""
+        return len(self.columns) > 1 and any(column.nan_policy == "omit" for column in self.columns)
+
+
+class _Part(NamedTuple):
+    """A run of one group's rows for one streamed need, with its summaries if it is long enough for them."""
+
+    rows: Complete
+    summaries: list[Summary] | None
+
+
+class _Digest(NamedTuple):
+    batch: Batch
+    values: dict[Label, Floats]
+    parts: dict[Label, list[_Part]]
+
+
+def _rows_for(need: Need, columns: Sequence[Floats]) -> Complete:
+    may_lack = any(column.nan_policy == "omit" for column in need.columns)
+    rows = Complete.of(columns) if may_lack else Complete(list(columns), 0)
+    if need.with_difference:
+        rows.columns.append(rows.columns[1] - rows.columns[0])
+    return rows
+
+
+def _digest(batch: Batch, streamed: list[tuple[Need, list[int]]]) -> _Digest:
+    """The work that threads or a cluster share."""
+
+    def part(need: Need, columns: list[Floats]) -> _Part:
+        rows = _rows_for(need, columns)
+        if len(rows.columns[0]) < _WORTH_A_SUMMARY:
+            # A copy lets go of the batch.
+            return _Part(Complete([column.copy() for column in rows.columns], rows.omitted), None)
+        return _Part(rows, [Summary.of_checked(column) for column in rows.columns])
+
+    groups = batch.split()
+    parts = {
+        label: [part(need, [values[place] for place in places]) for need, places in streamed]
+        for label, values in groups.items()
+    }
+    return _Digest(batch, groups, parts)
+
+
+class _Pile:
+    """All of one group's rows so far, for one streamed need."""
+
+    def __init__(self) -> None:
+        self._summaries: list[Summary] = []
+        self._traces: list[OrderTrace] = []
+        self._waiting: list[list[Floats]] = []
+        self._count = self._omitted = 0
+
+    def add(self, part: _Part, most_waiting: int) -> None:
+        self._omitted += part.rows.omitted
+        if part.summaries is not None:
+            self._flush()
+            self._take(part.rows.columns, part.summaries)
+            return
+        self._waiting.append(part.rows.columns)
+        self._count += len(part.rows.columns[0])
+        if self._count >= most_waiting or len(self._waiting) >= 256:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            columns = [np.concatenate(runs) for runs in zip(*self._waiting, strict=True)]
+            self._take(columns, [Summary.of_checked(column) for column in columns])
+            self._waiting, self._count = [], 0
+
+    def _take(self, columns: list[Floats], summaries: list[Summary]) -> None:
+        self._summaries = list(map(Summary.__add__, self._summaries, summaries)) or summaries
+        self._traces = self._traces or [OrderTrace() for _ in columns]
+        for trace, column in zip(self._traces, columns, strict=True):
+            trace.add(column)
+
+    def lines(self, omitted_rows: int) -> list[Line]:
+        """`omitted_rows` counts those that were left out before they were pooled."""
+        self._flush()
+        pairs = zip(self._summaries, self._traces, strict=True)
+        return [
+            StreamedLine(replace(summary, omitted=max(self._omitted, omitted_rows)), trace) for summary, trace in pairs
+        ]
+
+
+class Gathering:
+    """Reads the table on being made. `options` go to the scan, and `keys` names the identifiers to sample."""
+
+    def __init__(
+        self, table: Table, needs: Sequence[Need], by: Sequence[str], keys: Sequence[str] = (), **options: Any
+    ) -> None:
+        columns = list(dict.fromkeys(column for need in needs for column in need.columns))
+        self._needs = list(needs)
+        self._places = [[columns.index(column) for column in need.columns] for need in needs]
+        self._streamed = [index for index, need in enumerate(needs) if not need.held]
+        self._held_places = sorted({p for need, ps in zip(needs, self._places, strict=True) if need.held for p in ps})
+        self._piles: dict[tuple[Label, int], _Pile] = defaultdict(_Pile)
+        self._held: dict[tuple[Label, int | None], list[Floats]] = defaultdict(list)
+        #: The rows of each group, with or without missing values.
+        self.counts: Counter[Label] = Counter()
+        self.identifiers = IdentifierSample(keys)
+        self.scan = Scan(table, columns, by=by, keys=keys, complete_rows=len(needs) == 1, **options)
+        work: Callable[[Batch], _Digest] = partial(
+            _digest, streamed=[(needs[index], self._places[index]) for index in self._streamed]
+        )
+        for digest in self.scan.map(work):
+            self._add(digest)
+        self.labels = in_label_order(self.counts)
+
+    def _add(self, digest: _Digest) -> None:
+        self.identifiers.add(digest.batch)
+        if any(need.with_places for need in self._needs):
+            self._hold_places(digest.batch)
+        self.counts.update({label: values.shape[1] for label, values in digest.values.items()})
+        most_waiting = _MOST_WAITING // max(len(self.counts) * len(self._streamed), 256)
+        for label, values in digest.values.items():
+            for index, part in zip(self._streamed, digest.parts[label], strict=True):
+                self._piles[label, index].add(part, most_waiting)
+            for place in self._held_places:
+                self._held[label, place].append(values[place].copy())
+        if self.counts.total() * len(self._held_places) > MOST_HELD:
+            raise TailboundError(
+                f"This analysis holds the values in memory, and takes at most {MOST_HELD:,}.",
+                Remedy("For a result about fewer rows", where=...),
+            )
+
+    def _hold_places(self, batch: Batch) -> None:
+        places = np.arange(batch.values.shape[1], dtype=np.float64) + self.counts.total()
+        for code, label in enumerate(batch.labels):
+            self._held[label, None].append(places if batch.groups is None else places[batch.groups == code])
+
+    def lines(self, index: int, label: Label) -> list[Line]:
+        """The lines of one group, for the need in that place."""
+        need = self._needs[index]
+        missing = self.scan.report.missing.get(label)
+        omitted = max(missing[place] for place in self._places[index]) if missing else 0
+        if not need.held:
+            return self._piles[label, index].lines(omitted)
+        places: list[int | None] = [*self._places[index], *([None] if need.with_places else [])]
+        rows = _rows_for(need, [self._column(label, place) for place in places])
+        return rows._replace(omitted=max(rows.omitted, omitted)).lines()
+
+    def _column(self, label: Label, place: int | None) -> Floats:
+        runs = self._held[label, place]
+        if len(runs) > 1:
+            runs[:] = [np.concatenate(runs)]
+        return runs[0]
+
+    def sampled_columns(self, index: int, values: Floats) -> list[Floats]:
+        """Of values with a line for each column that was read, those of the need in that place."""
+        return [values[place] for place in self._places[index]]

@@ -1,0 +1,43 @@
+"""Earlier data, read in the same way as the data, to fit assumptions on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import TailboundError
+from ..inference.diagnostics.dependence import OrderTrace
+from ..inference.summaries.summary import Summary
+from ..tables.table import Table, as_table
+from .gathering import Gathering, Need
+from .labels import Label
+from .lines import Line, StreamedLine
+
+
+class History:
+    """Each group's lines there; or, if it lacks some of the groups, those of all its rows for each."""
+
+    def __init__(self, source: Any, table: Table, need: Need, by: Sequence[str], labels: Sequence[Label]) -> None:
+        # The assumption describes units or blocks, so the history must be pooled into the same.
+        history = as_table(source)
+        history = history.replace(unit=history.unit or table.unit, block=history.block or table.block)
+        try:
+            gathering = Gathering(
+                history, [need._replace(with_places=False)], by if all(map(history.has_column, by)) else ()
+            )
+            self._lines = {label: gathering.lines(0, label) for label in gathering.labels}
+        except TailboundError as error:
+            raise error.about("the history") from None
+        self.has_every_group = self._lines.keys() >= set(labels)
+        if not self.has_every_group:
+            together = [_joined(lines) for lines in zip(*self._lines.values(), strict=True)]
+            self._lines = dict.fromkeys(labels, together)
+
+    def lines(self, label: Label) -> list[Line]:
+        return self._lines[label]
+
+
+def _joined(lines: Sequence[Line]) -> Line:
+    if isinstance(lines[0], StreamedLine):
+        return StreamedLine(Summary.merge(line.summary for line in lines), OrderTrace())
+    return Line(np.concatenate([line.values for line in lines]))

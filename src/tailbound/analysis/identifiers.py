@@ -1,0 +1,113 @@
+"""Columns of identifiers that show rows to belong together: repeated within a group, or shared between groups."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Floats
+from ..core.errors import AssumptionViolated, Remedy
+from ..inference.diagnostics.identifiers import rows_alike_within
+from ..tables.scan import Batch
+from .labels import Label
+
+Keys = NDArray[np.uint64]
+_MOST_ROWS = 100_000
+# Each test may be a false alarm once in a thousand, so only the largest groups are tested.
+_MOST_GROUPS = 8
+_EVERY_KEY = 2**64 - 1
+
+
+class _Rows(NamedTuple):
+    groups: NDArray[np.intp]
+    keys: Keys
+    values: Floats
+
+    def where(self, kept: NDArray[np.bool_] | slice) -> "_Rows":
+        return _Rows(self.groups[kept], self.keys[kept], self.values[:, kept])
+
+    def joined(self, other: "_Rows") -> "_Rows":
+        return _Rows(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
+
+
+class _KeySample:
+    """A bounded sample of one identifier's rows, picked without regard to their values.
+
+    The leading rows show identifiers that have very many rows each. All the rows of a random share of the identifiers
+    show those that repeat seldom and far apart.
+    """
+
+    def __init__(self, rows: _Rows) -> None:
+        self.leading = self.spread = rows.where(slice(0))
+        self.ceiling = _EVERY_KEY
+
+    def add(self, rows: _Rows) -> None:
+        if room := _MOST_ROWS - len(self.leading.keys):
+            self.leading = self.leading.joined(rows.where(slice(room)))
+        self.spread = self.spread.joined(rows.where(rows.keys <= np.uint64(self.ceiling)))
+        while len(self.spread.keys) > _MOST_ROWS:
+            self.ceiling //= 2
+            # A key of 0 is a missing identifier.
+            self.spread = self.spread.where((self.spread.keys <= np.uint64(self.ceiling)) & (self.spread.keys > 0))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ceiling == _EVERY_KEY
+
+    def repeats(self) -> Iterator[_Rows]:
+        """The rows of the largest groups in which the identifier repeats."""
+        for rows in [self.spread] if self.is_whole else [self.leading, self.spread]:
+            rows = rows.where(rows.keys > 0)
+            for group in np.argsort(-np.bincount(rows.groups), kind="stable")[:_MOST_GROUPS]:
+                own = rows.where(rows.groups == group)
+                if 1 < len(np.unique(own.keys)) < len(own.keys):
+                    yield own
+
+
+class IdentifierSample:
+    """Takes a scan's batches, whose keys are those of the columns `names`."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = list(names)
+        self._codes: dict[Label, int] = {}
+        self._samples: dict[str, _KeySample] = {}
+
+    def add(self, batch: Batch) -> None:
+        if not self._names:
+            return
+        codes = np.array([self._codes.setdefault(label, len(self._codes)) for label in batch.labels or [()]])
+        groups = np.broadcast_to(codes[0], batch.values.shape[1]) if batch.groups is None else codes[batch.groups]
+        for name, keys in zip(self._names, batch.keys, strict=True):
+            rows = _Rows(groups, keys, batch.values)
+            self._samples.setdefault(name, _KeySample(rows)).add(rows)
+
+    @cached_property
+    def _repeats(self) -> list[tuple[str, _Rows]]:
+        return [(name, rows) for name, sample in self._samples.items() for rows in sample.repeats()]
+
+    def refuse_repeats(
+        self, subject: str, measure: Callable[[Floats], Floats], remedies: Callable[[str], list[Remedy]]
+    ) -> None:
+        """Refuses if rows that share an identifier are alike in `measure`, a function of the columns that were read."""
+        for name, rows in self._repeats:
+            if (alike := rows_alike_within(rows.keys, measure(rows.values))) is not None:
+                raise AssumptionViolated(
+                    f"Values of {name!r} repeat, and rows that share one are alike in {subject} (rank correlation "
+                    f"{alike.correlation:.2f}). So the rows are not independent, and the result would claim too much.",
+                    *remedies(name),
+                    Remedy(f"If {name!r} only sorts independent rows into kinds", independent=True),
+                )
+
+    def shared_between(self, first: Sequence[Label], second: Sequence[Label]) -> Iterator[tuple[str, str]]:
+        """Each identifier that has values in both sets of groups, with their number in words."""
+        for name, sample in self._samples.items():
+            rows = sample.spread.where(sample.spread.keys > 0)
+            ours, theirs = (
+                np.unique(rows.keys[np.isin(rows.groups, [self._codes[label] for label in labels])])
+                for labels in (first, second)
+            )
+            if count := len(np.intersect1d(ours, theirs, assume_unique=True)):
+                scaled = float(f"{count * _EVERY_KEY / max(sample.ceiling, 1):.2g}")
+                yield name, f"{count:,}" if sample.is_whole else f"about {scaled:,.0f}"

@@ -1,0 +1,217 @@
+"""All the statements about one table, which hold at once; and how δ is divided among them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..core.errors import Remedy, Speller, TailboundError, as_keywords
+from ..core.result import jsonable
+from ..core.text import ESTIMATED, confidence, counted
+from ..inference.interval import Interval
+from ..reports import frames, pages, readouts
+from .gates import Gate, Verdict
+from .labels import Label, find_label, label_text
+from .metrics.base import Evidence
+
+
+def shares_of_metrics(stated: Mapping[str, float | None]) -> dict[str, float]:
+    """Each metric's fraction of δ: as stated, or else an equal part of what is left."""
+    left = 1 - sum(share for share in stated.values() if share is not None)
+    others = sum(share is None for share in stated.values())
+    if left < (1e-9 if others else -1e-12):
+        raise TailboundError(
+            f"The metrics' shares of delta add up to {1 - left:g}. They must add up to at most 1, and leave some for "
+            "the metrics that have none."
+        )
+    return {name: left / others if share is None else share for name, share in stated.items()}
+
+
+def shares_of_segments(segments: Sequence[Label]) -> dict[Label, float]:
+    """Each segment's fraction of a metric's δ, of which its groups get equal parts. The empty label is all rows."""
+    parts = [segment for segment in segments if segment]
+    whole = 0.0 if () not in segments else 0.5 if parts else 1.0
+    return {segment: (1 - whole) / len(parts) if segment else whole for segment in segments}
+
+
+class Entry(NamedTuple):
+    """One result, with the metric, group and segment that it is about."""
+
+    metric: str
+    group: Label
+    segment: Label
+    result: Interval
+    gate: Gate
+    evidence: list[Evidence]
+
+    @property
+    def group_text(self) -> str:
+        return label_text(self.group)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.gate.verdict(self.result)
+
+    def to_dict(self) -> dict[str, Any]:
+        premise, *tails = self.result.assumptions()
+        return _place(self) | self.result.to_dict() | {"premise": premise, "tails": tails}
+
+
+class Gap(NamedTuple):
+    """A result that a segment's rows cannot give. Its gate stays undecided."""
+
+    metric: str
+    group: Label
+    segment: Label
+    reason: str
+    gate: Gate
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.UNDECIDED
+
+    def to_dict(self) -> dict[str, Any]:
+        return _place(self) | {"reason": self.reason}
+
+
+def _place(found: Entry | Gap) -> dict[str, Any]:
+    return {
+        "metric": found.metric,
+        "group": label_text(found.group) if found.group else None,
+        "segment": label_text(found.segment) if found.segment else None,
+        "required": found.gate.wanted or None,
+        "gate": found.verdict.name.lower() if found.gate.is_set else None,
+    }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Readout:
+    """What `analyze` returns: statements that all hold at once, except with probability `delta`.
+
+    It prints as a table, and `plot` draws it. Iterating over it gives its entries.
+
+    Attributes
+    ----------
+    entries : list
+        Each has a `metric`, a `group` and a `segment` (tuples of labels), and a `result`.
+    gaps : list
+        The results that a segment's rows could not give, each with a `reason`.
+    delta : float
+        The most probability that any statement is wrong.
+    by, segment : tuple of str
+        The columns that name the groups and the segments.
+    remarks : list of str
+        What a row is, and which rows were left out.
+    notes : list of str
+        What was decided in reading the table.
+    title : str
+        The heading of its pages.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> table = {"model": ["small", "large"] * 4, "right": [0, 1, 1, 1, 0, 0, 1, 1]}
+    >>> readout = tb.analyze(table, tb.Mean("right", tb.Bounded(0, 1)), by="model")
+    >>> readout.get(group="large").estimate
+    0.75
+    """
+
+    entries: list[Entry]
+    gaps: list[Gap]
+    delta: float
+    by: tuple[str, ...]
+    segment: tuple[str, ...]
+    remarks: list[str]
+    suggestions: list[tuple[str, Remedy]]
+    notes: list[str]
+    title: str = "Readout"
+
+    @property
+    def guaranteed(self) -> bool:
+        """False if some assumption was estimated from data."""
+        return all(entry.result.guaranteed for entry in self.entries)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """What the gates say together, or None if there are none."""
+        gated = [each for each in (*self.entries, *self.gaps) if each.gate.is_set]
+        return Verdict.of_all(each.verdict for each in gated) if gated else None
+
+    @property
+    def passed(self) -> bool | None:
+        """True if every gate passed, False if one failed, and None if one is undecided or there are none."""
+        return None if self.verdict is None else self.verdict.passed
+
+    def get(self, metric: str | None = None, group: Any = None, segment: Any = None) -> Any:
+        """The one result that matches. Leave out what has only one value; with no `segment`, it is about all rows.
+
+        Raises `TailboundError` if no result matches, or several do.
+        """
+        found: list[Entry | Gap] = [*self.entries, *self.gaps]
+        if metric is not None:
+            (name,) = find_label(metric, list(dict.fromkeys((each.metric,) for each in found)), "the readout", "metric")
+            found = [each for each in found if each.metric == name]
+        if group is not None:
+            label = find_label(group, list(dict.fromkeys(each.group for each in found)), "the readout", "result for")
+            found = [each for each in found if each.group == label]
+        if segment is not None:
+            label = find_label(segment, list(dict.fromkeys(each.segment for each in found)), "the readout", "segment")
+            found = [each for each in found if each.segment == label]
+        else:
+            found = [each for each in found if not each.segment] or found
+        if len(found) > 1:
+            open_ = {key: ... for key in ("metric", "group", "segment") if len({getattr(e, key) for e in found}) > 1}
+            raise TailboundError(f"{counted(len(found), 'result')} match.", Remedy("To choose one", **open_))
+        if isinstance(found[0], Gap):
+            raise TailboundError(f"There is no such result. {found[0].reason}")
+        return found[0].result
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.entries)
+
+    def statement(self) -> str:
+        """What holds, and with what confidence."""
+        if len(self.entries) == 1 and not self.segment:
+            return self.entries[0].result.statement()
+        caveat = "" if self.guaranteed else f" ({ESTIMATED})"
+        return f"With {confidence(self.delta)} confidence, all of these intervals hold at once{caveat}."
+
+    def to_dict(self, spell: Speller = as_keywords) -> dict[str, Any]:
+        """Strict JSON, with a record for each result under "results", and null for an infinite limit."""
+        return {
+            "results": [entry.to_dict() for entry in self.entries],
+            "gaps": [gap.to_dict() for gap in self.gaps],
+            **jsonable({"by": self.by, "segment": self.segment, "delta": self.delta}),
+            "guaranteed": self.guaranteed,
+            "gate": None if self.verdict is None else self.verdict.name.lower(),
+            "statement": self.statement(),
+            "remarks": [*self.remarks, *(f"{found} {remedy.worded(spell)}" for found, remedy in self.suggestions)],
+            "notes": self.notes,
+        }
+
+    def to_pandas(self) -> Any:
+        """A pandas frame with a row for each result."""
+        return frames.to_pandas(readouts.flat_rows(self.to_dict()))
+
+    def to_polars(self) -> Any:
+        """A Polars frame with a row for each result."""
+        return frames.to_polars(readouts.flat_rows(self.to_dict()))
+
+    def to_markdown(self, *, plots: bool = False) -> str:
+        """A Markdown page: the decisions, the table and the assumptions. With `plots`, it holds its pictures too."""
+        return pages.markdown_page(self.to_dict(), self.title, self._pictures("png") if plots else pages.Pictures())
+
+    def to_html(self) -> str:
+        """One self-contained HTML page: the decisions, the table, a plot of the changes, and the assumptions."""
+        return pages.html_page(self.to_dict(), self.title, self._pictures("svg"))
+
+    def _pictures(self, kind: str) -> pages.Pictures:
+        from ..plots.readouts import pictures_of
+
+        return pictures_of(self, kind)
+
+    def __repr__(self) -> str:
+        record = self.to_dict()
+        return "\n".join(readouts.text_lines(record) + readouts.printable_lines(record["notes"]))
+
+    def _repr_html_(self) -> str:
+        return pages.html_fragment(self.to_dict())

@@ -1,0 +1,194 @@
+"""Each metric's groups, read from a table under a design, and checked for what the design states of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from ..core.arrays import Floats
+from ..core.errors import FALSE_ALARM, Remedy, TailboundError
+from ..core.text import counted
+from ..inference.diagnostics.split import check_split, checked_shares
+from ..tables.batch import Report
+from ..tables.pairs import read_pairs
+from ..tables.table import Table
+from .design import Design, baseline_among
+from .gathering import Gathering, Need
+from .history import History
+from .labels import Label, find_label, in_label_order, label_text
+from .lines import Complete, Line
+from .metrics import Metric
+from .metrics.base import Group
+from .remarks import reading_remarks
+
+
+class Sampling:
+    """Groups of separate rows. A cell is a segment's label followed by a group's."""
+
+    def __init__(
+        self, table: Table, metrics: Sequence[Metric], design: Design, segment: Sequence[str], **options: Any
+    ) -> None:
+        self.table, self.metrics, self.design, self.segment = table, metrics, design, tuple(segment)
+        self.needs = [metric.need(table, design) for metric in metrics]
+        self.remarks: list[str] = []
+        self.notes: list[str] = []
+        #: Findings that do not stop the analysis, each with what to do about it.
+        self.suggestions: list[tuple[str, Remedy]] = []
+        self._options = options
+        self._apart: dict[int, Gathering] = {}
+        self._histories: dict[int, History] = {}
+        #: The groups of each segment.
+        self.groups: dict[Label, list[Label]] = defaultdict(list)
+        for cell in self._read():
+            self.groups[cell[: len(segment)]].append(cell[len(segment) :])
+
+    @cached_property
+    def every_group(self) -> list[Label]:
+        return in_label_order({group for groups in self.groups.values() for group in groups})
+
+    @cached_property
+    def baseline(self) -> Label | None:
+        design = self.design
+        return baseline_among(design.baseline, self.every_group, design.by) if design.compares else None
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        """The stated split, by the groups' own labels. An arm with no rows keeps the name that it was given."""
+        assert self.design.split is not None
+        shares = {}
+        for given, share in checked_shares(self.design.split).items():
+            try:
+                shares[label_text(find_label(given, self.every_group, "the table"))] = share
+            except TailboundError:
+                shares[str(given)] = share
+        return shares
+
+    def _read(self) -> list[Label]:
+        design, table = self.design, self.table
+        keys = [] if design.independent else self._identifiers()
+        self._gathering = self._gather(table, self.needs, keys)
+        self._tell(self._gathering.scan.report, self._gathering.scan.names)
+        return self._gathering.labels
+
+    def _gather(self, table: Table, needs: Sequence[Need], keys: Sequence[str] = ()) -> Gathering:
+        design = self.design
+        arms = {"exclusive_by": design.by, "shared_units": design.shared_units} if design.compares else {}
+        return Gathering(table, needs, (*self.segment, *design.by), keys, seed=design.seed, **arms, **self._options)
+
+    def _tell(self, report: Report, names: Sequence[str]) -> None:
+        first_of_block = all(column.per_block == "first" for need in self.needs for column in need.columns)
+        self.remarks += reading_remarks(self.table, report, names, first_of_block=first_of_block)
+        self.notes += report.notes
+
+    def _identifiers(self) -> list[str]:
+        table, design = self.table, self.design
+        used = [*design.by, *design.segment, *table.unit, *(c.expression for need in self.needs for c in need.columns)]
+        taken = {table.resolve(name) for name in used}
+        return [] if table.block else [name for name in table.identifier_columns() if name not in taken]
+
+    def check(self) -> None:
+        """Refuses identifiers that repeat, and counts that refute the split."""
+        gathering, design = self._gathering, self.design
+
+        def measure(index: int, values: Floats) -> Floats:
+            return self.metrics[index].decisive(gathering.sampled_columns(index, values))
+
+        for index, metric in enumerate(self.metrics):
+            gathering.identifiers.refuse_repeats(repr(metric.name), partial(measure, index), metric.pooling_remedies)
+        if design.split is not None:
+            for segment, groups in self.groups.items():
+                counts = {label_text(group): gathering.counts[segment + group] for group in groups}
+                try:
+                    check_split(counts, self.shares, FALSE_ALARM / len(self.groups))
+                except TailboundError as error:
+                    raise error.about(f"the segment {label_text(segment)!r}") if segment else error from None
+        if self.baseline is not None and not self.segment:
+            others = [group for group in self.every_group if group != self.baseline]
+            for name, count in gathering.identifiers.shared_between([self.baseline], others):
+                self.suggestions.append(self._shared(name, count))
+
+    def _shared(self, name: str, count: str) -> tuple[str, Remedy]:
+        finding = f"The baseline shares {count} of its values of {name!r} with another group."
+        if self.design.split is not None:
+            return finding, Remedy("To leave out units that are in two arms", unit=name, shared_units="omit")
+        return finding, Remedy("If those are the same items, for a paired comparison", pair_on=name)
+
+    def group(self, index: int, segment: Label, label: Label) -> Group:
+        """One cell's rows, for the metric in that place."""
+        gathering, place = self._gathering, index
+        if len(self.needs) > 1 and self.needs[index].drops_whole_rows and (self.table.unit or self.table.block):
+            # Its incomplete rows must go before they are pooled, and other metrics still want them.
+            if index not in self._apart:
+                self._apart[index] = self._gather(self.table, [self.needs[index]])
+            gathering, place = self._apart[index], 0
+        return self._group(index, segment, label, gathering.lines(place, segment + label))
+
+    def _group(self, index: int, segment: Label, label: Label, lines: list[Line]) -> Group:
+        history = None if self.metrics[index].history is None else self._history(index).lines(segment + label)
+        return Group(label_text(label) or "all rows", lines, history)
+
+    def _history(self, index: int) -> History:
+        if index not in self._histories:
+            metric, by = self.metrics[index], (*self.segment, *self.design.by)
+            cells = [segment + group for segment, groups in self.groups.items() for group in groups]
+            self._histories[index] = history = History(metric.history, self._pooled_table, self.needs[index], by, cells)
+            if not history.has_every_group:
+                self.notes.append("The history does not have every group, so the fit is on all of its rows.")
+        return self._histories[index]
+
+    @property
+    def _pooled_table(self) -> Table:
+        return self.table
+
+    def unblocked(self, index: int, segment: Label, label: Label) -> Group | None:
+        """The cell's rows before they were put in blocks, if they were."""
+        return Group("", self._unblocked.lines(index, segment + label)) if self.table.block else None
+
+    @cached_property
+    def _unblocked(self) -> Gathering:
+        return self._gather(self.table.replace(block=None), self.needs)
+
+
+class PairedSampling(Sampling):
+    """Groups whose rows are matched by a key."""
+
+    def _read(self) -> list[Label]:
+        design = self.design
+        columns = [need.columns[0] for need in self.needs]
+        self._pairs = read_pairs(
+            self.table,
+            columns,
+            by=design.by,
+            pair_on=design.pair_on,
+            within=self.segment,
+            unmatched=design.unmatched,
+            seed=design.seed,
+            **self._options,
+        )
+        self._tell(self._pairs.report, self._pairs.names)
+        if unmatched := sum(pairs.unmatched for pairs in self._pairs.values()):
+            self.remarks.append(f"Left out for not being in every group: {counted(unmatched, 'key')}.")
+        return in_label_order(segment + group for segment, pairs in self._pairs.items() for group in pairs.groups)
+
+    def check(self) -> None:
+        """A key is in each group once, and there is no split."""
+
+    def pair(self, index: int, segment: Label, labels: tuple[Label, Label]) -> list[Group]:
+        """Two groups' values for the keys that have one in both."""
+        pairs = self._pairs[segment]
+        lines = Complete.of([pairs.values[index, pairs.groups.index(label)] for label in labels]).lines()
+        return [self._group(index, segment, label, [line]) for label, line in zip(labels, lines, strict=True)]
+
+    def group(self, index: int, segment: Label, label: Label) -> Group:
+        return self.pair(index, segment, (label, label))[0]
+
+    @cached_property
+    def before_blocks(self) -> "PairedSampling | None":
+        """The pairs before they were put in blocks, if they were."""
+        table = self.table.replace(block=None)
+        return PairedSampling(table, self.metrics, self.design, self.segment) if self.table.block else None
+
+    @property
+    def _pooled_table(self) -> Table:
+        pools_keys = not self.table.unit and any(metric.per_unit for metric in self.metrics)
+        return self.table.replace(unit=self.design.pair_on) if pools_keys else self.table

@@ -1,0 +1,47 @@
+"""`mean`: an interval for a column's mean or a ratio, in all the rows or in each group."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ..data import BysOption, ColumnsOption, Data, DriftOption
+from ..gates import Gate
+from ..metrics import Per, shared_settings
+from ..options import Level, Output, Side, SideOption
+from ..readouts import columns_of, show_analysis
+from ..tails import DataAssumption
+
+if TYPE_CHECKING:
+    from ...analysis.metrics import Metric
+
+
+class Method(StrEnum):
+    BEST = "best"
+    BETTING = "betting"
+
+
+def mean(
+    *,
+    column: ColumnsOption = None,
+    by: BysOption = None,
+    per: Per,
+    method: Annotated[Method, Option(help="betting is wider, and rests on Ville's inequality alone.")] = Method.BEST,
+    assumption: DataAssumption,
+    level: Level,
+    side: SideOption = Side.TWO_SIDED,
+    gate: Gate,
+    output: Output,
+    drift: DriftOption = False,
+    data: Data,
+) -> None:
+    """A guaranteed interval for the mean of a column."""
+    from ...analysis.metrics import Mean
+
+    table, tail, settings = data.table(), assumption.assumption(data), shared_settings(data, gate)
+    per.refuse_with(method=None if method is Method.BEST else method.value)
+    metrics: list[Metric] = [
+        per.ratio(name, tail, settings) or Mean(name, tail, method=method.value, **settings)
+        for name in columns_of(column, table, by, per.per)
+    ]
+    show_analysis(table, metrics, data, level, output, by=by, side=side.value, drift=drift)

@@ -1,0 +1,53 @@
+"""`report`: the analysis that a TOML file describes, on the terminal and as a page."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ...core.errors import TailboundError
+from ...core.files import write_whole
+from ...reports.readouts import text_lines
+from ..options import OUTPUT, Output
+from ..reading import progress
+from ..readouts import finish
+from ..render import note
+
+_PAGES = (".html", ".md")
+
+
+def report(
+    *,
+    experiment: Annotated[Path, Argument(help="A TOML file with the metrics, the groups and the rest.")],
+    files: Annotated[list[str] | None, Argument(help="The data. Default: the source that the file names.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the page here: .html or .md.", rich_help_panel=OUTPUT)
+    ] = None,
+    output: Output,
+) -> None:
+    """A whole experiment from a TOML file: a table here, and one page to send. Its gates set the exit code."""
+    from ...analysis import experiment_file
+
+    if out is not None and (out.suffix.lower() not in _PAGES or not out.parent.is_dir()):
+        raise TailboundError(f"Cannot write the page {out}: name an .html or .md file in a folder that exists.")
+    try:
+        with progress("Working") as show:
+            readout = experiment_file.report(experiment, files, progress=show)
+    except TailboundError as error:
+        # This command's options are the file's settings, not flags.
+        error.problem, error.remedies = error.worded(_as_settings), ()
+        raise
+    if readout.notes:
+        note(*readout.notes)
+    record = readout.to_dict(_as_settings)
+    output.show(readout, record, text_lines(record))
+    if out is not None:
+        page = readout.to_markdown(plots=True) if out.suffix.lower() == ".md" else readout.to_html()
+        write_whole(out, page.encode())
+    finish(readout, output)
+
+
+def _as_settings(options: Mapping[str, Any]) -> str:
+    return " and ".join(f"{name} = {'...' if value is ... else json.dumps(value)}" for name, value in options.items())
