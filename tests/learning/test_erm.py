@@ -162,3 +162,15 @@ def test_a_table_is_checked_against_the_assumption():
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(TailboundError, match=message):
         erm_bound(**{"tail": UNIT, "n": 10} | arguments)
+
+
+def test_a_trivial_bound_says_so():
+    for method in ("best", "rebeschini"):
+        assert "no more than the range" in erm_bound(Bounded(0, 1), 2, 1000, method=method).statement()
+        assert "no more than the range" not in erm_bound(Bounded(0, 1), 2000, 1000, method=method).statement()
+
+
+def test_the_premise_fixes_every_kind_of_class_before_the_examples():
+    measured = linear_rademacher([[1.0], [2.0]], weight_norm=1)
+    for described in ({"class_size": 3}, {"rademacher": measured}, {"expected_rademacher": 0.1}):
+        assert "the class were fixed without a look" in erm_bound(Bounded(0, 1), 2, **described).premise()

@@ -46,3 +46,57 @@ def test_one_model_and_missing_values():
     assert tb.select_model([[0, 1], [0, np.nan]], UNIT, nan_policy="omit").omitted == 1
     with pytest.raises(tb.AssumptionViolated, match="model 1: row 0"):
         tb.select_model([[0, 2]], UNIT)
+
+
+def test_rows_are_matched_by_their_index():
+    rng = np.random.default_rng(0)
+    a = pd.Series(0.9 * rng.random(400))
+    b = (a + 0.05 * rng.random(400)).sample(frac=1, random_state=0)
+    assert tb.select_model({"a": a, "b": b}, UNIT).contenders == ["a"]
+    assert tb.select_model({"a": a.to_numpy(), "b": b.to_numpy()}, UNIT).contenders == ["a", "b"]
+    for columns, message in [
+        ({"a": a, "b": b.set_axis(b.index + 1)}, "index of model 'b' lacks 1 of .* such as 0"),
+        ({"a": a, "b": b.set_axis(b.index // 2)}, "index of model 'b' repeats"),
+        ({"a": a, "b": b, "c": a.to_numpy()}, "'c' has none"),
+    ]:
+        with pytest.raises(tb.TailboundError, match=message):
+            tb.select_model(columns, UNIT)
+
+
+def test_only_dependence_in_the_differences_is_refused():
+    rng = np.random.default_rng(0)
+    wave = 0.2 * (1 + np.sin(np.arange(1000) / 30))
+    a, b = wave + 0.3 * rng.random(1000), wave + 0.5 * rng.random(1000)
+    assert tb.select_model({"a": a, "b": b}, UNIT).best == "a"
+    with pytest.raises(tb.AssumptionViolated, match="model 'c' minus 'a' are alike"):
+        tb.select_model({"a": a, "c": b - wave + 0.3}, UNIT)
+    assert tb.select_model({"a": a, "c": b - wave + 0.3}, UNIT, independent=True).best == "a"
+
+
+def test_a_model_that_cannot_be_fitted_stays_a_contender():
+    rng = np.random.default_rng(0)
+    losses = {"a": rng.exponential(1, 3000), "b": rng.exponential(3, 3000), "flat": np.zeros(3000)}
+    result = tb.select_model(losses, tb.Fitted(low=0))
+    assert (result.best, result.contenders, result.guaranteed) == ("a", ["a", "flat"], False)
+    assert (result.excess_risk, result.fitted_excess_risk) == (np.inf, 0)
+    assert "No assumption could be fitted for 'flat'" in result.statement()
+
+
+def test_one_loose_assumption_does_not_widen_the_others():
+    rng = np.random.default_rng(0)
+    losses = {"a": rng.random(200), "b": 0.3 + rng.random(200), "c": 0.3 + rng.random(200)}
+    tails = {"a": UNIT, "b": tb.Bounded(0, 2), "c": tb.Bounded(-1000, 2)}
+    assert tb.select_model(losses, tails).contenders == ["a", "c"]
+
+
+def test_rivals_are_found_in_blocks_as_they_are_at_once(monkeypatch):
+    losses = np.random.default_rng(0).random((60, 1)) * 0.5 + np.linspace(0, 0.5, 30)
+    losses[:, 0] = np.random.default_rng(1).random(60) < 0.15
+    whole = tb.select_model(losses, UNIT).contenders
+    monkeypatch.setattr("tailbound.learning.selection._PAIRS_AT_ONCE", 70)
+    assert tb.select_model(losses, UNIT).contenders == whole
+
+
+def test_too_many_models_are_refused_before_any_is_read():
+    with pytest.raises(tb.TailboundError, match="20,000 models, and at most 10,000"):
+        tb.select_model(dict.fromkeys(range(20_000), "not numbers"), UNIT)

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from .choosing import select
 from .command import StrictCommand, command
 from .commands.bandit import bandit
 from .commands.bench import bench
@@ -16,15 +15,17 @@ from .commands.fit import fit
 from .commands.mean import mean
 from .commands.plan import plan
 from .commands.quantile import quantile
+from .commands.rank import rank
 from .commands.reduce import reduce
 from .commands.report import report
+from .commands.select import select
 from .commands.watch import watch
 from .render import say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Intervals and decisions": [demo, mean, quantile, compare, report, watch, bench, select, bandit],
+    "Intervals and decisions": [demo, mean, quantile, compare, report, watch, bench, rank, select, bandit],
     "Before there is data": [fit, plan, bound, reduce],
 }
 

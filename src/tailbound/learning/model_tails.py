@@ -112,6 +112,9 @@ class AboutModels(Result):
     """A result about several models, of which some may have no assumption."""
 
     unfitted: dict[Hashable, str] = field(default_factory=dict)
+    #: What a reader must know of the rows behind the result, and lesser notes on how the table was read.
+    remarks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     #: The models that have an assumption, in the order of `tail`.
     _assumed: Sequence[Hashable] = ()
 
@@ -128,8 +131,10 @@ class AboutModels(Result):
             return [f"each of the {len(self._tails()):,} models meets its own assumption"]
         return super()._tail_clauses()
 
-    def _unfitted_reasons(self) -> list[str]:
-        return [f"For {about_model(model)}: {why}" for model, why in list(self.unfitted.items())[:_MOST_DESCRIBED]]
+    def closing_lines(self) -> list[str]:
+        """What follows the answer: the assumptions, why any model has none, and the remarks."""
+        reasons = [f"For {about_model(model)}: {why}" for model, why in self.unfitted.items()]
+        return [self.to_dict()["assumes"], *reasons[:_MOST_DESCRIBED], *self.remarks]
 
     def _unfitted_sentence(self) -> str:
         names = listed(list(self.unfitted))

@@ -1,7 +1,6 @@
 """A leaderboard that holds at every time at once. Proof: docs/proofs/ranks.md."""
 
 import math
-import threading
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -17,6 +16,7 @@ from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.packing import Record, pack_label, require, unpack_label
 from ..inference.diagnostics.contradiction import check_support
+from ..inference.sequential.guarded import Guarded
 from ..inference.sequential.monitor import Monitor
 from .model_tails import listed, one_for_each
 from .pair_bets import PairBets
@@ -26,7 +26,7 @@ from .scores import about_model, check_model_count, column_labels, named_lines
 MOST_MONITORED = 200
 
 
-class RankMonitor:
+class RankMonitor(Guarded):
     """A live leaderboard: score the `contenders` on more items, look as often as you like, and stop when you like.
 
     Threads may share it, and `save` stores it. An update that is refused changes nothing.
@@ -74,6 +74,7 @@ class RankMonitor:
         goal: Goal = "min",
         population: int | None = None,
     ) -> None:
+        super().__init__()
         self._models = checks.labels("models", models)
         count = len(self._models)
         if count < 2 or isinstance(models, str):
@@ -88,7 +89,6 @@ class RankMonitor:
         self._bets = PairBets(self._tails, self._goal, log_alpha, self._population)
         self._wins: Wins = self._bets.shown.copy()
         self._omitted = 0
-        self._lock = threading.RLock()
         #: Anything in JSON's types that should be saved along with the monitor.
         self.metadata: dict[str, Any] = {}
 
@@ -220,10 +220,6 @@ class RankMonitor:
         require([monitor.tail for monitor in restored._monitors] == restored._tails, "models")
         require(max(monitor.n for monitor in restored._monitors) == restored.n, "counts")
         return restored
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A lock cannot be pickled or copied.
-        return self.from_state, (self.to_state(),)
 
     def __repr__(self) -> str:
         return f"RankMonitor: {self.ranking}"

@@ -13,6 +13,7 @@ from ..core.errors import TailboundError
 from ..core.text import confidence, counted, printable, round_outward
 from ..inference.interval import MeanInterval
 from ..inference.sequential.population import in_random_order
+from ..reports import frames
 from ..reports.tables import html_table, html_text, markdown_table, markdown_text, text_table
 from .model_tails import AboutModels, items_like_these, listed
 
@@ -55,8 +56,8 @@ class Ranking(AboutModels):
         Whether it stays valid however often you look.
     unfitted : dict
         The models for which no assumption could be fitted, each with the reason. They may have any rank.
-    notes : tuple of str
-        Remarks on how the table was read.
+    remarks, notes : tuple of str
+        What a row is and which rows were left out, and how the table was read.
 
     Examples
     --------
@@ -79,7 +80,6 @@ class Ranking(AboutModels):
     sequential: bool = False
     quantity: str | None = None
     row: str = "item"
-    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -140,8 +140,8 @@ class Ranking(AboutModels):
             return in_random_order(self.population)
         if self.sequential:
             return (
-                f"the {self.row}s played no part in building the models, that given all earlier rows each model's "
-                f"next value has the same mean and meets its assumption (the result is about {self.row}s like these)"
+                f"the {self.row}s played no part in building the models (the result is about {self.row}s like these), "
+                "that each model's score, given all the scores on earlier rows, has the same mean and meets its assumption"
             )
         return items_like_these(self.row)
 
@@ -163,15 +163,11 @@ class Ranking(AboutModels):
 
     def to_pandas(self) -> Any:
         """`to_records` as a pandas data frame."""
-        import pandas
-
-        return pandas.DataFrame(self.to_records())
+        return frames.to_pandas(self.to_records())
 
     def to_polars(self) -> Any:
         """`to_records` as a Polars data frame."""
-        import polars
-
-        return polars.DataFrame(self.to_records(), infer_schema_length=None)
+        return frames.to_polars(self.to_records())
 
     def to_lines(self) -> list[str]:
         """The statement, the table and the assumptions, as plain text."""
@@ -190,8 +186,7 @@ class Ranking(AboutModels):
         return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
     def _sentences(self) -> list[str]:
-        record = self.to_dict()
-        return [record["statement"], record["assumes"], *self._unfitted_reasons(), *self.notes]
+        return [self.statement(), *self.closing_lines(), *self.notes]
 
     def _table(self) -> tuple[list[str], list[list[str]]]:
         counts_differ = any(interval.n != self.n for interval in self.intervals.values())

@@ -1,7 +1,7 @@
 """Every model's score on every item, from the arrays and frames in which users keep them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
 from ..core.errors import FALSE_ALARM, TailboundError
-from ..inference.diagnostics.dependence import check_order
+from ..inference.diagnostics.blocks import check_block
+from ..inference.diagnostics.dependence import OrderTrace, check_order
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Scores:
     #: What the values are, and what one item is, in the user's words.
     quantity: str | None = None
     row: str | None = None
+    #: If each of `complete` is the mean of a block of items: their number, and those items.
+    block: int = 1
+    unblocked: Floats | None = None
+    omitted: int = 0
 
     @classmethod
     def of(cls, models: list[Hashable], values: Floats, nan_policy: NanPolicy) -> "Scores":
@@ -33,25 +38,37 @@ class Scores:
                 kept &= present
         if not kept.any():
             raise TailboundError("No item has a value from every model, so there is nothing to compare them on.")
-        return cls(models, values, values if kept.all() else np.ascontiguousarray(values[:, kept]))
+        complete = values if kept.all() else np.ascontiguousarray(values[:, kept])
+        return cls(models, values, complete, omitted=int((~kept).sum()))
 
     @property
     def n(self) -> int:
         return self.complete.shape[1]
 
-    @property
-    def omitted(self) -> int:
-        return self.values.shape[1] - self.n
+    def in_blocks(self, block: int) -> "Scores":
+        """The means of each full run of `block` items."""
+        if block > self.n:
+            raise TailboundError(f"A block of {block:,} is longer than the {self.n:,} rows that there are.")
+        runs = self.complete[:, : self.n // block * block].reshape(len(self.models), -1, block)
+        # Rounding must not take a mean outside the range of its values.
+        means = runs.mean(axis=2).clip(runs.min(axis=2), runs.max(axis=2))
+        return replace(self, values=means, complete=means, block=block, unblocked=self.complete, row="block")
 
     def check_order(self, alone: Iterable[int], pairs: Iterable[tuple[int, int]]) -> None:
         """Refuses items whose order shows dependence in these models' scores, or in these pairs' differences."""
-        alone, pairs = list(alone), list(pairs)
-        false_alarm = FALSE_ALARM / max(len(alone) + len(pairs), 1)
-        for a in alone:
-            check_order(self.complete[a], about_model(self.models[a]), false_alarm=false_alarm)
-        for a, b in pairs:
-            name = f"{about_model(self.models[a])} minus {self.models[b]!r}"
-            check_order(self.complete[a] - self.complete[b], name, false_alarm=false_alarm)
+        tested: list[tuple[int, int | None]] = [*((a, None) for a in alone), *pairs]
+        false_alarm = FALSE_ALARM / max(len(tested), 1) / (1 if self.unblocked is None else 2)
+        for a, b in tested:
+            name = about_model(self.models[a]) + ("" if b is None else f" minus {self.models[b]!r}")
+            if self.unblocked is not None:
+                trace = OrderTrace()
+                trace.add(_difference(self.unblocked, a, b))
+                check_block(trace, self.block, name, false_alarm=false_alarm)
+            check_order(_difference(self.complete, a, b), name, false_alarm=false_alarm, block=self.block)
+
+
+def _difference(values: Floats, a: int, b: int | None) -> Floats:
+    return values[a] if b is None else values[a] - values[b]
 
 
 def about_model(model: Hashable) -> str:

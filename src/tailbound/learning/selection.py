@@ -10,7 +10,7 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import NanPolicy
 from ..core.checks import Goal
-from ..core.text import confidence, counted, round_up
+from ..core.text import confidence, counted, printable, round_up
 from .model_tails import AboutModels, Assumptions, items_like_these, listed, model_tails
 from .paired_tests import PairedTests, least_promising_z
 from .scores import as_scores
@@ -40,6 +40,8 @@ class Selection(AboutModels):
         The models for which no assumption could be fitted, each with the reason. They stay contenders.
     fitted_excess_risk : float
         `excess_risk` with those models left aside.
+    remarks, notes : tuple of str
+        What a row is and which rows were left out, and how the table was read.
 
     Examples
     --------
@@ -76,6 +78,9 @@ class Selection(AboutModels):
     def premise(self) -> str:
         """The examples are a sample that the models have not seen."""
         return items_like_these(self.row)
+
+    def __repr__(self) -> str:
+        return " ".join(map(printable, [self.statement(), *self.closing_lines(), *self.notes]))
 
 
 def select_model(

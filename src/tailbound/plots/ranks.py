@@ -4,7 +4,9 @@ from matplotlib.axes import Axes
 
 from ..core.text import confidence, counted
 from ..learning.ranking import Ranking, rank_range
-from .drawings import MOST_ROWS, draw, draw_groups, literal
+from .drawings import draw
+from .intervals import draw_groups
+from .style import MOST_ROWS, literal
 
 
 @draw.register
