@@ -168,25 +168,27 @@ class ExperimentMonitor(Live):
         That time must be chosen without seeing the units' values or arms. Keep the first batch small.
         """
         places = [self._place_of(label, "A batch's label") for label in batches]
-        columns = [as_batch(batch, str(label)) for label, batch in batches.items()]
-        arms = np.repeat(np.array(places, dtype=np.intp), [len(column) for column in columns])
         with self._lock:
-            shares = self._ramp(split)
+            if split is None and self._rows.add_together_quickly(batches.values(), places, "x"):
+                return
+            columns = {label: as_batch(batch, str(label)) for label, batch in batches.items()}
+            values = np.concatenate([np.zeros(0), *columns.values()])
+            arms = np.repeat(np.array(places, dtype=np.intp), [len(column) for column in columns.values()])
             try:
-                self._rows.prepare(
-                    np.concatenate([[], *columns]), arms, "x", nan_policy, ordered=False, shares=shares
-                )()
+                self._rows.prepare(values, arms, "x", nan_policy, ordered=False, shares=self._ramp(split))()
             except TailboundError:
                 # If one value is at fault, say which row of which batch it is.
-                for label, column in zip(batches, columns, strict=True):
+                for label, column in columns.items():
                     present_rows(column, str(label), nan_policy)
                     check_support(column, self.tail, str(label))
                 raise
 
     def _place_of(self, label: Any, where: str) -> int:
-        with contextlib.suppress(KeyError, TypeError):
+        try:
             return self._places[label]
-        raise TailboundError(f"{where} is {label!r:.60}, but the split has only {list(self._labels)!r:.200}.")
+        except (KeyError, TypeError):
+            known = f"{list(self._labels)!r:.200}"
+            raise TailboundError(f"{where} is {label!r:.60}, but the split has only {known}.") from None
 
     def _places_of(self, arms: Any) -> Indices:
         if isinstance(arms, str) or not np.iterable(arms):

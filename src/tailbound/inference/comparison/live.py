@@ -136,7 +136,7 @@ class ComparisonMonitor(Live):
             elif a is None and type(b) in SCALARS:
                 streams.update(b, "b", split=split, nan_policy=nan_policy)
             else:
-                batches = {label: batch for label, batch in (("a", a), ("b", b)) if batch is not None}
+                batches = {"a": [] if a is None else a, "b": [] if b is None else b}
                 streams.update_unordered(batches, split=split, nan_policy=nan_policy)
 
     def to_state(self) -> Record:

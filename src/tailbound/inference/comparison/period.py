@@ -48,6 +48,8 @@ class PeriodComparison(Comparison):
         claim = Comparison.claim(replace(self, quantity=f"{self.quantity or 'the mean'} over the period observed"))
         if self.left_out:
             claim += f" The period starts after the first batch, of {counted(self.left_out, self.row)}."
+            if not self.n_a + self.n_b:
+                return f"{claim} Pass more batches, or give the rows in time order to an ExperimentMonitor."
         return f"{claim} It holds however often you look, and says nothing of other periods."
 
     def premise(self) -> str:

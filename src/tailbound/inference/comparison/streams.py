@@ -62,7 +62,7 @@ class TwoStreams:
         return min(soonest, self._horizon) if self._horizon and self._first_rows else soonest
 
     def update(self, a: Any, b: Any, nan_policy: NanPolicy) -> None:
-        if not self._add_one_quickly(a, b):
+        if not self._add_quickly(a, b):
             given = [each for each in ((self._a, a, "a"), (self._b, b, "b")) if each[1] is not None]
             steps = [stream.prepare(data, name, nan_policy) for stream, data, name in given]
             if self._horizon and self._first_rows:
@@ -72,14 +72,19 @@ class TwoStreams:
         if self._a.shown.n > self._moment[0].n or self._b.shown.n > self._moment[1].n:
             self._moment, self._solved = (self._a.everything(), self._b.everything()), None
 
-    def _add_one_quickly(self, a: Any, b: Any) -> bool:
-        if (a is not None and b is not None) or (self._first_rows and self.n + 1 == self._horizon):
+    def _add_quickly(self, a: Any, b: Any) -> bool:
+        """Takes in a plain number for one stream or for each, if that is all there is to do."""
+        first_rows = self._first_rows
+        if first_rows and self._horizon and self.n + 2 >= self._horizon:
             return False
-        place, stream, value, name = (0, self._a, a, "a") if b is None else (1, self._b, b, "b")
-        if not stream.add_quickly(value, name):
+        if a is not None and b is not None and not (self._a.cannot_refuse(a) and self._b.cannot_refuse(b)):
             return False
-        if self._first_rows:
-            self._first_rows[place].append(float(value))
+        if (a is not None and not self._a.add_quickly(a, "a")) or (b is not None and not self._b.add_quickly(b, "b")):
+            return False
+        if first_rows and a is not None:
+            first_rows[0].append(float(a))
+        if first_rows and b is not None:
+            first_rows[1].append(float(b))
         return True
 
     def _prepare_first_rows(self, a: Any, b: Any, nan_policy: NanPolicy, due: int) -> Callable[[], None]:

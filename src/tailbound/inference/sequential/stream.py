@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -90,13 +89,15 @@ class Stream:
             self.flush(name)
         return True
 
+    def cannot_refuse(self, value: Any, after: int = 0) -> bool:
+        """Whether `add_quickly` is sure to take the value, even `after` this many others."""
+        return len(self.buffer) + after < self.room and self._is_familiar(value)
+
     def _is_familiar(self, value: Any) -> bool:
         return type(value) in SCALARS and self.least <= value <= self.greatest
 
     def prepare(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a value or a batch without changing the stream, and returns the step that takes it in."""
-        if self._is_familiar(data) and len(self.buffer) < self.room:
-            return partial(self.add, data, name)
         column = as_batch(data, name)
         values, after = column, copy.copy(self)
         if len(column) and not self.least <= column.min() <= column.max() <= self.greatest:

@@ -112,13 +112,13 @@ class PeriodLimits:
         spread = math.sqrt(sum(1 / self._first_shares[arm] for arm, _ in terms))
         first_level = spread * max(reach.first_level for reach in self._reaches.values())
         planned_level = None if self._horizon is None else _PLANNED_LEVEL * spread * math.sqrt(self._horizon)
-        # Bets matter up to the root of the scores' squares, or to the depth that clears the centre at the least share.
+        return Bets(scores, prior(first_level, planned_level), self._deepest_level(terms, scores, first_level))
+
+    def _deepest_level(self, terms: Terms, scores: Floats, first_level: float) -> float:
+        """Deeper bets are too timid to matter, whether the scores' spread or the bias of clipping sets the width."""
         least_share = 2 ** -(max(step for _, step in self._tally.guesses) / SHARE_STEPS)
-        clear = first_level + sum(abs(self._centres[sign]) for _, sign in terms)
-        deepest = _TIMID * max(
-            math.sqrt(float(scores @ POINTS**2)), clear * math.sqrt(self._period) ** 0.5 / least_share
-        )
-        return Bets(scores, prior(first_level, planned_level), deepest)
+        past_the_centre = (first_level + sum(abs(self._centres[sign]) for _, sign in terms)) / least_share
+        return max(_TIMID * math.sqrt(float(scores @ POINTS**2)), past_the_centre * math.sqrt(self._period))
 
     def _biases(self, terms: Terms, levels: Floats) -> Floats:
         """For each level, at least the sum over the rows of what clipping adds to a score's expected value."""

@@ -1,7 +1,8 @@
 """The rows of a period as they arrive: checked, buffered, and tallied at counts that no cut into batches moves."""
 
 from array import array
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -62,13 +63,24 @@ class PeriodRows:
         self._arms.frombytes(rows.arms.astype(np.int64).tobytes())
         self._joined.frombytes(rows.joined.tobytes())
 
-    def add_quickly(self, value: float, arm: int, name: str) -> bool:
+    def add_quickly(self, value: Any, arm: int, name: str, joined: bool = False) -> bool:
         """Takes in one plain number, if that is all there is to do. Otherwise does nothing, and returns False."""
         if len(self._values) + 1 >= self._room or not self.stream.add_quickly(value, name):
             return False
         self._values.append(float(value))
         self._arms.append(arm)
-        self._joined.append(False)
+        self._joined.append(joined)
+        return True
+
+    def add_together_quickly(self, values: Collection[Any], arms: list[int], name: str) -> bool:
+        """As `add_quickly`, for a plain number from each of these arms, in an order that is lost."""
+        if len(self._values) + len(arms) >= self._room:
+            return False
+        for earlier, value in enumerate(values):
+            if not self.stream.cannot_refuse(value, earlier):
+                return False
+        for earlier, (value, arm) in enumerate(zip(values, arms, strict=True)):
+            self.add_quickly(value, arm, name, joined=earlier > 0)
         return True
 
     def prepare(
