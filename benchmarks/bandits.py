@@ -42,23 +42,30 @@ def regret_row(name: str, rng: np.random.Generator) -> list[str]:
     return [name, *cells, f"{published.mean():,.0f}"]
 
 
-def late_row(awaited: int, rng: np.random.Generator) -> list[str]:
-    """Two coins, whose failures are reported `awaited` rounds late and whose successes at once."""
-    chances, cells = (0.4, 0.5), []
+def late_run(lateness: int, numbered: bool, rng: np.random.Generator) -> tuple[float, bool] | None:
+    """Two coins, whose failures alone are late: the regret and whether its certificate was wrong; None if refused."""
+    policy, due = tb.UCB(2, tb.Bounded(0, 1)), {}
+    for step, draw in enumerate(rng.random(10_000).tolist()):
+        arm, number = policy.select_numbered()
+        won = draw < (0.4, 0.5)[arm]
+        due.setdefault(step if won else step + lateness, []).append((arm, won, number if numbered else None))
+        for arm, won, number in due.pop(step, ()):
+            try:
+                policy.update(arm, won, pull=number)
+            except tb.AssumptionViolated:
+                return None
+    regret = 0.1 * policy.pulls[0]
+    return regret, policy.certificate().regret < regret
+
+
+def late_row(lateness: int, rng: np.random.Generator) -> list[str]:
+    cells = []
     for numbered in (False, True):
-        regrets, wrong = [], 0
-        for _ in range(10):
-            policy, late = tb.UCB(2, tb.Bounded(0, 1)), {}
-            for step, draw in enumerate(rng.random(10_000).tolist()):
-                arm, number = policy.select_numbered()
-                won = draw < chances[arm]
-                late.setdefault(step if won else step + awaited, []).append((arm, won, number if numbered else None))
-                for arm, won, number in late.pop(step, ()):
-                    policy.update(arm, won, pull=number)
-            regrets.append(0.1 * policy.pulls[0])
-            wrong += policy.certificate().regret < regrets[-1]
-        cells.append(f"{np.mean(regrets):,.0f} / {wrong}")
-    return [f"{awaited:,}", *cells]
+        runs = [late_run(lateness, numbered, rng) for _ in range(10)]
+        ended = [run for run in runs if run is not None]
+        regret = f"{np.mean([regret for regret, _ in ended]):,.0f}" if ended else "none"
+        cells.append(f"{regret} / {sum(wrong for _, wrong in ended)} / {len(runs) - len(ended)}")
+    return [f"{lateness:,}", *cells]
 
 
 def best_machine(data: Path, rng: np.random.Generator) -> str:
@@ -89,8 +96,8 @@ runs (3 for the published policy). The default's constants were tuned on these t
 
 {table(["Noise", "`UCB`", "UCB1", "Theorem 7's policy"], [regret_row(name, rng) for name in PROBLEMS])}
 
-Coins with chances 0.4 and 0.5 over 10,000 rounds, where only the failures are reported late: the mean pseudo-regret, and
-in how many of 10 runs the certificate was wrong.
+Coins with chances 0.4 and 0.5 over 10,000 rounds, where only the failures are reported late: the mean pseudo-regret,
+then in how many of 10 runs the certificate was wrong, and in how many the rewards were refused.
 
 {table(["Rounds late", "Without numbers", "With `pull=`"], [late_row(late, rng) for late in (0, 5, 50, 200)])}
 
