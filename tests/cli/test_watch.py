@@ -32,10 +32,12 @@ def assert_is_that_of(record, values):
 
 
 @contextmanager
-def watching(state, values):
+def watching(state, values, *flags):
     """A real process on a pipe that stays open, once it has saved all the values."""
-    line = [sys.executable, "-m", "tailbound", *WATCH.split(), "--json", "--state", state]
-    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    line = [sys.executable, "-m", "tailbound", *WATCH.split(), "--json", "--state", state, *flags]
+    with subprocess.Popen(
+        line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             process.stdin.write("x\n" + lines(values))
             process.stdin.flush()
@@ -54,9 +56,7 @@ def test_a_pipe_gives_the_monitors_interval(shell, text):
     assert_is_that_of(shell.json(WATCH, stdin=text), X)
 
 
-@pytest.mark.parametrize("read_size", [64, 1 << 16])
-def test_it_stops_at_the_first_row_within_the_margin(shell, monkeypatch, read_size):
-    monkeypatch.setattr("tailbound.io.text._SNIFFED_BYTES", read_size)
+def test_it_stops_at_the_first_row_within_the_margin(shell):
     sequence = tb.mean_sequence(X, UNIT)
     first = int(np.argmax(sequence.high - sequence.low <= 0.1)) + 1
     assert_is_that_of(shell.json(f"{WATCH} --margin 0.05", stdin=lines(X)), X[:first])
@@ -71,9 +71,10 @@ def test_it_stops_when_the_gate_is_decided(shell, gate, code):
     ("flags", "values", "message"),
     [
         ("--require-below 0.2", np.sort(X), "sorted"),
-        ("--require-below 0.2", np.repeat(X[:500], 10), "Neighbouring rows"),
-        ("", [0] * 300 + [1] * 3000, "No one mean fits"),
-        ("", [0.5, 0.25, 7], "row 3: 'column1' is 7"),
+        ("--require-below 0.2", np.repeat(X[:500], 10), "not independent"),
+        ("", [0] * 300 + [1] * 3000, "sorted"),
+        ("--independent", [0] * 300 + [1] * 3000, "No one mean fits"),
+        ("", [0.5, 0.25, 7], "is 7"),
         ("", [], "no rows"),
         ("--tail fit", X, "stated assumption"),
         ("--margin 0.1 --side upper", X, "two-sided"),
@@ -85,8 +86,9 @@ def test_bad_streams_are_refused(shell, flags, values, message):
 
 def test_blocks_and_an_assumption_from_history(shell):
     shell.csv(x=np.repeat(X, 10))
-    record = shell.json("watch --block 10 --tail-from data.csv", stdin=lines(np.repeat(X[:500], 10)))
-    assert (record["n"], record["guaranteed"]) == (500, False)
+    record = shell.json("watch --block 100 --tail-from data.csv", stdin=lines(np.repeat(X[:500], 10)))
+    assert (record["n"], record["guaranteed"]) == (50, False)
+    assert "--block" in shell.error(f"{WATCH} --block 12", lines(np.repeat(X[:30], 10)))
 
 
 def test_a_file_that_is_read_again_is_not_counted_again(shell):
@@ -94,7 +96,7 @@ def test_a_file_that_is_read_again_is_not_counted_again(shell):
     shell.csv(x=X[:1000])
     shell(line)
     shell.csv(x=X[:3000])
-    assert "holds 1,000 rows. Add --replay" in shell.error(line)
+    assert "holds 1,000 rows. If the input starts again with those rows, use --replay" in shell.error(line)
     assert_is_that_of(shell.json(f"{line} --replay"), X[:3000])
     shell.csv(x=X[3000:])
     assert "fewer rows" in shell.error(f"{line} --replay")
@@ -115,8 +117,9 @@ def test_a_state_that_does_not_fit_is_left_alone(shell):
     assert "not a monitor" in shell.error(f"{WATCH} --state state.json", "1\n")
 
 
-def test_it_resumes_after_being_killed(shell):
+def test_it_keeps_a_second_process_out_and_resumes_after_being_killed(shell):
     with watching("state.json", X[:1234]) as process:
+        assert "in use" in shell.error(f"{WATCH} --state state.json", lines(X[1234:]))
         process.kill()
     result = shell(f"{WATCH} --state state.json --json", stdin=lines(X[1234:]))
     assert "holds 1,234 rows" in result.stderr
@@ -124,21 +127,22 @@ def test_it_resumes_after_being_killed(shell):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
-def test_ctrl_c_prints_the_last_interval(shell):
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_request_to_end_prints_the_last_interval(shell, number, code):
     # A shell's background job ignores Ctrl-C, and its children would too.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     with watching("state.json", X[:50]) as process:
         signal.signal(signal.SIGINT, usual)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert_is_that_of(json.loads(process.stdout.read()), X[:50])
-        assert process.wait() == 130
+        assert process.wait() == code
 
 
 @pytest.mark.parametrize(
     ("flags", "text", "message"),
     [
         ("", "y\n" + lines(X[500:]), "values of 'x', not 'y'"),
-        ("--block 10", "x\n" + lines(X[500:]), "no --block"),
+        ("--block 10", "x\n" + lines(X[500:]), "no blocks"),
         ("--replay", "x\n" + lines(X[500:]), "does not start with the 500 rows"),
         ("", "x\n" + lines(X), "already holds"),
     ],
@@ -154,3 +158,93 @@ def test_a_state_is_not_resumed_with_the_wrong_rows(shell, flags, text, message)
 def test_the_rows_before_a_bad_one_are_saved(shell):
     assert "row 501" in shell.error(f"{WATCH} --state state.json", lines([*X[:500], "timeout", *X[500:600]]))
     assert tb.load("state.json").interval == monitored(X[:500])
+
+
+SORTED_COINS = [0] * 4500 + [1] * 500
+
+
+@pytest.mark.parametrize("values", [np.sort(X), SORTED_COINS, np.repeat(X[:500], 10)], ids=["sorted", "0/1", "alike"])
+@pytest.mark.parametrize("earlier", [0, 100])
+@pytest.mark.parametrize("source", ["", "data.csv"])
+def test_refused_rows_pass_no_gate_and_are_not_saved(shell, values, earlier, source):
+    if earlier:
+        shell(f"{WATCH} --state state.json", stdin=lines(X[-earlier:]))
+    shell.csv(x=values)
+    shell.error(f"{WATCH} {source} --state state.json --new-rows --require-below 0.48", lines(values))
+    assert tb.load("state.json").n == earlier
+
+
+def test_a_refusal_takes_back_what_was_saved_on_the_way(shell):
+    with watching("state.json", [0] * 300) as process:
+        process.communicate(lines([1] * 300))
+        assert process.returncode == 2
+    assert tb.load("state.json").n == 0
+
+
+def test_a_moved_mean_takes_back_the_run(shell):
+    message = shell.error(f"{WATCH} --independent --state state.json", lines([0] * 300 + [1] * 3000))
+    assert "keeps none of this run's rows" in message
+    assert tb.load("state.json").n == 0
+
+
+def test_a_sorted_file_in_short_runs_is_refused(shell):
+    line, values = f"{WATCH} --state state.json --require-below 0.99", np.sort(X)
+    shell(line, 3, lines(values[:5]))
+    shell(line, 3, lines(values[5:10]))
+    assert "sorted" in shell.error(line, lines(values[10:15]))
+
+
+def test_a_gate_waits_for_the_check_of_order(shell):
+    line = f"{WATCH} --require-below 2"
+    assert "needs 11" in shell(line, 3, lines(X[:10])).stdout
+    assert shell.json(line, 0, lines(X))["n"] == 11
+    assert shell.json(f"{line} --independent", 0, lines(X))["n"] == 1
+    assert "are sorted" in shell(line, 3, lines([0] * 99 + [1])).stdout
+
+
+def test_a_quiet_pipe_of_equal_rows_decides_its_gate_after_a_wait(shell):
+    with watching("state.json", [0] * 500, "--require-below", "0.1") as process:
+        assert process.wait(60) == 0
+
+
+def test_good_rows_before_a_contradicting_one_are_kept(shell):
+    message = shell.error("watch --tail subgaussian:sigma=1 --state state.json", lines([*X[:555], 1e6, *X[555:]]))
+    assert "number 556" in message
+    assert tb.load("state.json").n == 555
+
+
+def test_an_unfinished_last_line_is_held_back(shell):
+    line = "watch data.csv --low 0 --high 1000 --state state.json --replay"
+    Path("data.csv").write_text("x\n" + lines(X[:50]) + "4")
+    assert shell.json(line)["n"] == 50
+    Path("data.csv").write_text("x\n" + lines(X[:50]) + "456\n")
+    assert shell.json(line)["estimate"] == pytest.approx((X[:50].sum() + 456) / 51)
+
+
+def test_a_failed_save_is_reported_and_the_interval_printed(shell, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    result = shell(f"{WATCH} --state state.json --json", 74, lines(X))
+    assert result.stderr.startswith("The state is not saved. Cannot write state.json: No space")
+    assert_is_that_of(json.loads(result.stdout), X)
+
+
+def test_the_estimate_is_inside_its_interval(shell):
+    values = [*np.random.default_rng(0).normal(size=5010), 3000]
+    record = shell.json("watch --tail finitevariance:variance=1", stdin=lines(values))
+    assert record["low"] <= record["estimate"] <= record["high"]
+
+
+def test_a_fitted_state_of_the_first_release_keeps_its_assumption(shell):
+    Path("state.json").write_bytes((Path(__file__).parents[1] / "io/saved/watch-v1.json").read_bytes())
+    shell.csv(ms=np.random.default_rng(0).exponential(5, 3000))
+    line = "watch --low 0 --tail-from data.csv --state state.json"
+    record = shell.json(line, stdin="")
+    assert (record["n"], record["low"], record["high"]) == pytest.approx((500, 0.94594984, 1.26838055))
+    assert "values of 'ms'" in shell.error(line, "usd\n1\n")
+    # That release may have saved rows that it then refused.
+    shell(f"{line} --require-below 2", 3, "")
+    record = shell.json(f"{line} --require-below 2", stdin=lines(2 * X))
+    assert (record["n"], record["tail"]["sigma"], record["guaranteed"]) == (511, 0.459, False)

@@ -1,126 +1,194 @@
-"""`watch`: a live interval for the mean of a stream, which may stop as soon as it has its answer."""
+"""`watch`: a live interval from a stream, which may stop as soon as it has its answer."""
 
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
 
 from ...core.errors import TailboundError
-from ...core.text import counted, exact
-from ..data import ColumnOption, Stream
-from ..feed import Feed
-from ..gates import Gate, Verdict
+from ...core.text import ESTIMATED, counted, printable, round_outward
+from ...reports.readouts import text_lines
+from .. import IO_FAILED
+from ..data import ColumnOption, DriftOption, SplitOption, Stream, parse_split
+from ..gates import Gate, exit_with
 from ..options import Level, Output, Side, SideOption
-from ..reading import reading_remarks
+from ..reading import progress
 from ..render import note
-from ..report import show_one
+from ..report import show, show_one
 from ..tails import DataAssumption
 
 if TYPE_CHECKING:
-    from ...assumptions import Tail
-    from ...inference.sequential.monitor import Monitor
+    from ...analysis.watch import Watched
+    from ...analysis.watch_subjects import Subject
 
-STATE = "Surviving a crash"
-INTERRUPTED = 130
+STATE, STOPPING = "Surviving a crash", "Stopping"
 
 
 @dataclass(frozen=True)
-class State:
-    state: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep the state here, and resume from it.", rich_help_panel=STATE),
+class Question:
+    """What is watched: by default the mean of one column."""
+
+    column: ColumnOption = None
+    q: Annotated[float | None, Option(help="Watch this quantile, such as 0.99. It needs no assumption.")] = None
+    paired: Annotated[
+        tuple[str, str] | None, Option(metavar="OLD NEW", help="Watch the mean of NEW minus OLD, two columns.")
     ] = None
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Watch an experiment, with each row's group here. Needs --split.")
+    ] = None
+    split: SplitOption = None
+    baseline: Annotated[
+        str | None,
+        Option(metavar="GROUP", help="The group to compare with. Default: one named baseline, control or A."),
+    ] = None
+    drift: DriftOption = False
+    horizon: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Stop after N rows, and be narrowest there.", rich_help_panel=STOPPING),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if sum(each is not None for each in (self.q, self.paired, self.by)) > 1:
+            raise TailboundError("--q, --paired and --by each say what to watch. Give one of them.")
+        if self.by is None and (self.split is not None or self.baseline is not None):
+            raise TailboundError("--split and --baseline are about groups. Name their column with --by.")
+        if self.by is not None and self.split is None:
+            raise TailboundError(
+                "Groups that are watched live may differ just because they were seen at different times. If each row "
+                "was given its group at random, state the chances, as --split A=50,B=50."
+            )
+        if self.paired is not None and self.column is not None:
+            raise TailboundError("--paired names both columns, the baseline first. Leave out --column.")
+        if self.q is not None and (self.drift or self.horizon):
+            raise TailboundError(
+                "--drift and --horizon are for means. To watch the share of rows beyond a limit, which is one, use "
+                'an expression in place of --q: --column "ms > 60" --low 0 --high 1.'
+            )
+
+    def subject(self, assumption: DataAssumption, data: Stream, delta: float, side: Side) -> "Subject":
+        from ...analysis import watch_subjects as subjects
+        from ...analysis.watch_experiment import WatchedExperiment
+
+        common: dict[str, Any] = {
+            "column": self.column,
+            "delta": delta,
+            "side": side.value,
+            "nan_policy": data.nan_policy,
+        }
+        if self.q is not None:
+            if assumption != DataAssumption():
+                raise TailboundError("A quantile needs no assumption. Leave out --tail, --tail-from, --low and --high.")
+            return subjects.WatchedQuantile(q=self.q, **common)
+        common |= {"tail": assumption.assumption(data), "horizon": self.horizon}
+        if self.by is not None:
+            split = parse_split(self.split) or {}
+            return WatchedExperiment(arm_column=self.by, split=split, baseline=self.baseline, **common)
+        if self.paired is not None:
+            return subjects.WatchedPairs(old=self.paired[0], new=self.paired[1], drift=self.drift, **common)
+        return subjects.WatchedMean(drift=self.drift, **common)
+
+
+def watch(
+    *,
+    question: Question,
+    margin: Annotated[
+        float | None, Option(help="Stop once the interval's half-width is at most this.", rich_help_panel=STOPPING)
+    ] = None,
+    assumption: DataAssumption,
+    level: Level,
+    side: SideOption = Side.TWO_SIDED,
+    gate: Gate,
+    state: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the state here, and resume from it.", rich_help_panel=STATE)
+    ] = None,
     replay: Annotated[
         bool | None,
-        typer.Option(
+        Option(
             "--replay/--new-rows",
             help="Whether the input starts again with the rows that the state holds, or has only new ones.",
             show_default=False,
             rich_help_panel=STATE,
         ),
-    ] = None
-
-    def monitor(self, tail: "Tail", delta: float, side: Side, has_files: bool) -> "Monitor":
-        from ...inference.sequential.monitor import Monitor
-        from ...storage.envelope import load
-
-        if self.state is None or not self.state.exists():
-            monitor = Monitor(tail, delta, side=side.value)
-            self.save(monitor)
-            return monitor
-        saved = load(self.state)
-        if not isinstance(saved, Monitor):
-            raise TailboundError(f"{self.state} holds a {type(saved).__name__}, not a monitor. Name another file.")
-        # A level or an assumption that was changed after a look at the interval would void it.
-        if (saved.tail.to_dict(), saved.delta, saved.side) != (tail.to_dict(), delta, side.value):
-            flags = f"{saved.tail.flags} --delta {exact(saved.delta)} --side {saved.side}"
-            raise TailboundError(f"{self.state} was started with {flags}. Give those flags, or name another file.")
-        holds = f"{self.state} holds {counted(saved.n, 'row')}."
-        if saved.n and has_files and self.replay is None:
-            raise TailboundError(
-                f"{holds} Add --replay if the input starts with those rows, or --new-rows if it has none of them."
-            )
-        note(
-            f"{holds} " + ("The input's first rows are taken for those." if self.replay else "The input adds to them.")
-        )
-        return saved
-
-    def save(self, monitor: "Monitor") -> None:
-        from ...storage.envelope import save
-
-        if self.state is not None:
-            save(monitor, self.state)
-
-
-def watch(
-    *,
-    column: ColumnOption = None,
-    margin: Annotated[float | None, typer.Option(help="Stop once the interval's half-width is at most this.")] = None,
-    assumption: DataAssumption,
-    level: Level,
-    side: SideOption = Side.TWO_SIDED,
-    gate: Gate,
-    state: State,
+    ] = None,
     output: Output,
     data: Stream,
 ) -> None:
-    """A live interval for the mean of a stream. It is valid whenever you look, and whenever you stop."""
-    from ...core import checks
-    from ...io.scan import Scan
+    """A live interval for a stream's mean or quantile, or for an experiment. Look and stop whenever you like."""
+    from ...analysis import watch as library
+    from ...analysis.watch_run import Onlooker
+    from ...analysis.watch_stopping import StoppingRule
 
-    gate.refuse_relative()
-    if margin is not None:
-        checks.positive("--margin", margin)
-        if side is not Side.TWO_SIDED:
-            raise TailboundError("--margin is half the width of a two-sided interval. Leave out --side.")
-    scan = Scan(data.request(column, live=True, support=assumption.support))
-    if assumption.tail_from is None:
-        tail = assumption.required()
-    else:
-        (tail,) = assumption.from_history(scan.request, scan.request.columns, [""])[""]
-    has_files = any(Path(name).is_file() or not Path(name).exists() for name in data.files or () if name != "-")
-    monitor = state.monitor(tail, level.total, side, has_files)
-    if output.plot is not None and monitor.n and not state.replay:
-        raise TailboundError("--plot draws the whole sequence, so a resumed run needs --replay.")
-
-    def reason_to_stop() -> str | None:
-        interval = monitor.interval
-        if margin is not None and interval.width <= 2 * margin:
-            return f"Stopped at the margin of {exact(margin)}."
-        return "Stopped: the gate is decided." if gate.is_set and gate.verdict(interval) != Verdict.UNDECIDED else None
-
-    feed = Feed(monitor, scan, data, reason_to_stop, state.save, replay=state.replay, keep=output.plot is not None)
-    ending, interrupted = feed.run()
-    if scan.notes:
-        note(*scan.notes)
-    if not monitor.n:
+    if question.by is None and gate.is_relative:
+        raise TailboundError("While watching, only --by has a baseline for a limit in percent. Give a number.")
+    if margin is not None and side is not Side.TWO_SIDED:
+        raise TailboundError("--margin is half the width of a two-sided interval. Leave out --side.")
+    subject = question.subject(assumption, data, level.total, side)
+    rule = StoppingRule(gate=gate.rule, margin=margin, horizon=question.horizon)
+    with _noting_signals() as signals, progress("Watching") as display:
+        watched = library.watch(
+            data.table(),
+            subject,
+            rule,
+            Onlooker(note, _status_line(display) if sys.stderr.isatty() else None, lambda: bool(signals)),
+            state=state,
+            replay=replay,
+            independent=data.independent,
+            keep_values=output.plot is not None and subject.draws_its_path,
+        )
+    if not watched.results:
         note("Interrupted before the first row.")
-        raise typer.Exit(INTERRUPTED)
-    if margin is not None and monitor.interval.width > 2 * margin:
-        ending += f" The margin of {exact(margin)} was not reached."
-    title = scan.names[0] if scan.names else "So far"
-    show_one(monitor.interval, title, [ending, *reading_remarks(scan)], output, drawn=feed.sequence())
-    gate.finish([monitor.interval], output)
-    if interrupted:
-        raise typer.Exit(INTERRUPTED)
+        raise typer.Exit(128 + signals[0])
+    _report(watched, subject, output)
+    if watched.save_failed:
+        note(f"Error: The latest rows are not saved in {state}.")
+        raise typer.Exit(IO_FAILED)
+    if gate.is_set:
+        guaranteed = all(result.guaranteed for result in watched.results.values())
+        exit_with(watched.verdict, gate.rule.wanted, guaranteed, output)
+    if watched.was_interrupted:
+        raise typer.Exit(128 + signals[0])
+
+
+def _report(watched: "Watched", subject: "Subject", output: Output) -> None:
+    first, *others = watched.results.values()
+    if others:
+        readout = watched.readout(subject)
+        record = readout.to_dict()
+        groups = {label: result.to_dict() for label, result in watched.results.items()}
+        shared = {key: record[key] for key in ("delta", "guaranteed", "statement")}
+        show(readout, None, {"groups": groups, **shared}, text_lines(record), watched.remarks, output)
+    else:
+        drawn = None if watched.values is None else subject.path(watched.values, first)
+        show_one(first, watched.name or "So far", watched.remarks, output, drawn=drawn)
+
+
+def _status_line(display: Callable[[str], None]) -> Callable[[int, dict[str, Any]], None]:
+    def show_results(n: int, results: dict[str, Any]) -> None:
+        parts = [counted(n, "row")]
+        for label, result in results.items():
+            low, estimate, high = round_outward(result.low, result.estimate, result.high)
+            parts.append(f"{printable(label)} {estimate}, from {low} to {high}".lstrip())
+        caveat = "" if all(result.guaranteed for result in results.values()) else f" ({ESTIMATED})"
+        display("; ".join(parts) + caveat)
+
+    return show_results
+
+
+@contextmanager
+def _noting_signals() -> Iterator[list[int]]:
+    """Yields the list of requests to end. They are only noted, so that none can leave an update half done."""
+    received: list[int] = []
+    # A shell's background job ignores Ctrl-C, and should go on doing so.
+    heard = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not signal.SIG_IGN]
+    usual = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in heard}
+    try:
+        yield received
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)

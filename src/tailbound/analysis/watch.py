@@ -1,0 +1,107 @@
+"""Follows the rows of a table as they arrive, until there is a reason to stop. Manual: docs/watch.md."""
+
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.arrays import Floats
+from ..core.errors import TailboundError
+from ..core.text import counted
+from ..inference.interval import Interval
+from ..storage.envelope import held
+from ..tables.table import Table
+from .gates import Gate, Verdict
+from .readout import Entry, Readout
+from .watch_input import Input
+from .watch_order import Order
+from .watch_provenance import NEW_ROWS, SAME_ROWS
+from .watch_run import Onlooker, Run
+from .watch_state import Keeper, Progress, resumed_monitor
+from .watch_stopping import StoppingRule
+from .watch_subjects import Subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watched:
+    """How a run ended."""
+
+    #: By variant, as a subject gives them. Empty if the run was interrupted before there was any row.
+    results: dict[str, Interval]
+    #: What the values are called, if that is known.
+    name: str | None
+    verdict: Verdict
+    remarks: list[str]
+    was_interrupted: bool
+    save_failed: bool
+    #: Every value that the monitor holds, if they were to be kept and all were read.
+    values: Floats | None
+    _gate: Gate
+
+    def readout(self, subject: Subject) -> Readout:
+        """An experiment's results, to be shown as a table."""
+        name = self.name or "the value"
+        entries = [
+            Entry(name, (label,), (), replace(result, quantity=f"the mean of {name!r}"), self._gate, [])
+            for label, result in self.results.items()
+        ]
+        return Readout(
+            entries=entries,
+            gaps=[],
+            delta=subject.delta,
+            by=subject.by,
+            segment=(),
+            remarks=[],
+            suggestions=[],
+            notes=[],
+        )
+
+
+def watch(
+    table: Table,
+    subject: Subject,
+    rule: StoppingRule,
+    onlooker: Onlooker,
+    *,
+    state: Path | None = None,
+    replay: bool | None = None,
+    independent: bool = False,
+    keep_values: bool = False,
+) -> Watched:
+    """`replay` says whether the input starts again with the rows in `state`; with None, a pipe's are taken as new."""
+    with nullcontext() if state is None else held(state):
+        monitor = resumed_monitor(state, subject, table)
+        order = Order.VOUCHED_FOR if independent else subject.order
+        progress = Progress.of(monitor, order, table.block or 1, is_replay=bool(replay))
+        if monitor.n:
+            holds = f"{state} holds {counted(monitor.n, 'row')}."
+            if replay is None and not table.is_pipe:
+                raise TailboundError(holds, SAME_ROWS, NEW_ROWS)
+            if keep_values and not replay:
+                raise TailboundError("A plot draws the whole sequence, so a resumed run needs all the rows.", SAME_ROWS)
+            use = "The input's first rows are taken for those." if replay else "The input adds to them."
+            onlooker.note(" ".join([holds, use, *subject.on_resuming()]))
+        keeper = Keeper(state, progress, onlooker.note)
+        # A file that is still being written may end in the middle of a number, and a saved row cannot be taken back.
+        hold_last_line = state is not None and not table.is_pipe
+        with closing(Input(table, subject, hold_last_line=hold_last_line)) as source:
+            run = Run(source, subject, rule, progress, keeper, onlooker, replay=replay, keep_values=keep_values)
+            ending = run.to_the_end()
+    for text in source.notes:
+        onlooker.note(text)
+    if not monitor.n and not ending.was_interrupted:
+        raise TailboundError(" ".join(["The input has no rows to use.", *ending.remarks[1:]]))
+    results = subject.results(monitor, table) if monitor.n else {}
+    verdict, remarks = rule.verdict(results.values()), [*ending.remarks, *rule.unmet_margin(results.values())]
+    if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:
+        verdict = Verdict.UNDECIDED
+        remarks.append(f"The gate stays undecided, because {ending.doubt}.")
+    return Watched(
+        results=results,
+        name=source.name or progress.provenance.column,
+        verdict=verdict,
+        remarks=remarks,
+        was_interrupted=ending.was_interrupted,
+        save_failed=keeper.has_failed,
+        values=run.values(),
+        _gate=Gate() if ending.doubt else rule.gate,
+    )

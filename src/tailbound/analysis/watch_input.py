@@ -1,0 +1,105 @@
+"""The rows of a watched table, read by another thread, so that a quiet pipe holds up neither a save nor Ctrl-C."""
+
+import queue
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..tables.blocks import block_values
+from ..tables.scan import Scan
+from ..tables.table import Table
+from .remarks import reading_remarks
+from .watch_order import Arrival
+from .watch_subjects import Subject
+
+_SECONDS_OF_QUIET = 0.05
+
+
+class Input:
+    """Blocks are made here and not by the scan, because the check of their length needs the rows before them."""
+
+    def __init__(self, table: Table, subject: Subject, *, hold_last_line: bool) -> None:
+        self.table, self._subject = table, subject
+        self._scan = Scan(
+            table.replace(block=None),
+            subject.columns,
+            by=subject.by,
+            live=True,
+            hold_last_line=hold_last_line,
+            complete_rows=True,
+        )
+        #: Arrivals, and then None at the end of the input, or the error that ended it.
+        self._queue: queue.Queue[Arrival | Exception | None] = queue.Queue(maxsize=2)
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        self._is_closed = False
+        self._in_no_block = 0
+        self.name: str | None = None
+
+    def arrivals(self) -> Iterator[Arrival | None]:
+        """None comes whenever the input has been quiet for a moment."""
+        self._thread.start()
+        while True:
+            try:
+                item = self._queue.get(timeout=_SECONDS_OF_QUIET)
+            except queue.Empty:
+                yield None
+                continue
+            if item is None:
+                return
+            if isinstance(item, Exception):
+                raise item
+            yield item
+
+    @property
+    def waiting(self) -> int:
+        """How many arrivals have been read and not yet handed on."""
+        return self._queue.qsize()
+
+    def close(self) -> None:
+        """Ends the reading, but does not wait for a pipe, which may never answer."""
+        self._is_closed = True
+        while self._thread.is_alive() and not self.table.is_pipe:
+            if self.waiting:
+                self._queue.get()
+            self._thread.join(0.001)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._scan.report.notes]
+
+    def remarks(self) -> list[str]:
+        report = replace(self._scan.report, rows_in_no_block=self._in_no_block)
+        return reading_remarks(self.table, report, first_of_block=self._subject.columns[0].per_block == "first")
+
+    def _read(self) -> None:
+        try:
+            for arrival in self._in_blocks(self._rows()):
+                if len(arrival.rows):
+                    self._queue.put(arrival)
+                if self._is_closed:
+                    return
+            self._queue.put(None)
+        except Exception as error:
+            self._queue.put(error)
+
+    def _rows(self) -> Iterator[Floats]:
+        for batch in self._scan.batches():
+            self.name = self._subject.name(self._scan.names)
+            for rows in self._subject.rows(batch):
+                yield rows[~np.isnan(rows[:, 0])]
+
+    def _in_blocks(self, batches: Iterator[Floats]) -> Iterator[Arrival]:
+        block, left_over = self.table.block or 1, np.zeros(0)
+        for rows in batches:
+            if block == 1:
+                yield Arrival(rows, rows[:, :1])
+                continue
+            values = np.concatenate([left_over, rows[:, 0]])
+            full = len(values) - len(values) % block
+            runs, left_over = values[:full].reshape(-1, block), values[full:]
+            self._in_no_block = len(left_over)
+            if full:
+                yield Arrival(block_values(values[:full], block, self._subject.columns[0])[:, None], runs)

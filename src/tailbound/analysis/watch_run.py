@@ -1,0 +1,224 @@
+"""One run of a watch: it passes rows to the monitor, looks at fixed counts, and decides what the state keeps."""
+
+import copy
+import itertools
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.errors import AssumptionViolated, TailboundError
+from ..inference.diagnostics.dependence import RowsDependent
+from ..inference.interval import Interval
+from ..inference.sequential.stream import every_two_percent
+from .watch_input import Input
+from .watch_order import Arrival, Order, OrderGuard
+from .watch_provenance import Replay
+from .watch_state import Keeper, Progress
+from .watch_stopping import StoppingRule
+from .watch_subjects import Subject
+
+MOST_ROWS = 10_000_000
+# How long a pipe whose rows are all equal is given to show another value, once they have met the rule.
+SECONDS_OF_PATIENCE = 2.0
+_INPUT_ENDED, _INTERRUPTED = "The input ended.", "Interrupted; the result is still valid."
+
+
+@dataclass(frozen=True)
+class Onlooker:
+    """How a run talks to whoever started it. `show` is given the count of rows and the latest results."""
+
+    note: Callable[[str], None]
+    show: Callable[[int, dict[str, Interval]], None] | None
+    interrupts: Callable[[], bool]
+
+
+class Ending(NamedTuple):
+    #: Why the run ended, and then what it left out.
+    remarks: list[str]
+    was_interrupted: bool
+    #: Why no gate may be decided on these rows.
+    doubt: str | None
+
+
+class Run:
+    def __init__(
+        self,
+        source: Input,
+        subject: Subject,
+        rule: StoppingRule,
+        progress: Progress,
+        keeper: Keeper,
+        onlooker: Onlooker,
+        *,
+        replay: bool | None,
+        keep_values: bool,
+    ) -> None:
+        self._source, self._subject, self._rule = source, subject, rule
+        self._monitor, self._provenance, self._guard = progress.monitor, progress.provenance, progress.guard
+        self._keeper, self._onlooker = keeper, onlooker
+        self._may_repeat = replay is None
+        self._replay = Replay(self._monitor.n if replay else 0, self._provenance)
+        self._kept: list[Floats] | None = [] if keep_values else None
+        self._arrivals = source.arrivals()
+        self._has_begun = False
+        self._next_look, self._last_value = 0, 0.0
+        self._met_since: float | None = None
+        self._rest_at_the_stop: Arrival | None = None
+
+    def to_the_end(self) -> Ending:
+        try:
+            reason = self._follow()
+        except (TailboundError, OSError):
+            # The rows before a bad one are kept, unless they are refused themselves.
+            if not self._keeper.took_back:
+                self._check_order(self._guard, is_last=True)
+                self._keeper.save()
+            raise
+        remarks = [reason, *self._source.remarks()]
+        # A stop may come before the check of order has much power.
+        guard = self._guard_with(self._rest_at_the_stop)
+        self._check_order(guard, is_last=True)
+        self._keeper.save()
+        return Ending(remarks, reason == _INTERRUPTED, guard.doubt())
+
+    def values(self) -> Floats | None:
+        return np.concatenate(self._kept)[: self._monitor.n] if self._kept and not self._replay.left else None
+
+    def _follow(self) -> str:
+        if self._monitor.n and not self._replay.left and (reason := self._look(None)):
+            return reason
+        for arrival in self._arrivals:
+            if arrival is not None and (reason := self._take(arrival)):
+                return reason
+            if self._onlooker.interrupts():
+                # Rows that have left a pipe cannot be read again.
+                for waiting in itertools.islice(self._arrivals, self._source.waiting):
+                    if waiting is not None and (reason := self._take(waiting)):
+                        return reason
+                return _INTERRUPTED
+            if self._has_waited and (reason := self._reason_to_stop()):
+                return reason
+            self._keeper.save_if_due()
+            if arrival is not None and self._onlooker.show is not None:
+                self._onlooker.show(self._monitor.n, self._results())
+        self._replay.require_finished()
+        return _INPUT_ENDED
+
+    def _take(self, arrival: Arrival) -> str | None:
+        if not self._has_begun:
+            self._begin(arrival.rows)
+        if self._kept is not None:
+            self._kept.append(arrival.rows[:, 0])
+            if self._monitor.n + len(arrival.rows) > MOST_ROWS:
+                raise TailboundError(f"A plot keeps every row, and takes at most {MOST_ROWS:,}. Leave it out.")
+        reason, start = None, self._replay.skip(arrival.rows)
+        if start:
+            self._guard.add(arrival.part(0, start))
+            reason = None if self._replay.left else self._look(arrival.part(start))
+        # Looking at fixed counts makes the stop the same however the pipe cut up the rows.
+        while start < len(arrival.rows) and not reason:
+            while self._next_look <= self._monitor.n:
+                self._next_look = every_two_percent(self._next_look)
+            look = min(self._next_look, self._rule.horizon or self._next_look)
+            part = arrival.part(start, start + look - self._monitor.n)
+            self._update(part)
+            start += len(part.rows)
+            reason = self._look(arrival.part(start)) if self._monitor.n == look else None
+        return reason
+
+    def _begin(self, first_rows: Floats) -> None:
+        self._has_begun = True
+        self._provenance.check_column(str(self._source.name))
+        if self._may_repeat:
+            self._provenance.refuse_repeat(first_rows)
+        if not self._replay.left:
+            self._provenance.note_opening(first_rows)
+
+    def _update(self, part: Arrival) -> None:
+        """A refused update changes nothing, so halving it takes in every row before the first that is refused."""
+        try:
+            self._subject.update(self._monitor, part.rows)
+        except AssumptionViolated as error:
+            if len(part.rows) == 1:
+                if not self._is_to_blame(part.rows):
+                    self._check_order(self._guard, is_last=True)
+                    self._keeper.take_back()
+                raise error.about(f"{self._name}, at its value number {self._monitor.n + 1:,}") from None
+            self._update(part.part(0, len(part.rows) // 2))
+            self._update(part.part(len(part.rows) // 2))
+            return
+        self._guard.add(part)
+        self._provenance.add(part.rows)
+        self._last_value = part.rows[-1, 0]
+
+    def _is_to_blame(self, row: Floats) -> bool:
+        """Whether the monitor would accept an ordinary value in this row's place. If not, it refuses all the rows."""
+        if self._monitor.n == self._keeper.rows_at_start:
+            return True
+        ordinary = row.copy()
+        ordinary[0, 0] = self._last_value
+        try:
+            self._subject.update(copy.deepcopy(self._monitor), ordinary)
+        except AssumptionViolated:
+            return False
+        return True
+
+    def _look(self, rest: Arrival | None) -> str | None:
+        """`rest` is what remains of the latest arrival."""
+        try:
+            self._check_order(self._guard, is_last=False)
+        except RowsDependent:
+            # More rows tell better what is wrong, and which block would do.
+            self._check_order(self._guard_with(rest), is_last=True)
+            raise
+        if reason := self._rule.reached(self._monitor.n):
+            return reason
+        if reason := self._reason_to_stop():
+            self._rest_at_the_stop = rest
+        return reason
+
+    def _reason_to_stop(self) -> str | None:
+        reason = self._rule.met(self._results().values()) if self._rule.can_be_met else None
+        self._met_since = None if reason is None else self._met_since or time.monotonic()
+        return reason if self._guard.allows_stop(has_waited=self._has_waited) else None
+
+    @property
+    def _has_waited(self) -> bool:
+        """A file is never waited for: it is read on to its end."""
+        if self._met_since is None or not self._source.table.is_pipe:
+            return False
+        return time.monotonic() - self._met_since >= SECONDS_OF_PATIENCE
+
+    def _guard_with(self, rest: Arrival | None) -> OrderGuard:
+        """A guard that has also seen `rest`, and what follows that in a file. The state never holds those rows."""
+        if rest is None or self._guard.order is not Order.INDEPENDENT:
+            return self._guard
+        guard, rows = copy.deepcopy(self._guard), 0
+        # A bad row after the stop does not touch the result.
+        with suppress(TailboundError):
+            for arrival in itertools.chain([rest], () if self._source.table.is_pipe else self._arrivals):
+                if rows >= MOST_ROWS or self._onlooker.interrupts():
+                    break
+                if arrival is not None:
+                    guard.add(arrival)
+                    rows += len(arrival.rows)
+        return guard
+
+    def _check_order(self, guard: OrderGuard, *, is_last: bool) -> None:
+        try:
+            guard.check(self._name, is_last=is_last)
+        except RowsDependent as error:
+            self._keeper.take_back()
+            raise self._subject.with_remedies(error) from None
+
+    def _results(self) -> dict[str, Interval]:
+        return self._subject.results(self._monitor, self._source.table)
+
+    @property
+    def _name(self) -> str:
+        return repr(self._source.name or self._provenance.column or "the state")

@@ -1,0 +1,121 @@
+"""Each thing that `watch` can follow gives its monitor's numbers, at one go and when resumed."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tailbound as tb
+from tailbound.assumptions import Difference
+from tailbound.inference.comparison.experiment import ExperimentMonitor
+
+UNIT, RANGE = tb.Bounded(0, 1), "--low 0 --high 1"
+RNG = np.random.default_rng(0)
+ARM = RNG.choice(["A", "B", "C"], 6000, p=[0.5, 0.25, 0.25])
+X = RNG.random(6000)
+CYCLE = X * (0.5 + 0.25 * np.sin(np.arange(6000) / 300)) * np.where(ARM == "B", 1.3, 1)
+BY = f"--column cycle --by arm --split A=50,B=25,C=25 {RANGE}"
+
+
+def write(shell, rows=slice(None)):
+    shell.csv(x=X[rows], y=X[::-1][rows] ** 0.5, cycle=CYCLE[rows], arm=ARM[rows])
+
+
+def fed(monitor, *columns):
+    monitor.update(*columns)
+    return monitor
+
+
+QUESTIONS = {
+    f"--column cycle --drift {RANGE}": lambda: fed(tb.Monitor(UNIT, drift=True), CYCLE).interval,
+    f"--column x --horizon 5000 {RANGE}": lambda: fed(tb.Monitor(UNIT, horizon=5000), X[:5000]).interval,
+    "--column x --q 0.9": lambda: fed(tb.QuantileMonitor(0.9), X).interval,
+    f"--paired x y {RANGE}": lambda: fed(tb.Monitor(Difference(UNIT, UNIT)), X[::-1] ** 0.5 - X).interval,
+    f"""--column "x > 0.9" --where "arm = 'A'" {RANGE}""": lambda: fed(tb.Monitor(UNIT), X[ARM == "A"] > 0.9).interval,
+    BY: lambda: fed(ExperimentMonitor(UNIT, {"A": 0.5, "B": 0.25, "C": 0.25}), CYCLE, ARM).comparisons["B"],
+}
+
+
+@pytest.mark.parametrize("flags", QUESTIONS)
+@pytest.mark.parametrize("resumed", ["", "--replay", "--new-rows"])
+def test_it_gives_the_monitors_interval(shell, flags, resumed):
+    line = f"watch data.csv {flags} --state state.json"
+    if resumed:
+        write(shell, slice(1234))
+        shell(line)
+    write(shell, slice(1234, None) if resumed == "--new-rows" else slice(None))
+    record, expected = shell.json(f"{line} {resumed}"), QUESTIONS[flags]()
+    record = record["groups"]["B"] if "groups" in record else record
+    assert (record["low"], record["high"]) == pytest.approx((expected.low, expected.high))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (RANGE, f"{RANGE} --drift", "no drift"),
+        (f"{RANGE} --horizon 9000", f"{RANGE} --horizon 8000", "--horizon 9000"),
+        (RANGE, "--low 0 --high 2", "low=0,high=1"),
+        ("--q 0.5", "--q 0.9", "--q 0.5"),
+        ("--q 0.5", RANGE, "another kind"),
+        (f"{RANGE} --by arm --split A=2,B=1,C=1", f"{RANGE} --by arm --split A=1,B=1,C=1", "--split A=50,B=25,C=25"),
+        (f"{RANGE} --by arm --split A=2,B=1,C=1", f"{RANGE} --by arm --split A=2,B=1,C=1 --baseline B", "--baseline A"),
+    ],
+)
+def test_the_question_may_not_change(shell, first, second, message):
+    write(shell, slice(300))
+    line = "watch data.csv --column x --state state.json --replay"
+    shell(f"{line} {first}")
+    saved = Path("state.json").read_bytes()
+    assert message in shell.error(f"{line} {second}")
+    assert Path("state.json").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        (f"{BY} --require-below 100%", 0),
+        (f"{BY} --baseline B --require-above 0%", 1),
+        (f"{BY} --require-above 0", 3),
+        ("--column x --q 0.5 --require-below 0.6", 0),
+        (f"--paired x y {RANGE} --require-below 0", 1),
+        (f"--column cycle --drift {RANGE} --require-below 0.5", 0),
+    ],
+)
+def test_gates(shell, flags, code):
+    write(shell)
+    assert "Gate" in shell(f"watch data.csv {flags}", code).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (f"--column cycle {RANGE}", "--drift"),
+        (f"--column x --by arm {RANGE}", "--split"),
+        (f"--column x --by arm --split A=1,B=1,C=1 {RANGE}", "split"),
+        (f"--column x --by arm --split A=2,B=1 {RANGE}", "'C', which has no share"),
+        (f"{BY} --block 10", "blocks"),
+        (f"--column x --q 0.5 {RANGE}", "needs no assumption"),
+        ("--column x --q 0.5 --drift", "share of rows"),
+        (f"--paired x y {RANGE} --require-below 5%", "percent"),
+        (f"--paired x x {RANGE}", "twice"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_is_refused(shell, flags, message):
+    write(shell)
+    assert message in shell.error(f"watch data.csv {flags}")
+
+
+def test_an_experiment_sorted_by_its_outcome_is_refused(shell):
+    write(shell, CYCLE.argsort())
+    assert "sorted" in shell.error(f"watch data.csv {BY} --require-below 1")
+
+
+def test_a_drifting_run_does_not_stop_on_the_head_of_a_sorted_file(shell):
+    write(shell, X.argsort())
+    assert shell.json(f"watch data.csv --column x --drift {RANGE} --require-below 0.3", 1)["n"] == len(X)
+
+
+@pytest.mark.parametrize("flags", ["--paired x y", "--column cycle --by arm --split A=50,B=25,C=25"])
+def test_an_assumption_from_history(shell, flags):
+    write(shell)
+    assert shell.json(f"watch data.csv {flags} --low 0 --tail-from data.csv")["guaranteed"] is False
