@@ -29,7 +29,6 @@ Use = Literal["text", "presence", "value"]
 _NOT_OF_ONE_ROW = {"SUBQUERY", "WINDOW", "STAR", "PARAMETER", "POSITIONAL_REFERENCE"}
 _NOT_REPEATABLE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "setseed", "unnest", "unlist"}
 _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
-_VOTERS = 100
 _TRUTH = "(?i:true|false)"
 
 
@@ -157,7 +156,7 @@ def _is_text(node: Node) -> bool:
 def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:
     origin = part.origin(name)
     head = part.head(origin) if isinstance(origin, int) else [origin]
-    holds = _what_it_holds(head[:: len(head) // _VOTERS + 1] if len(part.names) > _VOTERS else head)
+    holds = _what_it_holds(head)
     if not as_number:
         return Field(name, origin, holds)
     written = spelling.spelling_of(head, hints.decimal, part.delimiter, f"{name!r} of {part.name}", notes)

@@ -37,8 +37,14 @@ class Key(NamedTuple):
         return Key(arrow.take(self.numbers, indices), arrow.take(self.texts, indices))
 
     def hashes(self) -> NDArray[np.uint64]:
-        sql = "SELECT CASE WHEN n IS NOT NULL THEN hash(n, 1) WHEN t IS NOT NULL THEN hash(t) END FROM cells"
-        return arrow.to_numpy(engine.query(sql, n=self.numbers, t=self.texts)[0], np.uint64)
+        # The finaliser of SplitMix64, which gives each whole number its own hash.
+        hashes = arrow.to_numpy(self.numbers, np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+        if self.numbers.null_count:
+            (of_texts,) = engine.query("SELECT CASE WHEN t IS NOT NULL THEN hash(t) END FROM cells", t=self.texts)
+            hashes = np.where(arrow.to_mask(self.numbers.is_null()), arrow.to_numpy(of_texts, np.uint64), hashes)
+        return hashes
 
 
 def label_key(label: object) -> str:
@@ -61,8 +67,10 @@ def to_texts(cells: pa.Array, name: str) -> pa.Array:
     if arrow.is_text(cells.type):
         texts = pc.utf8_trim(cells.cast(arrow.TEXT), PADDING)
         return arrow.nullify(texts, arrow.lengths(texts) == 0)
-    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-        return _float_texts(arrow.to_numpy(cells.cast(arrow.TEXT), np.float64, np.nan))
+    if pa.types.is_floating(cells.type) or (pa.types.is_decimal(cells.type) and cells.type.scale > 0):
+        # By way of text, a 32-bit 0.1 is still 0.1.
+        exact = cells if pa.types.is_float64(cells.type) else cells.cast(arrow.TEXT)
+        return _float_texts(arrow.to_numpy(exact, np.float64, np.nan))
     if arrow.is_number(cells.type):
         return cells.cast(arrow.TEXT)
     # Dates, times, UUIDs and bytes. A date is often stored as its midnight.

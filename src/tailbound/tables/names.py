@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from ..core.errors import Remedy, TailboundError
 from . import spelling
 from .part import Part
+from .part import name_key as name_key
 
 _LISTED = 20
 _VOTERS = 100
@@ -35,11 +35,6 @@ def unnamed(column: int) -> str:
     return f"column{column + 1}"
 
 
-def name_key(name: str) -> str:
-    """What two spellings of one column's name have in common."""
-    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
 def listed(names: Iterable[str]) -> str:
     every = list(names)
     more = f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
@@ -52,8 +47,11 @@ def names_of(part: Part) -> list[str]:
 
 def find_name(wanted: str, part: Part) -> str | None:
     """The part's own spelling of the name: as typed, or else apart from letter case, spaces and underscores."""
-    names, key = names_of(part), name_key(wanted)
-    matches = [wanted] * names.count(wanted) or [name for name in names if name_key(name) == key]
+    if wanted in part.constants:
+        return wanted
+    alike = [part.names[place] for place in part.named(wanted)]
+    alike += [name for name in part.constants if name_key(name) == name_key(wanted)]
+    matches = [wanted] * alike.count(wanted) or alike
     if len(matches) > 1:
         raise TailboundError(f"{part.name} has {len(matches)} columns named {wanted!r}. Give each its own name.")
     return matches[0] if matches else None

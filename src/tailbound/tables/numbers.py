@@ -34,6 +34,8 @@ def to_numbers(cells: pa.Array, name: str, spelling: Spelling = PLAIN_SPELLING) 
     cells = arrow.decoded(cells)
     if is_mixed(cells):
         texts, typed = cells.field("text"), arrow.to_mask(cells.field("typed"))
+        if spelling.measure and (filled := typed & ~arrow.to_mask(texts.is_null())).any():
+            raise _not_a_number(int(filled.argmax()), texts[filled.argmax()].as_py(), name, spelling)
         if typed.all():
             return _parsed(texts, name, PLAIN_SPELLING)
         own = _parsed(arrow.nullify(texts, ~typed), name, PLAIN_SPELLING)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..core import checks
 from ..core.arrays import Floats
@@ -33,6 +34,8 @@ class Pairs:
     values: Floats
     #: The keys that were left out because a group lacks them.
     unmatched: int
+    #: For each of `keys`, the hash of each pair's, from its first row.
+    keys: list[NDArray[np.uint64]]
 
 
 class PairsByLabel(dict[Label, Pairs]):
@@ -50,6 +53,7 @@ def read_pairs(
     pair_on: str | Sequence[str],
     within: str | Sequence[str] = (),
     unmatched: Literal["raise", "omit"] = "raise",
+    keys: Sequence[str] = (),
     seed: int = 0,
     progress: Callable[[int], None] | None = None,
 ) -> PairsByLabel:
@@ -71,7 +75,7 @@ def read_pairs(
         raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
     columns = named(table, columns, (*by, *pair_on, *within))
     of_rows = tuple(of_single_rows([column])[0] if column.per_unit else column for column in columns)
-    reading = Pass(Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), progress=progress))
+    reading = Pass(Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), tuple(keys), progress=progress))
     result = PairsByLabel()
     result.report, result.names = reading.report, [column.expression or "" for column in columns]
     of_keys = of_single_rows(columns) if table.unit else columns
@@ -83,12 +87,16 @@ def read_pairs(
         for place in keyed.groups_in_order():
             places.setdefault(pool.labels[place][: len(within)], []).append(place)
         for label, groups in places.items():
-            values, units, left_out = keyed.matched(groups, unmatched)
+            values, entries, left_out = keyed.matched(groups, unmatched)
             if table.unit:
+                units = keyed.units[entries]
                 values = _by_unit(values, units, columns, seed, lambda first: pool.name_at(first, len(pair_on)))
+                entries = entries[np.sort(np.unique(units, return_index=True)[1])]
             if table.block:
                 values = _by_block(values, table.block, columns, label, reading.report)
-            result[label] = Pairs([pool.labels[place][len(within) :] for place in groups], values, left_out)
+                entries = entries[:: table.block][: values.shape[2]]
+            hashes = [each[entries] for each in keyed.hashes]
+            result[label] = Pairs([pool.labels[place][len(within) :] for place in groups], values, left_out, hashes)
     return result
 
 
@@ -106,11 +114,12 @@ class _Keyed:
         results = list(pool.batches(selected))
         self._values = np.concatenate([pool.checked_values(result, pool.name_at) for result in results], axis=1)
 
-        def joined(name: str) -> arrow.Indices:
-            return np.concatenate([arrow.to_numpy(result[name], np.int64) for result in results])
+        def joined(name: str, dtype: type = np.int64) -> NDArray[Any]:
+            return np.concatenate([arrow.to_numpy(result[name], dtype) for result in results])
 
         self._groups, self._keys, self._rows = joined("g"), joined("key"), joined("rows")
-        self._units = joined("unit") if has_units else self._keys
+        self.units = joined("unit") if has_units else self._keys
+        self.hashes = [joined(f"k{place}", np.uint64) for place in range(pool.key_count)]
         order = self._groups.argsort(kind="stable")
         self._entries = np.split(order, np.bincount(self._groups, minlength=len(self._labels)).cumsum()[:-1])
 
@@ -134,7 +143,7 @@ class _Keyed:
             )
 
     def matched(self, groups: list[int], unmatched: str) -> tuple[Floats, arrow.Indices, int]:
-        """The values of the keys that all these groups have, the unit of each, and the count of other keys."""
+        """The values of the keys that all these groups have, the first entry of each, and the count of other keys."""
         entries = [self._entries[group] for group in groups]
         # Within one label, a key's place is that of its first row there.
         every = np.sort(np.concatenate(entries))
@@ -154,7 +163,7 @@ class _Keyed:
         for own in entries:
             own = own[self._keys[own].argsort()]
             lines.append(self._values[:, own[np.searchsorted(self._keys[own], self._keys[chosen])]])
-        return np.stack(lines, axis=1), self._units[chosen], int(np.sum(~is_whole))
+        return np.stack(lines, axis=1), chosen, int(np.sum(~is_whole))
 
 
 def _by_unit(
@@ -168,7 +177,7 @@ def _by_unit(
     )
     with pooled([rows], [column for column in columns for _ in range(groups)], seed) as pool:
         lines = np.concatenate(
-            [pool.checked_values(result, lambda at: name_of(units[at])) for result in pool.batches("")], axis=1
+            [pool.checked_values(result, lambda at: name_of(units[at])) for result in pool.batches()], axis=1
         )
     return lines.reshape(len(columns), groups, -1)
 

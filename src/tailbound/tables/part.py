@@ -1,5 +1,7 @@
 """What every format is turned into: named columns, in pieces that can be read side by side."""
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,13 +9,18 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..core.errors import Remedy, TailboundError
+from ..core.errors import AssumptionViolated, Remedy, TailboundError
 
 #: How many leading rows decide where the header is, which columns hold numbers, and how those are written.
 HEAD_ROWS = 1000
 #: About how many cells are read at a time.
 PIECE_CELLS = 1 << 20
 MOST_COLUMNS = 50_000
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one column's name have in common."""
+    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass(frozen=True)
@@ -71,16 +78,13 @@ class Piece(ABC):
     def row_number(self, index: int) -> int:
         """The number by which the user would find a row. It may take a second read, so it is for errors only."""
 
-    def count(self) -> int:
-        """The number of rows, likewise for errors only."""
-        return len(self.read([0]).columns[0])
+    @abstractmethod
+    def before(self, row: int) -> "Piece":
+        """The rows that come before the one with this number."""
 
     def mentions(self, word: str) -> bool:
         """Whether the word is known to occur, without reading the cells."""
         return False
-
-    def halves(self) -> "tuple[Piece, Piece] | None":
-        return None
 
 
 @dataclass
@@ -103,9 +107,22 @@ class Part:
     #: Columns that have the same text in every row: from the names of folders, or of groups of files.
     constants: dict[str, str] = field(default_factory=dict)
 
+    _places: dict[str, list[int]] = field(default_factory=dict)
+    _indexed: int = 0
+
+    def named(self, name: str) -> list[int]:
+        """The places of the columns that have this name, in any spelling."""
+        if self._indexed != len(self.names):
+            self._places, self._indexed = {}, len(self.names)
+            for place, each in enumerate(self.names):
+                self._places.setdefault(name_key(each), []).append(place)
+        return self._places.get(name_key(name), [])
+
     def origin(self, name: str) -> int | str:
         """The place of a column, or the text of its every cell."""
-        return self.constants[name] if name in self.constants else self.names.index(name)
+        if name in self.constants:
+            return self.constants[name]
+        return next(place for place in self.named(name) if self.names[place] == name)
 
 
 class NoRows(TailboundError):
@@ -119,6 +136,21 @@ class CellError(Exception):
         super().__init__(index, problem, *remedies)
         self.index, self.problem, self.remedies = int(index), problem, remedies
 
+    def at(self, source: str, row: int) -> "RowError":
+        return row_error(source, row, self.problem, *self.remedies)
 
-def row_error(source: str, row: int, problem: str, *remedies: Remedy) -> TailboundError:
-    return TailboundError(f"{source}, row {row}: {problem}", *remedies)
+
+class RowError(TailboundError):
+    """A problem with the row that the user would find by the number `row`."""
+
+    row = 0
+
+
+class RowViolation(RowError, AssumptionViolated):
+    """A row's value contradicts the assumption."""
+
+
+def row_error(source: str, row: int, problem: str, *remedies: Remedy, kind: type[RowError] = RowError) -> RowError:
+    error = kind(f"{source}, row {row}: {problem}", *remedies)
+    error.row = row
+    return error

@@ -14,7 +14,7 @@ from ..core.text import counted
 from . import expressions, names, spelling
 from .batch import Column, Label, Report, check_group_count
 from .expressions import Field, Term
-from .part import CellError, Cells, NoRows, Part, Piece, row_error
+from .part import CellError, Cells, NoRows, Part, Piece, RowError
 from .rows import Place, RowReader, Rows, Tally
 from .sources import reading
 from .table import GROUP, Table
@@ -43,6 +43,7 @@ class _Joined(Piece):
 
     first: Piece
     second: Piece
+    columns: Sequence[int]
 
     def read(self, columns: Sequence[int]) -> Cells:
         first, second = self.first.read(columns), self.second.read(columns)
@@ -51,23 +52,26 @@ class _Joined(Piece):
         return Cells(joined, first.blank_rows + second.blank_rows, first.comments + second.comments)
 
     def row_number(self, index: int) -> int:
-        count = self.first.count()
+        count = len(self.first.read(self.columns[:1]).columns[0])
         return self.first.row_number(index) if index < count else self.second.row_number(index - count)
 
-    def halves(self) -> tuple[Piece, Piece]:
-        return self.first, self.second
+    def before(self, row: int) -> Piece:
+        return _Joined(self.first.before(row), self.second.before(row), self.columns)
 
 
-def _placed(pieces: Iterable[Piece], is_endless: bool) -> Iterator[tuple[Piece, Place]]:
+def _placed(part: Part, columns: Sequence[int], is_endless: bool) -> Iterator[tuple[Piece, Place]]:
     waiting: deque[Piece] = deque()
     is_first = True
-    for piece in pieces:
+    for piece in part.pieces(columns):
         waiting.append(piece)
         if is_endless or len(waiting) > 2:
             yield waiting.popleft(), Place(is_first, is_last=False)
             is_first = False
     if waiting:
-        yield _Joined(*waiting) if len(waiting) == 2 else waiting[0], Place(is_first, is_last=True)
+        yield (
+            _Joined(waiting[0], waiting[1], columns) if len(waiting) == 2 else waiting[0],
+            Place(is_first, is_last=True),
+        )
 
 
 def _read(reader: RowReader, piece: Piece, place: Place, work: Callable[[Rows], Any]) -> tuple[list[Any], Tally]:
@@ -108,7 +112,8 @@ class Pass:
                 self._write_report()
         except NoRows:
             pass
-        self._write_report()
+        finally:
+            self._write_report()
 
     def _read_live(
         self, reader: RowReader, piece: Piece, place: Place, work: Callable[[Rows], Outcome]
@@ -116,17 +121,8 @@ class Pass:
         try:
             outcomes, tally = _read(reader, piece, place, work)
             self._add(tally, reader, piece, place)
-        except TailboundError:
-            # A file can be corrected and read again, and a total in it must not be taken for data.
-            while reader.is_endless and (halves := piece.halves()):
-                try:
-                    outcomes, tally = _read(reader, halves[0], place, work)
-                except TailboundError:
-                    piece = halves[0]
-                    continue
-                self._add(tally, reader, halves[0], place)
-                yield from outcomes
-                piece, place = halves[1], Place(False, False)
+        except RowError as error:
+            yield from self._read_live(reader, piece.before(error.row), Place(place.is_first, False), work)
             raise
         yield from outcomes
 
@@ -141,7 +137,7 @@ class Pass:
                 if not any(isinstance(each.origin, int) for each in reader.fields.values()):
                     places = list(dict.fromkeys([0, *places]))
                 self._notes += part.notes
-                for piece, place in _placed(part.pieces(places), reader.is_endless):
+                for piece, place in _placed(part, places, reader.is_endless):
                     yield reader, piece, place
             self._notes += part.notes
 
@@ -161,8 +157,8 @@ class Pass:
 
         fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
         computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))
-        uses = [(name, use) for term in computed for name, use in term.columns]
-        for name in dict(uses):
+        uses = dict.fromkeys(column for term in computed for column in term.columns)
+        for name in dict.fromkeys(name for name, _ in uses):
             as_number = (name, "value") in uses
             fields[name] = expressions.field_of(name, part, table.hints, self._notes, as_number)
             if as_number:
@@ -205,7 +201,7 @@ class Pass:
             for suspect in tally.suspects:
                 suspect.check(earlier + np.zeros_like(tally.sums))
         except CellError as error:
-            raise row_error(reader.source, piece.row_number(error.index), error.problem, *error.remedies) from None
+            raise error.at(reader.source, piece.row_number(error.index)) from None
         self._sums = earlier + tally.sums
         report = self.report
         report.rows_read += tally.read
@@ -256,19 +252,15 @@ def _label_columns(part: Part, values: Sequence[Term]) -> tuple[tuple[Field, lis
     measured = {term.name for term in values}
     chosen = []
     for column, name in enumerate(part.names[:_SEARCHED_COLUMNS]):
-        if name in measured or name in part.constants or part.names.index(name) != column:
+        if name in measured or name in part.constants or part.origin(name) != column:
             continue
         head = part.head(column)
         texts = [cell.strip() for cell in head if isinstance(cell, str)]
         is_short = sum(map(len, texts)) <= _LONGEST_LABEL * len(texts)
+        is_text = bool(texts) and not spelling.holds_numbers(head[:20])
         # The first column may number the rows, and still say Total in the last.
-        is_text = not spelling.holds_numbers(head[:20]) if column else True
-        if (
-            is_short
-            and is_text
-            and (texts or part.is_loosely_typed)
-            and not any(isinstance(cell, list) for cell in head)
-        ):
+        is_first = not column and (bool(texts) or (part.is_loosely_typed and set(map(type, head)) <= {int, type(None)}))
+        if is_short and (is_text or is_first) and names.can_label(part, column):
             chosen.append((Field(name, column), texts))
         if len(chosen) == _LABEL_COLUMNS:
             break

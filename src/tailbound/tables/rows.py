@@ -19,7 +19,7 @@ from .batch import Batch, Column, Label, check_group_count
 from .expressions import Field, Term, evaluate, operand
 from .labels import Key, to_codes, to_key, to_texts
 from .numbers import to_numbers
-from .part import CellError, Cells, Piece, is_mixed, row_error
+from .part import CellError, Cells, Piece, RowViolation, is_mixed, row_error
 from .sources import reading
 
 _OMIT = Remedy("For an answer about the rows that have one", nan_policy="omit")
@@ -114,8 +114,7 @@ class _Reading:
         try:
             yield
         except CellError as error:
-            row = self.piece.row_number(self._index(error.index))
-            raise row_error(self.reader.source, row, error.problem, *error.remedies) from None
+            raise error.at(self.reader.source, self.piece.row_number(self._index(error.index))) from None
 
     def rows(self) -> tuple[Rows, Tally]:
         reader = self.reader
@@ -218,8 +217,8 @@ class _Reading:
             raise CellError(index, f"{term.name!r} is {self._shown(term, index)}, a missing value.", _OMIT)
         if abs(value) > LARGEST:
             raise CellError(index, f"{term.name!r} is {value}. Values must be finite and at most {LARGEST:g} in size.")
-        where = f"{self.reader.source}, row {self.piece.row_number(self._index(index))}: {term.name!r}"
-        raise outside_support(where, value, column.support)
+        problem = outside_support(repr(term.name), value, column.support).problem
+        raise row_error(self.reader.source, self.piece.row_number(self._index(index)), problem, kind=RowViolation)
 
     def _shown(self, term: Term, index: int) -> str:
         if term.sql is not None:

@@ -31,6 +31,8 @@ _QUANTITY = re.compile(
     rf"[-+−<>~(]?(?P<before>[A-Z]{{0,2}}[$€£¥₹]|[A-Z]{{3}}\s)?\s?(?P<number>{_ANY_NUMBER})\s?"
     r"(?P<after>[^\W\d]{1,3}(?:/[a-z]{1,3})?|[%$€£¥₹]|°[CF])?\)?"
 )
+_MISSING = re.compile(MISSING)
+_PLAIN_COLUMN = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:\n|$))++")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 # 5k may be five thousand, and 7B a name.
 _MULTIPLIERS = {"k", "K", "M", "B", "bn", "mn", "mio", "Mio", "e", "E"}
@@ -64,7 +66,7 @@ PLAIN_SPELLING = Spelling()
 
 def is_missing(cell: Any) -> bool:
     if isinstance(cell, str):
-        return re.fullmatch(MISSING, cell.strip(PADDING)) is not None
+        return _MISSING.fullmatch(cell.strip(PADDING)) is not None
     return cell is None or cell != cell
 
 
@@ -81,30 +83,41 @@ def is_quantity(cell: Any) -> bool:
     return is_number(cell) or bool(_QUANTITY.fullmatch(cell) or re.fullmatch(DURATION, cell))
 
 
-def holds_numbers(cells: Iterable[Any]) -> bool:
+def _are_plain(cells: Sequence[Any]) -> bool:
+    """Whether there are only digits and points, which in a table of many columns saves looking at each cell."""
+    return all(isinstance(cell, str) for cell in cells) and _PLAIN_COLUMN.fullmatch("\n".join(cells)) is not None
+
+
+def holds_numbers(cells: Sequence[Any]) -> bool:
     """Whether at least half of a column's filled cells were meant as numbers."""
+    if _are_plain(cells):
+        return True
     votes = [is_quantity(cell) for cell in cells if not is_missing(cell)]
     return any(votes) and 2 * sum(votes) >= len(votes)
 
 
 def all_match(cells: Iterable[Any], pattern: str) -> bool:
     """Whether there are filled cells, and each is a text of this form."""
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return bool(filled) and all(isinstance(cell, str) and re.fullmatch(pattern, cell.strip(PADDING)) for cell in filled)
+    fits = (isinstance(c, str) and re.fullmatch(pattern, c.strip(PADDING)) for c in cells if not is_missing(c))
+    return bool(next(fits, False)) and all(fits)
 
 
 def spelling_of(
     head: Sequence[Any], decimal: str | None, delimiter: str | None, what: str, notes: list[str]
 ) -> Spelling:
     """The spelling that the leading cells show. Cells that are numbers already say nothing of it."""
+    if _are_plain(head) and decimal is None:
+        _check_points(head, delimiter, what, notes)
+        return PLAIN_SPELLING
     texts = [cell.strip(PADDING) for cell in head if isinstance(cell, str) and not is_missing(cell)]
     quantities = [match for text in texts if (match := _QUANTITY.fullmatch(text))]
+    has_own_numbers = any(is_quantity(cell) for cell in head if not isinstance(cell, str) and not is_missing(cell))
     if not quantities:
-        is_duration = any(re.fullmatch(DURATION, text) for text in texts)
+        is_duration = not has_own_numbers and any(re.fullmatch(DURATION, text) for text in texts)
         return Spelling(decimal, is_duration=is_duration, is_yes_no=all_match(texts, f"{TRUE}|{FALSE}"))
     units = [(match["before"] or match["after"] or "").strip() for match in quantities]
     # Among plain numbers, the cell with a unit is the odd one.
-    unit = "" if "" in units or units[0] in _MULTIPLIERS else units[0]
+    unit = "" if has_own_numbers or "" in units or units[0] in _MULTIPLIERS else units[0]
     numbers = [match["number"] for match in quantities]
     mark = decimal or _decimal_mark(numbers)
     if mark is None:
@@ -123,7 +136,7 @@ def _decimal_mark(numbers: list[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _check_points(numbers: list[str], delimiter: str | None, what: str, notes: list[str]) -> None:
+def _check_points(numbers: Sequence[str], delimiter: str | None, what: str, notes: list[str]) -> None:
     """In much of the world, 1.234 is over a thousand."""
     pointed = [number for number in numbers if "." in number]
     if not pointed or not all(map(_THOUSANDS.fullmatch, pointed)):

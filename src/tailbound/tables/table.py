@@ -126,6 +126,16 @@ class Table:
         return [group for group in self._sources.by_group if group is not None]
 
     @property
+    def sources(self) -> list[Any]:
+        """What was given as the source, as a list; empty if there are `groups`."""
+        source = self._sources.by_group.get(None, [])
+        return list(source) if isinstance(source, list | tuple) else [source]
+
+    def with_groups(self, groups: Mapping[str, Any]) -> "Table":
+        """These sources by name, read with this table's options."""
+        return Table(_Sources(groups), self._options)
+
+    @property
     def has_several_parts(self) -> bool:
         """Whether the rows come from more than one file or frame."""
         return len(self._sources.found) > 1 and self._options["sql"] is None
@@ -201,8 +211,8 @@ class Table:
         """The columns that are named as if they told who or what a row is about."""
         part = self._first_part()
         every = names.names_of(part)
-        chosen = [name for name in every if names.is_identifier(name) and every.count(name) == 1]
-        return [name for name in chosen if name in part.constants or names.can_label(part, part.names.index(name))]
+        chosen = [name for name in every if names.is_identifier(name) and len(part.named(name)) == 1]
+        return [name for name in chosen if name in part.constants or names.can_label(part, part.named(name)[0])]
 
 
 def _checked_hints(options: Mapping[str, Any]) -> Hints:

@@ -70,13 +70,16 @@ def _labelled(index: int, label: str) -> CellError:
 
 def has_far_value(lines: Sequence[Floats]) -> bool:
     """Whether a value is large enough to be the total of rows in earlier pieces."""
-    return any(len(line) and max(line.max(), -line.min()) > _FAR_OUT * _size(line) for line in lines)
+    return any(
+        len(line) and max(np.fmax.reduce(line), -np.fmin.reduce(line)) > _FAR_OUT * _size(line) for line in lines
+    )
 
 
 def _size(line: Floats) -> float:
-    """The typical size, from a sample of the values."""
+    """The typical size, from a sample of the values without its few largest. Infinite if they do not show it."""
+    sample = np.sort(np.abs(np.nan_to_num(line[:: len(line) // 4096 + 1], posinf=0, neginf=0)))[:-LAST_ROWS]
     with np.errstate(over="ignore"):
-        return math.sqrt(np.mean(np.square(line[:: len(line) // 4096 + 1])))
+        return (math.sqrt(np.mean(np.square(sample))) if len(sample) > 2 * LAST_ROWS else 0) or math.inf
 
 
 def check_first_row(columns: Sequence[Labels]) -> None:
@@ -112,11 +115,7 @@ def check_subtotals(columns: Sequence[Labels], lines: Sequence[Floats]) -> None:
             line = np.nan_to_num(line, posinf=0, neginf=0)
             sums, terms = np.append(0, line.cumsum()), np.append(0, (line != 0).cumsum())
             adds_up = np.isclose(line[rows], sums[rows] - sums[starts], _ROUNDED, 0) & (terms[rows] - terms[starts] > 1)
-            adds_up |= (
-                np.abs(line[rows]) > _FAR_OUT * _size(np.delete(line, rows)) > 0
-                if len(rows) == 1 < len(line)
-                else False
-            )
+            adds_up |= np.abs(line[rows]) > _FAR_OUT * _size(line)
             # Among many such labels, a few may add up by chance.
             if 3 * adds_up.sum() >= len(rows):
                 row = int(rows[adds_up.argmax()])

@@ -53,7 +53,7 @@ class Pool:
     def name_at(self, first: int, start: int = 0, stop: int | None = None) -> str:
         """For a message, the unit whose first row is at this place."""
         query = f"SELECT {self.unit_name(start, stop)} FROM pooled WHERE first = {first:d}"
-        return self.connection.sql(query).fetchall()[0][0]
+        return self.connection.cursor().sql(query).fetchall()[0][0]
 
     def _as_arrow(self, rows: Rows) -> pa.RecordBatch:
         batch, count = rows.batch, len(rows.batch)
@@ -95,7 +95,7 @@ class Pool:
         self.connection.register("rows", pa.RecordBatchReader.from_batches(first.schema, runs()).__arrow_c_stream__())
         try:
             self.connection.execute(
-                f"""CREATE TEMP TABLE pooled AS
+                f"""CREATE TABLE pooled AS
                 SELECT g, {self.unit()}, min(place) AS first, count(*) AS rows, {", ".join([*values, *keys])}
                 FROM rows GROUP BY g, {self.unit()}"""
             )
@@ -105,10 +105,10 @@ class Pool:
             raise
         self.connection.execute(f"SET threads = {min(pa.cpu_count(), engine.MOST_SPILLING_THREADS)}")
 
-    def batches(self, selected: str, source: str = "pooled") -> Iterator[dict[str, pa.Array]]:
+    def batches(self, selected: str = "") -> Iterator[dict[str, pa.Array]]:
         """The result of a query, in the order of first rows."""
-        values = ", ".join(f"v{place}" for place in range(len(self._columns)))
-        query = f"SELECT g, first, rows, {values} {selected} FROM {source} ORDER BY first"
+        columns = [f"v{place}" for place in range(self.column_count)] + [f"k{place}" for place in range(self.key_count)]
+        query = f"SELECT g, first, rows, {', '.join(columns)} {selected} FROM pooled ORDER BY first"
         for batch in self.connection.sql(query).to_arrow_reader(UNITS_IN_A_BATCH):
             yield dict(zip(batch.schema.names, batch.columns, strict=True))
 
@@ -130,7 +130,7 @@ class Pool:
 
     def units(self, is_grouped: bool) -> Iterator[Batch]:
         keys = [f"k{place}" for place in range(self.key_count)]
-        for result in self.batches("".join(f", {key}" for key in keys)):
+        for result in self.batches():
             groups = arrow.to_numpy(result["g"], np.int32) if is_grouped else None
             hashes = [arrow.to_numpy(result[key], np.uint64) for key in keys]
             yield Batch(self.checked_values(result, self.name_at), groups, self.labels, hashes)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -63,7 +63,7 @@ def _without_comments(rows: list[Row], text: str) -> Iterator[Row]:
 
 
 def _delimiter_of(start: str, hints: Hints) -> str:
-    """The first that splits the rows evenly. DuckDB's sniffer splits decimal commas, and trips on titles."""
+    """The one that splits the most rows evenly. DuckDB's sniffer splits decimal commas, and trips on titles."""
     if stated := re.match(r'"?sep=(.)"?\n', start):
         return stated[1]
     text = re.sub(rf"(?m)^{_COMMENT}\n", "", start[: 1 << 18])
@@ -73,10 +73,10 @@ def _delimiter_of(start: str, hints: Hints) -> str:
         # Titles say nothing of the delimiter, and they are in the first half.
         middle = len(rows) // 2
         width, count = (Counter(len(row.cells) for row in rows[middle:]).most_common(1) or [(1, 0)])[0]
-        has_header = any(len(row.cells) == width and not is_quantity(row.cells[-1]) for row in rows[: middle + 1])
-        if width > 1 and (delimiter != " " or (not scores and _is_spaced(rows, width, hints))):
-            is_quoted_well = not any('"' in cell for row in rows[middle:] for cell in row.cells)
-            scores[delimiter] = (has_header, is_quoted_well, count / len(rows[middle:]))
+        if width > 1 and 2 * count >= len(rows) - middle and (delimiter != " " or _is_spaced(rows, width, hints)):
+            is_quoted_well = not any(cell.count('"') % 2 for row in rows[middle:] for cell in row.cells)
+            runs = (len(list(run)) for size, run in groupby(len(row.cells) for row in rows) if size == width)
+            scores[delimiter] = (delimiter != " ", max(runs), is_quoted_well)
     return max(scores, key=lambda delimiter: scores[delimiter], default=_ONE_COLUMN)
 
 

@@ -84,7 +84,7 @@ def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str |
     body = rows[len(rows) // 2 :][-_MOST_TITLE_ROWS:]
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     used = [column for column in range(width) if 2 * sum(bool(row.cell(column)) for row in body) >= len(body)]
-    numeric = [column for column in range(width) if holds_numbers(row.cell(column) for row in body)]
+    numeric = [column for column in range(width) if holds_numbers([row.cell(column) for row in body])]
     leading = list(enumerate(rows[:_MOST_TITLE_ROWS]))
     keys = set(map(name_key, wanted))
 

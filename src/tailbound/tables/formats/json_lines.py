@@ -73,7 +73,7 @@ def open_records(
     def head(column: int) -> list[Any]:
         return [record.get(paths[column]) for record in records]
 
-    return Part(name, names, head, pieces, notes, find_more_names=find_more_names)
+    return Part(name, names, head, pieces, notes, find_more_names=find_more_names, is_loosely_typed=True)
 
 
 def _records(text: str) -> Iterator[dict[Path, Any]]:

@@ -93,8 +93,9 @@ class _RowGroups(Piece):
             table = file.read_row_groups(self.groups, _names(chosen), use_threads=False)
         return Cells([typed.leaf(table, *each) for each in chosen])
 
-    def count(self) -> int:
-        return len(self.rows)
+    def before(self, row: int) -> Piece:
+        columns = list(self.leaves)
+        return typed.Arrays(dict(zip(columns, self.read(columns).columns, strict=True)), self.rows).before(row)
 
     def row_number(self, index: int) -> int:
         return self.rows[index]

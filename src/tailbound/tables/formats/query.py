@@ -10,7 +10,7 @@ from ...core.errors import TailboundError
 from .. import engine
 from ..expressions import field_of, operand
 from ..names import name_key, names_of
-from ..part import CellError, Hints, Part, row_error
+from ..part import CellError, Hints, Part
 from ..rows import cells_of
 from ..sources import File
 from . import is_database
@@ -51,7 +51,7 @@ def _load(connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes:
             try:
                 columns = [operand(cells[field.name], field, "value") for field in fields]
             except CellError as error:
-                raise row_error(part.name, piece.row_number(error.index), error.problem, *error.remedies) from None
+                raise error.at(part.name, piece.row_number(error.index)) from None
             connection.register("piece", pa.RecordBatch.from_arrays(columns, names).__arrow_c_stream__())
             connection.execute(f"CREATE TEMP TABLE piece{count} AS FROM piece")
             count += 1

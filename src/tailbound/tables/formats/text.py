@@ -127,8 +127,6 @@ class Lines(Piece):
     def mentions(self, word: str) -> bool:
         return word[0] in self.text and word in self.text
 
-    def halves(self) -> tuple[Self, Self] | None:
-        if (count := self.text.count("\n") // 2) == 0:
-            return None
-        rest = self.text.split("\n", count)[-1]
-        return replace(self, text=self.text[: -len(rest)]), replace(self, first_line=self.first_line + count, text=rest)
+    def before(self, row: int) -> Self:
+        lines = self.text.split("\n")[:-1][: max(row - self.first_line, 0)]
+        return replace(self, text="".join(line + "\n" for line in lines))

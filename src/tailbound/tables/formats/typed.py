@@ -1,5 +1,6 @@
 """What Parquet, Feather and data frames share: Arrow's types, as the few that the other modules know."""
 
+import bisect
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -89,8 +90,9 @@ class Arrays(Piece):
     def row_number(self, index: int) -> int:
         return self.rows[index]
 
-    def count(self) -> int:
-        return len(self.rows)
+    def before(self, row: int) -> "Arrays":
+        count = bisect.bisect_left(self.rows, row)
+        return Arrays({at: each[:count] for at, each in self.columns.items()}, self.rows[:count])
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A slice would be sent with the whole of its array.

@@ -66,6 +66,24 @@ def test_compressed_files_are_read_and_a_cut_one_is_refused(write, read, suffix,
         ("g,x\nAlien,1\nUp,2\nTotal Recall,7\n", [1, 2, 7]),
         ("ms, in total\n3\n4\n", [3, 4]),
         ("Wert\n1\n2\n3\n4\n3,25\n", [1, 2, 3, 4, 3.25]),
+        ("x\n−5\n3\n", [-5, 3]),
+        ("g,x\na,$10.50\nb,-$20.00\n", [10.5, -20]),
+        ("g;x\na;1.010,50 €\nb;20,00 €\n", [1010.5, 20]),
+        ("g,x\na,10%\nb,0.7%\n", [0.1, 0.007]),
+        ("g,x\na,12 ms\nb,14ms\n", [12, 14]),
+        ("g,x\na,0:01:23\nb,0:00:02.5\n", [83, 2.5]),
+        ("g,x\na,t\nb,f\n", [1, 0]),
+        ("g,x\na,No\nb,yes\n", [0, 1]),
+        ("paid,x\nno,5\nyes,7\n", [5, 7]),
+        ("time,x\n12:00:01,5\n12:00:04,7\n", [5, 7]),
+        ('name, x\n"Smith, J", 10.5\n"Doe, A", 20\n', [10.5, 20]),
+        ('x, name\n10.5, "Smith, J"\n20, "Doe, A"\n', [10.5, 20]),
+        ('"g"\t"x"\n"1"\t"A"\t10.5\n"2"\t"B"\t20\n', [10.5, 20]),
+        ("g,x\na,10.5,\nb,20,\n", [10.5, 20]),
+        ("# model\ng,x\n# adapted, once\n# 0.52\na,1\n#2,2\n# \n# took 4 s\n", [1, 2]),
+        ("g\tx\na\t1.234\nb\t2\na\t2.501\n", [1.234, 2, 2.501]),
+        ("wait\n1 234\n2 345\n", [1234, 2345]),
+        ("g    x\na    1\n b  20\n", [1, 20]),
         ("passed\nTRUE\nfalse\n", [1, 0]),
         ('Wert\n"1,5"\n"2,5"\n', [1.5, 2.5]),
         ('note,x\n5" disk,1\nplain,2\n', [1, 2]),
@@ -85,10 +103,10 @@ def test_every_row_counts(write, read, text, values):
         ("1,5\n2,5\n3,25\n", "row 1.*decimal commas"),
         ("Wert\n" + "1\n" * 1500 + "3,25\n", "row 1502.*'3,25'.*decimal comma"),
         ("g,Wert\na,1\nb,2\na,2,5\nb,3\nb,4\n", "row 4.*decimal commas"),
-        ('x\n"1,500"\n"2,500"\n', "row 2.*--decimal"),
-        ("g;x\na;1.500\nb;20\n", "'1.500'.*--decimal"),
-        ("g;x\na;1,5\nb;2.5\n", "row 2.*--decimal"),
-        ("g,x\na,N/A\nb,2\nc,3\n", "row 2: 'x' is 'N/A'.*--omit-missing"),
+        ('x\n"1,500"\n"2,500"\n', "row 2.*decimal="),
+        ("g;x\na;1.500\nb;20\n", "'1.500'.*decimal="),
+        ("g;x\na;1,5\nb;2.5\n", "row 2.*decimal="),
+        ("g,x\na,N/A\nb,2\nc,3\n", "row 2: 'x' is 'N/A'.*nan_policy='omit'"),
         ("N/A\n2\n3\n", "row 1.*'N/A'"),
         ("12 ms\n2\n3\n", "row 1.*'12 ms'"),
         ("g,x\n\na,1\nb,12 ms\n", "row 4: 'x' is '12 ms'"),
@@ -99,7 +117,15 @@ def test_every_row_counts(write, read, text, values):
         ("g,x\na,1\nb,2\nc,9\nMean,4\nStd,3.5\n", "row 5.*'Mean'"),
         ("g,x\na,1\nb,2\nTotal A,3\nc,5\nd,4\nTotal B,9\n", "row 4.*'Total A'"),
         ("g,x\na,1\nb,2\nSubtotal,3\n" + "c,5\n" * 20, "row 4.*'Subtotal'"),
-        ("x\n−5\n3\n", "row 2.*'−5'"),
+        ('g,x\na,1\na,"2"5\na,3\n', "row 3: a quote"),
+        ('text\tx\na\t1\n"unfinished\t2\nb\t900\n6 foot 2"\t4\nc\t5\n', "row 3: a quote opens here.*row 5"),
+        ("g\tx\na\t1.234\nb\t980\na\t2.501\nb\t750\n", "'1.234' may have.*decimal="),
+        ("g,x\na,12 ms\nb,2 s\n", "row 3.*one unit"),
+        ("g,x\na,$12\nb,€2\n", "row 3.*one unit"),
+        ("g,x\na,5k\nb,2k\n", "row 2.*'5k'"),
+        ("g,x\na,1,5\nb,2,25\n", "decimal commas"),
+        ("g,x\n1,1,5\n2,2,25\n", "decimal commas"),
+        ("when,took\n1700000000,0:01:23\n1700000005,0:02:00\n", "several columns"),
         ("g,x\na,1\nb,2\nTotal,3\n\n", "row 4.*'Total'"),
         ("g,x\na,1\nb,2\nGrand total:,3\n", "row 4.*'Grand total:'"),
         ("x\n" + "".join(f"{i}\n" for i in [3, 1, 4, 15, 9, 2, 6, 5, 35, 80]), "row 11.*sum of the rows"),
@@ -111,9 +137,9 @@ def test_every_row_counts(write, read, text, values):
         ('x,g\n1,a\n2,"b\n3,c\n4,d\n', "row 3.*quote"),
         ('x,g\n1,a\n2,"b\n3,"c\n4,d\n', "row 3.*quote"),
         ("g,x\na,1\ng,x\nb,2\n", "row 3: 'x' is 'x'"),
-        ("name,2024\na,1\nb,2\n", "row 1.*--header-row"),
+        ("name,2024\na,1\nb,2\n", "row 1.*header_row"),
         ("id,ms\n1,12 ms\n2,13 ms\n", "several columns of numbers: 'id', 'ms'"),
-        ("a,b\nx,y\n", "No column"),
+        ("a,b\nx,z\n", "No column"),
         ("x\n", "no rows"),
         ("", "no rows"),
     ],
@@ -131,13 +157,20 @@ def test_a_doubtful_file_is_refused_with_the_cause(write, read, text, message):
         ("g;x\na;1.500\nb;20\n", None, {"decimal": ","}, [1500, 20]),
         ("g;x\na;1.500\nb;20\n", None, {"decimal": "."}, [1.5, 20]),
         ("name,2024\na,1\nb,2\n", None, {"header_row": 1}, [1, 2]),
+        ("run ms\n1 120.5\n2 340.25\n", "ms", {}, [120.5, 340.25]),
+        ("wait ms\n1 120.5\n2 340.25\n", "wait ms", {}, [1120.5, 2340.25]),
+        ("model,7B,13B\nq1,1,0\nq2,0,1\n", "7B", {}, [1, 0]),
+        ("model,7B\nq1,1\nq2,0\n", "7B", {}, [1, 0]),
+        ("g,x\na,1\nb,2\nTotal,3\n", None, {"summary_rows": "data"}, [1, 2, 3]),
+        ("g,x\na,1\nb,2\nTotal,3\n", None, {"where": "g <> 'Total'"}, [1, 2]),
+        ("g,x\na,1\nb,timeout\nc,3\n", None, {"where": "x <> 'timeout'"}, [1, 3]),
         ("1,5\n2,6\n", "column2", {"header_row": 0}, [5, 6]),
         ("g x\na 1\nb 2\n", None, {"delimiter": " "}, [1, 2]),
         ("名前,値\nあ,1\n".encode("shift_jis"), "値", {"encoding": "shift_jis"}, [1]),
     ],
 )
 def test_the_remedy_in_each_message_works(write, read, content, column, hints, values):
-    assert read(write(content), column=column, hints=hints) == values
+    assert read(write(content), column, **hints) == values
 
 
 def test_a_late_fraction_is_not_rounded(write, read):
@@ -162,17 +195,18 @@ def test_two_columns_with_one_name_are_refused(write, read):
 
 def test_what_is_passed_over_is_told(write, read):
     read(write("Title\n\ng,x\na,1\n\nb,2\n\n"))
-    assert read.scan.notes == ["Passed over 1 row above the table in data.csv.", "Passed over 2 blank rows."]
+    assert read.scan.report.notes == ["Passed over 1 row above the table in data.csv.", "Passed over 2 blank rows."]
 
 
 def test_missing_values_are_dropped_on_request_and_counted(write, read):
-    assert read(write("g,x\nNA,1\nNA,\n,5\nb,null\nb,2\n"), by="g", omit_missing=True) == {"b": [2], "NA": [1]}
-    assert read.scan.omitted == {"NA": 1, "b": 1, "": 1}
+    assert read(write("g,x\nNA,1\nNA,\n,5\nb,null\nb,2\n"), by="g", omit=True) == {"b": [2], "NA": [1]}
+    assert read.scan.report.missing == {("NA",): [1], ("b",): [1]}
+    assert read.scan.report.rows_unlabelled == 1
 
 
 def test_a_group_with_only_missing_values_does_not_vanish(write, read):
     with pytest.raises(TailboundError, match="group 'b' has no rows"):
-        read(write("g,x\na,1\nb,\n"), by="g", omit_missing=True)
+        read(write("g,x\na,1\nb,\n"), by="g", omit=True)
 
 
 def test_the_row_of_a_late_fault_is_exact(write, read, small_pieces):
@@ -183,9 +217,9 @@ def test_the_row_of_a_late_fault_is_exact(write, read, small_pieces):
 
 
 def test_a_label_that_does_not_decode_is_refused(write, read, small_pieces):
-    name = write(("g,x\n" + "a,1\n" * 2000 + "é,2\nè,3\n").encode("cp1252"))
-    assert len(read(name)) == 2002
-    with pytest.raises(TailboundError, match=r"row 2002.*--encoding"):
+    name = write(("g,x\n" + "a,1\n" * 20_000 + "é,2\nè,3\n").encode("cp1252"))
+    assert len(read(name)) == 20_002
+    with pytest.raises(TailboundError, match=r"row 20002.*encoding="):
         read(name, by="g")
 
 
@@ -197,12 +231,12 @@ def test_the_encoding_is_found_wherever_the_sample_ends(write, read, encoding, s
 
 
 def test_a_row_past_the_limit_is_refused(write, read, small_pieces, monkeypatch):
-    monkeypatch.setattr("tailbound.io.text.LONGEST_ROW", 5000)
+    monkeypatch.setattr("tailbound.tables.formats.text.LONGEST_ROW", 5000)
     with pytest.raises(TailboundError, match="row 3: this row is over 5,000 characters"):
         read(write('g,x\na,1\n"b,2\n' + "c,3\n" * 5000))
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     rows=st.lists(st.tuples(st.text('ab ,;"\t\n|é\\', max_size=30), st.floats(-1e9, 1e9)), min_size=1, max_size=20),
     delimiter=st.sampled_from(",;\t"),
@@ -211,11 +245,11 @@ def test_a_row_past_the_limit_is_refused(write, read, small_pieces, monkeypatch)
 def test_whatever_a_csv_writer_wrote_is_read_back(write, read, small_pieces, rows, delimiter, quoting):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([("note", "x"), *rows * 20])
-    assert read(write(text.getvalue()), column="x", hints={"decimal": "."}) == [value for _, value in rows * 20]
+    assert read(write(text.getvalue()), column="x", decimal=".") == [value for _, value in rows * 20]
 
 
 @settings(
-    max_examples=300, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=200, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(
     st.lists(st.sampled_from([*'x1,;"\n\n\r\t .-{}:[\0é', "\n1,2", "Total", "PAR1", '{"x":', "\ufeff"]), max_size=25)

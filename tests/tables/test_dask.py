@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from typer.testing import CliRunner
 
 import tailbound as tb
-from tailbound.cli.app import app
-from tailbound.io.samples import read_samples
-from tailbound.io.scan import Request, Scan
 from tailbound.tables.collections import summarize
+from tailbound.tables.scan import Batch, Column, Scan
+from tailbound.tables.table import read as read_table
 
 TAIL = tb.SubWeibull(gamma=1, sigma=1)
+LOCAL = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": 50,
+}
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"g": RNG.choice(["a", "b", "c"], 40_000), "x": RNG.exponential(size=40_000)})
 
@@ -29,8 +33,7 @@ def assert_same_interval(summary, values):
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **settings) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOCAL) as cluster:
         yield cluster
 
 
@@ -126,22 +129,25 @@ def test_a_worker_that_dies_does_not_change_the_interval(cluster, tmp_path):
 
 @pytest.mark.parametrize("name", ["data.csv", "data.parquet"])
 def test_files_are_read_on_a_cluster_whose_worker_dies(cluster, write, monkeypatch, tmp_path, name):
-    monkeypatch.setattr("tailbound.io.text.BLOCK_BYTES", 1 << 16)
-    monkeypatch.setattr("tailbound.io.parquet.PIECE_CELLS", 8000)
+    monkeypatch.setattr("tailbound.tables.formats.text.BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr("tailbound.tables.part.PIECE_CELLS", 8000)
     FRAME.to_csv("data.csv", index=False)
     FRAME.to_parquet("data.parquet", row_group_size=4000)
-    scan = Scan(Request(files=[name], by="g", scheduler=cluster.scheduler_address))
-    digests = scan.digests
-    scan.digests = lambda digest: digests(dying_once(digest, tmp_path / "died"))
-    groups = read_samples(scan)
+    scan = Scan(read_table(name, scheduler=cluster.scheduler_address), [Column("x")], by="g")
+    results = list(scan.map(dying_once(Batch.split, tmp_path / "died")))
     assert (tmp_path / "died").exists()
     for label, values in FRAME.groupby("g")["x"]:
-        assert_same_interval(groups[label][0].summary, values)
+        assert np.concatenate([groups[label,][0] for groups in results]).tolist() == values.tolist()
 
 
-def test_a_bad_row_on_a_cluster_is_reported_as_it_is_at_home(cluster, write):
-    line = ["mean", write("x\n1\n12 ms\n"), "--low", "0", "--high", "9"]
-    results = [CliRunner().invoke(app, line + more) for more in ([], ["--scheduler", cluster.scheduler_address])]
-    assert [result.exit_code for result in results] == [2, 2]
-    assert "row 3: 'x' is '12 ms'" in results[0].stderr
-    assert results[1].stderr == results[0].stderr
+def test_a_cluster_gives_the_units_and_the_errors_of_home(cluster, write, read):
+    options = {"unit": "g", "per_unit": "sum", "where": "x > 1"}
+    assert read(FRAME, "x", scheduler=cluster.scheduler_address, **options) == read(FRAME, "x", **options)
+    with pytest.raises(tb.TailboundError, match=r"row 3: 'x' is '12 ms'.*where="):
+        read(write("x\n1\n12 ms\n"), scheduler=cluster.scheduler_address)
+
+
+def test_a_scheduler_with_no_workers_says_so(read, monkeypatch):
+    monkeypatch.setattr("tailbound.tables.workers.WAIT_SECONDS", 1)
+    with LocalCluster(n_workers=0, **LOCAL) as idle, pytest.raises(tb.TailboundError, match="has no workers"):
+        read(FRAME, "x", scheduler=idle.scheduler_address)
