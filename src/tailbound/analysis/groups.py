@@ -36,7 +36,7 @@ class Groups(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.table.resolve(self.need.columns[0].expression)
+        return self.table.resolve(self.need.columns[0].expression or "")
 
     def subject(self, label: Label) -> str:
         return repr(self.name) + (f" in the group {label_text(label)!r}" if label else "")

@@ -126,6 +126,10 @@ class Readout:
     title: str = "Readout"
 
     @property
+    def _found(self) -> list[Entry | Gap]:
+        return [*self.entries, *self.gaps]
+
+    @property
     def guaranteed(self) -> bool:
         """False if some assumption was estimated from data."""
         return all(entry.result.guaranteed for entry in self.entries)
@@ -133,7 +137,7 @@ class Readout:
     @property
     def verdict(self) -> Verdict | None:
         """What the gates say together, or None if there are none."""
-        gated = [each for each in (*self.entries, *self.gaps) if each.gate.is_set]
+        gated = [each for each in self._found if each.gate.is_set]
         return Verdict.of_all(each.verdict for each in gated) if gated else None
 
     @property
@@ -146,7 +150,7 @@ class Readout:
 
         Raises `TailboundError` if no result matches, or several do.
         """
-        found: list[Entry | Gap] = [*self.entries, *self.gaps]
+        found = self._found
         if metric is not None:
             (name,) = find_label(metric, list(dict.fromkeys((each.metric,) for each in found)), "the readout", "metric")
             found = [each for each in found if each.metric == name]

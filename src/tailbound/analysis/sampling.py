@@ -83,7 +83,7 @@ class Sampling:
     def _identifiers(self) -> list[str]:
         table, design = self.table, self.design
         used = [*design.by, *design.segment, *table.unit, *(c.expression for need in self.needs for c in need.columns)]
-        taken = {table.resolve(name) for name in used}
+        taken = {table.resolve(name) for name in used if name is not None}
         return [] if table.block else [name for name in table.identifier_columns() if name not in taken]
 
     def check(self) -> None:

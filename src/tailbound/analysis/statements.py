@@ -63,10 +63,11 @@ class Statements:
             group = self._checked_group(label)
             return metric.of_group(group, delta, design), [group]
         if isinstance(self._sampling, PairedSampling):
-            a, b = self._sampling.pair(self._index, self._segment, (self._baseline, label))
+            labels = self._baseline, label
+            a, b = self._sampling.pair(self._index, self._segment, labels)
             if design.checks_order:
                 before = self._sampling.before_blocks
-                rows = before and self._changes(*before.pair(self._index, self._segment, (self._baseline, label)))
+                rows = None if before is None else self._changes(*before.pair(self._index, self._segment, labels))
                 subject = f"{b.name!r} minus {a.name!r}"
                 check_rows(self._changes(a, b), rows, subject, self._table.block, self._false_alarm)
             return metric.between_pairs(a, b, delta, design), [a, b]

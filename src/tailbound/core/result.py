@@ -10,6 +10,8 @@ import numpy as np
 
 from .text import ESTIMATED, printable
 
+_MOST_DESCRIBED = 6
+
 
 class Assumption(Protocol):
     @property
@@ -24,10 +26,27 @@ class Assumption(Protocol):
 class Result:
     """A statement that is wrong with probability at most `delta`, if what it assumes is true.
 
-    A subclass is declared with `@dataclass(frozen=True, kw_only=True, repr=False)`, adds its fields, and supplies
-    `claim` and `premise`. Fields whose names start with an underscore stay out of `to_dict`.
+    Every result is frozen, prints as its statement and its assumptions, and has `to_dict`.
+
+    Attributes
+    ----------
+    delta : float
+        The most probability that the statement is wrong.
+    tail : Tail, tuple of them, or None
+        The assumptions on the tails that it rests on.
+    method : str
+        How it was computed.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> result = tb.mean_interval([0, 1, 1, 1], tb.Bounded(0, 1))
+    >>> isinstance(result, tb.Result), result.guaranteed, result.to_dict()["delta"]
+    (True, True, 0.05)
     """
 
+    # A subclass is a frozen, keyword-only dataclass with no repr, and supplies `claim` and `premise`. Fields whose
+    # names start with an underscore stay out of `to_dict`.
     delta: float
     tail: Assumption | tuple[Assumption, ...] | None
     method: str
@@ -60,8 +79,8 @@ class Result:
         distinct = list(dict.fromkeys(self._tails()))
         if len(distinct) <= 1:
             return [tail.describe() for tail in distinct]
-        if len(self._tails()) > 3:
-            return [f"each of the {len(self._tails()):,} stated assumptions holds"]
+        if len(self._tails()) > _MOST_DESCRIBED:
+            return [f"each of the {len(self._tails()):,} assumptions on the tails holds"]
         return [f"for {name}, {tail.describe()}" for name, tail in zip(self._subjects(), self._tails(), strict=False)]
 
     def assumptions(self) -> list[str]:

@@ -17,19 +17,38 @@ INDEPENDENT_ROWS = independent_rows()
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Interval(Result):
-    """`low` and `high` enclose the target, except with probability `delta`."""
+    """Limits that enclose a quantity, except with probability `delta`.
+
+    Attributes
+    ----------
+    estimate : float
+        The quantity in the sample.
+    low, high : float
+        The limits. One that the data cannot give is infinite.
+    side : {"two-sided", "upper", "lower"}
+        Which limits were asked for.
+    quantity : str or None
+        What they enclose, in the user's words, such as "the mean of 'ms'". None leaves it to the method.
+    row : str
+        What one of the counted values is: a row, a unit or a block.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> round(tb.mean_interval([0] * 40, tb.Bounded(0, 1)).width, 4)
+    0.0881
+    """
 
     estimate: float
     low: float
     high: float
     side: Side
-    #: What the limits enclose, in the user's words: "the mean of 'ms'". None leaves it to the method.
     quantity: str | None = None
-    #: What one of the counted values is: a row, a user, a block.
     row: str = "row"
 
     @property
     def width(self) -> float:
+        """The distance between the limits."""
         return self.high - self.low
 
     def _limits_clause(self, subject: str, source: str) -> str:
@@ -52,7 +71,22 @@ def rows_used(n: int, omitted: int, row: str = "row") -> str:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MeanInterval(Interval):
-    """An interval for a mean from `n` rows, after `omitted` missing ones were dropped."""
+    """An `Interval` for a mean.
+
+    Attributes
+    ----------
+    n : int
+        The rows that were used.
+    omitted : int
+        The missing ones that were dropped on request.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> result = tb.mean_interval([0, 1, None, 1], tb.Bounded(0, 1), nan_policy="omit")
+    >>> result.n, result.omitted
+    (3, 1)
+    """
 
     n: int
     omitted: int = 0

@@ -8,7 +8,8 @@ from ..core.text import printable, round_outward
 from .tables import text_table
 
 Record = Mapping[str, Any]
-_MOST_ASSUMPTIONS = 6
+# Past these, a terminal is told only where to find the assumptions on the tails.
+_MOST_STATED, _LONGEST_FITTED = 6, 240
 
 
 class Grid(NamedTuple):
@@ -125,7 +126,15 @@ def gaps(readout: Record) -> list[str]:
 
 
 def premises(readout: Record) -> list[str]:
-    return [f"Assumes that {premise}." for premise in _distinct(readout["results"], "premise")]
+    """Each premise once; with its metrics, if there are several."""
+    results = readout["results"]
+    users = {
+        premise: _distinct((result for result in results if result["premise"] == premise), "metric")
+        for premise in _distinct(results, "premise")
+    }
+    if len(users) == 1:
+        return [f"Assumes that {premise}." for premise in users]
+    return [f"For {'; '.join(metrics)}, assumes that {premise}." for premise, metrics in users.items()]
 
 
 def tails(readout: Record) -> list[str]:
@@ -147,13 +156,14 @@ def tails(readout: Record) -> list[str]:
 
 def text_lines(readout: Record) -> list[str]:
     """One result as sentences, and several as a table."""
-    results = readout["results"]
-    if len(results) == 1 and not readout["segment"]:
-        return printable_lines([results[0]["statement"], results[0]["assumes"], *readout["remarks"]])
-    assumed = tails(readout)
-    if len(assumed) > (1 if not readout["guaranteed"] else _MOST_ASSUMPTIONS):
+    results, assumed = readout["results"], tails(readout)
+    is_long = len(assumed) > _MOST_STATED if readout["guaranteed"] else len("".join(assumed)) > _LONGEST_FITTED
+    if is_long:
         how = "stated" if readout["guaranteed"] else "estimated from data"
-        assumed = [f"Each result has its own assumption on the tails, {how}; the JSON and the report list them."]
+        assumed = [f"Assumes that the tails are no heavier than {how}; the JSON and the report give each."]
+    if len(results) == 1 and not readout["segment"]:
+        assumed = [*premises(readout), *assumed] if is_long else [results[0]["assumes"]]
+        return printable_lines([results[0]["statement"], *assumed, *readout["remarks"]])
     after = [*gaps(readout), *quantities(readout), *premises(readout), *assumed, *readout["remarks"]]
     return printable_lines([readout["statement"], "", *text_table(*grid(readout)), "", *after])
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
 from ...inference.comparison.covariate import compare_adjusted
@@ -14,7 +15,7 @@ from ...inference.diagnostics.fitting import fit_tail
 from ...tables.scan import Column
 from ...tables.table import Table
 from ..design import Design
-from .base import Group
+from .base import Group, PerUnit
 from .fitted import Fitted
 
 if TYPE_CHECKING:
@@ -28,7 +29,9 @@ def covariate_columns(metric: "Mean", table: Table) -> list[Column]:
     number of rows, and the covariate would then carry the effect away.
     """
     assert metric.covariate is not None
-    poolings = [metric.covariate_per_unit] if metric.covariate_per_unit or not table.unit else ["min", "max"]
+    poolings: list[PerUnit | None] = (
+        [metric.covariate_per_unit] if metric.covariate_per_unit or not table.unit else ["min", "max"]
+    )
     return [
         Column(metric.covariate, per_unit=each if table.unit else None, nan_policy=metric.nan_policy)
         for each in poolings
@@ -54,13 +57,15 @@ def compare_groups(metric: "Mean", a: Group, b: Group, delta: float, design: Des
     fits_adjusted = all(isinstance(each, Fitted) and each.history is None for each in metric.assumptions)
     if metric.covariate_tail is None and isinstance(assumed, Fitted):
         assumed = assumed.without_ends()
-    tails = [
-        None if fits_adjusted else group.tail(assumed, 1, f"{metric.covariate!r} in {group.name}") for group in (a, b)
-    ]
+
+    def covariate_tail(group: Group) -> Tail:
+        return group.tail(assumed, 1, f"{metric.covariate!r} in {group.name}")
+
     result = compare_adjusted(
-        *samples,
+        samples[0],
+        samples[1],
         (metric.own_tail(a), metric.own_tail(b)),
-        None if fits_adjusted else tuple(tails),
+        None if fits_adjusted else (covariate_tail(a), covariate_tail(b)),
         delta,
         slope=slope,
         fit=fit_tail if fits_adjusted else None,

@@ -125,23 +125,30 @@ class Ratio(Metric):
 
     def of_group(self, group: Group, delta: float, design: Design) -> Interval:
         numerator, denominator, residual = self._tails(group)
-        values = (line.values for line in group.lines)
+        above, below = group.lines
         result = ratio_interval(
-            *values, numerator, denominator, delta, side=design.side, residual_tail=residual, independent=True
+            above.values,
+            below.values,
+            numerator,
+            denominator,
+            delta,
+            side=design.side,
+            residual_tail=residual,
+            independent=True,
         )
         return replace(result, omitted=group.lines[0].omitted)
 
     def between(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
-        numerators, denominators, residuals = zip(self._tails(a), self._tails(b), strict=True)
+        (numerator_a, denominator_a, residual_a), (numerator_b, denominator_b, residual_b) = map(self._tails, (a, b))
         result = compare_ratios(
             (a.lines[0].values, a.lines[1].values),
             (b.lines[0].values, b.lines[1].values),
-            numerators,
-            denominators,
+            (numerator_a, numerator_b),
+            (denominator_a, denominator_b),
             delta,
             side=design.side,
             scale=self.narrowest,
-            residual_tail=None if None in residuals else residuals,
+            residual_tail=None if residual_a is None or residual_b is None else (residual_a, residual_b),
             independent=True,
         )
         return replace(result, omitted=a.lines[0].omitted + b.lines[0].omitted)

@@ -108,7 +108,8 @@ def compare(
     from ...assumptions import parse_tail
 
     table, design = groups.table_and_design(data)
-    tail, settings = assumption.assumption(data), shared_settings(data, gate) | {"scale": scale and scale.value}
+    tail, settings = assumption.assumption(data), shared_settings(data, gate)
+    settings["scale"] = None if scale is None else scale.value
     of_means = vars(covariate) | {"paired": groups.paired, "difference_tail": difference_tail}
     per.refuse_with(**of_means)
     if q is not None:
