@@ -7,6 +7,7 @@ from .analysis.metrics import Mean as Mean
 from .analysis.metrics import Quantile as Quantile
 from .analysis.metrics import Ratio as Ratio
 from .analysis.rank import rank as rank
+from .analysis.rank import select as select
 from .analysis.readout import Readout as Readout
 from .assumptions import Bounded as Bounded
 from .assumptions import BoundedNoise as BoundedNoise

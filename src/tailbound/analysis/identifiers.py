@@ -14,7 +14,7 @@ from ..tables.scan import Batch
 from .labels import Label
 
 Keys = NDArray[np.uint64]
-_MOST_ROWS = 100_000
+_MOST_ROWS = 50_000
 # Each test may be a false alarm once in a thousand, so only the largest groups are tested.
 _MOST_GROUPS = 8
 _EVERY_KEY = 2**64 - 1
@@ -26,7 +26,8 @@ class _Rows(NamedTuple):
     values: Floats
 
     def where(self, kept: NDArray[np.bool_] | slice) -> "_Rows":
-        return _Rows(self.groups[kept], self.keys[kept], self.values[:, kept])
+        places = kept if isinstance(kept, slice) else np.flatnonzero(kept)
+        return _Rows(self.groups[places], self.keys[places], self.values[:, places])
 
     def joined(self, other: "_Rows") -> "_Rows":
         return _Rows(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
@@ -46,11 +47,13 @@ class _KeySample:
     def add(self, rows: _Rows) -> None:
         if room := _MOST_ROWS - len(self.leading.keys):
             self.leading = self.leading.joined(rows.where(slice(room)))
-        self.spread = self.spread.joined(rows.where(rows.keys <= np.uint64(self.ceiling)))
-        while len(self.spread.keys) > _MOST_ROWS:
+        while np.count_nonzero(self._sampled(self.spread)) + np.count_nonzero(self._sampled(rows)) > _MOST_ROWS:
             self.ceiling //= 2
-            # A key of 0 is a missing identifier.
-            self.spread = self.spread.where((self.spread.keys <= np.uint64(self.ceiling)) & (self.spread.keys > 0))
+        self.spread = self.spread.where(self._sampled(self.spread)).joined(rows.where(self._sampled(rows)))
+
+    def _sampled(self, rows: _Rows) -> NDArray[np.bool_]:
+        # A key of 0 is a missing identifier.
+        return (rows.keys <= np.uint64(self.ceiling)) & (rows.keys > 0)
 
     @property
     def is_whole(self) -> bool:
@@ -59,11 +62,16 @@ class _KeySample:
     def repeats(self) -> Iterator[_Rows]:
         """The rows of the largest groups in which the identifier repeats."""
         for rows in [self.spread] if self.is_whole else [self.leading, self.spread]:
-            rows = rows.where(rows.keys > 0)
             for group in np.argsort(-np.bincount(rows.groups), kind="stable")[:_MOST_GROUPS]:
-                own = rows.where(rows.groups == group)
-                if 1 < len(np.unique(own.keys)) < len(own.keys):
-                    yield own
+                own = (rows.groups == group) & (rows.keys > 0)
+                if 1 < len(_distinct(rows.keys[own])) < np.count_nonzero(own):
+                    yield rows.where(own)
+
+
+def _distinct(keys: Keys) -> Keys:
+    """Several times as fast as `np.unique`, which hashes."""
+    ordered = np.sort(keys)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(keys)]]
 
 
 class IdentifierSample:
@@ -103,9 +111,9 @@ class IdentifierSample:
     def shared_between(self, first: Sequence[Label], second: Sequence[Label]) -> Iterator[tuple[str, str]]:
         """Each identifier that has values in both sets of groups, with their number in words."""
         for name, sample in self._samples.items():
-            rows = sample.spread.where(sample.spread.keys > 0)
+            rows = sample.spread
             ours, theirs = (
-                np.unique(rows.keys[np.isin(rows.groups, [self._codes[label] for label in labels])])
+                _distinct(rows.keys[np.isin(rows.groups, [self._codes[label] for label in labels])])
                 for labels in (first, second)
             )
             if count := len(np.intersect1d(ours, theirs, assume_unique=True)):

@@ -74,6 +74,8 @@ def _selection(result: Selection, ax: Axes) -> str:
     ax.set_xlabel("mean loss" if result.goal == "min" else "mean score")
     ax.legend(loc="upper right" if result.goal == "min" else "upper left")
     label_rows(ax, (name for name, _ in ranked))
+    if result.unfitted:
+        return "Some models have no assumption, and may be the best"
     claim = f"within {round_up(result.excess_risk, 3)} of the best" if result.excess_risk else "the best"
     return f"With {confidence(result.delta)} confidence, the first is {claim}"
 

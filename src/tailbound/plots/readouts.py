@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..core.errors import TailboundError
+from ..core.errors import AssumptionViolated, TailboundError
 from ..inference.comparison.two_sample import Comparison
 from ..inference.diagnostics.fitting import tail_report
 from ..reports.pages import Picture, Pictures
@@ -97,6 +98,8 @@ def pictures_of(readout: HasEntries, kind: str) -> Pictures:
     # A known range leaves no tail to look at.
     for name, each in [pair for pair in evidence.items() if math.isinf(pair[1].tail.noise_radius)][:_MOST_TAILS]:
         figure = Figure(dpi=90, layout="constrained")
-        draw_tails({name: tail_report(each.summary, each.tail)}, figure)
-        tails.append(picture(f"The tail of {name}", figure))
+        # Drifting rows may obey their assumption and still fail a check that takes them for independent.
+        with suppress(AssumptionViolated):
+            draw_tails({name: tail_report(each.summary, each.tail)}, figure)
+            tails.append(picture(f"The tail of {name}", figure))
     return Pictures(picture("The intervals", changes), tails)

@@ -51,7 +51,7 @@ def _basis(readout: Record) -> list[str]:
 
 
 def _assumed(readout: Record) -> list[str]:
-    return [*readouts.premises(readout), *([] if readout["guaranteed"] else [_CAVEAT]), *readouts.tails(readout)]
+    return [*readouts.premises(readout), *([] if readout["guaranteed"] else [_CAVEAT])]
 
 
 def markdown_page(readout: Record, title: str, pictures: Pictures) -> str:
@@ -78,7 +78,7 @@ def markdown_page(readout: Record, title: str, pictures: Pictures) -> str:
         markdown_table(*readouts.grid(readout)),
         bullets(_basis(readout)),
         "## Assumptions",
-        bullets(_assumed(readout)),
+        bullets([*_assumed(readout), *readouts.tails(readout)]),
         *map(image, pictures.tails),
     ]
     return "\n\n".join(filter(None, [*parts, *addresses])) + "\n"
@@ -92,9 +92,17 @@ def _html_image(picture: Picture) -> str:
     return f'<img alt="{html_text(picture.description)}" src="{picture.address}">'
 
 
+def _html_tails(readout: Record) -> str:
+    """Fitted assumptions are many and long, and the plots show them, so they start folded."""
+    if not (lines := readouts.tails(readout)):
+        return ""
+    state = " open" if readout["guaranteed"] else ""
+    return f"<details{state}><summary>The assumptions on the tails</summary>{_html_list(lines)}</details>"
+
+
 def html_fragment(readout: Record) -> str:
     """For a notebook."""
-    lines = _html_list([*_basis(readout), *_assumed(readout)])
+    lines = _html_list([*_basis(readout), *_assumed(readout), *readouts.tails(readout)])
     parts = f"<p><strong>{html_text(readout['statement'])}</strong></p>{html_table(*readouts.grid(readout))}"
     return f'<div class="tex2jax_ignore mathjax_ignore">{parts}<details><summary>Assumptions</summary>{lines}</details></div>'
 
@@ -124,6 +132,7 @@ def html_page(readout: Record, title: str, pictures: Pictures) -> str:
 {_html_list(_basis(readout))}
 <h2>Assumptions</h2>
 {_html_list(_assumed(readout))}
+{_html_tails(readout)}
 <div class="tails">{"".join(map(_html_image, pictures.tails))}</div>
 </body>
 </html>
