@@ -75,6 +75,22 @@ class TestPairs:
         assert "shares 400 of its values of 'doc_id'" in text
         assert "pair_on='doc_id'" in text
 
+    def test_pairs_that_share_another_id_and_change_alike_are_refused(self):
+        passage = np.random.default_rng(0).permutation(400) // 10
+        new = self.old + passage % 2 / 10
+        table = {
+            "g": np.repeat(["a", "b"], 400),
+            "key": np.tile(range(400), 2),
+            "passage_id": np.tile(passage, 2),
+            "x": [*self.old, *new],
+        }
+        design = {"by": "g", "baseline": "a", "pair_on": "key"}
+        with pytest.raises(tb.AssumptionViolated, match="'passage_id' repeat"):
+            tb.analyze(table, tb.Mean("x", UNIT), **design)
+        assert (
+            tb.analyze(tb.read(table, unit="passage_id"), tb.Mean("x", UNIT, per_unit="mean"), **design).get().n_a == 40
+        )
+
     def test_a_missing_key_is_refused_or_counted(self):
         table = {"g": list("aaabb"), "key": [1, 2, 3, 3, 1], "x": [0, 0, 0, 1, 1]}
         design = {"by": "g", "baseline": "a", "pair_on": "key"}

@@ -12,6 +12,7 @@ from ..core.arrays import Floats
 from ..core.errors import Remedy, TailboundError
 from ..inference.diagnostics.dependence import OrderTrace
 from ..inference.summaries.summary import Summary
+from ..tables.batch import UNBOUNDED
 from ..tables.scan import Batch, Column, Scan
 from ..tables.table import Table
 from .identifiers import IdentifierSample
@@ -130,11 +131,14 @@ class Gathering:
     ) -> None:
         columns = list(dict.fromkeys(column for need in needs for column in need.columns))
         self._needs = list(needs)
-        self._places = [[columns.index(column) for column in need.columns] for need in needs]
+        # Columns that differ only in the range that they are checked against have the same values.
+        alike = [replace(column, support=UNBOUNDED) for column in columns]
+        self._places = [[alike.index(alike[columns.index(column)]) for column in need.columns] for need in needs]
         self._streamed = [index for index, need in enumerate(needs) if not need.held]
         self._held_places = sorted({p for need, ps in zip(needs, self._places, strict=True) if need.held for p in ps})
         self._piles: dict[tuple[Label, int], _Pile] = defaultdict(_Pile)
-        self._held: dict[tuple[Label, int | None], list[Floats]] = defaultdict(list)
+        # These grow in place. Joining runs at the end would need the memory twice.
+        self._held: dict[tuple[Label, int | None], bytearray] = defaultdict(bytearray)
         #: The rows of each group, with or without missing values.
         self.counts: Counter[Label] = Counter()
         self.identifiers = IdentifierSample(keys)
@@ -156,7 +160,7 @@ class Gathering:
             for index, part in zip(self._streamed, digest.parts[label], strict=True):
                 self._piles[label, index].add(part, most_waiting)
             for place in self._held_places:
-                self._held[label, place].append(values[place].copy())
+                self._held[label, place] += np.ascontiguousarray(values[place]).data
         if self.counts.total() * len(self._held_places) > MOST_HELD:
             raise TailboundError(
                 f"This analysis holds the values in memory, and takes at most {MOST_HELD:,}.",
@@ -166,7 +170,7 @@ class Gathering:
     def _hold_places(self, batch: Batch) -> None:
         places = np.arange(batch.values.shape[1], dtype=np.float64) + self.counts.total()
         for code, label in enumerate(batch.labels):
-            self._held[label, None].append(places if batch.groups is None else places[batch.groups == code])
+            self._held[label, None] += (places if batch.groups is None else places[batch.groups == code]).data
 
     def lines(self, index: int, label: Label) -> list[Line]:
         """The lines of one group, for the need in that place."""
@@ -176,14 +180,8 @@ class Gathering:
         if not need.held:
             return self._piles[label, index].lines(omitted)
         places: list[int | None] = [*self._places[index], *([None] if need.with_places else [])]
-        rows = _rows_for(need, [self._column(label, place) for place in places])
+        rows = _rows_for(need, [np.frombuffer(self._held[label, place]) for place in places])
         return rows._replace(omitted=max(rows.omitted, omitted)).lines()
-
-    def _column(self, label: Label, place: int | None) -> Floats:
-        runs = self._held[label, place]
-        if len(runs) > 1:
-            runs[:] = [np.concatenate(runs)]
-        return runs[0]
 
     def sampled_columns(self, index: int, values: Floats) -> list[Floats]:
         """Of values with a line for each column that was read, those of the need in that place."""

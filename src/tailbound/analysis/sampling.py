@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, Remedy, TailboundError
 from ..core.text import counted
 from ..inference.diagnostics.split import check_split, checked_shares
-from ..tables.batch import Report
+from ..tables.batch import Batch, Report
 from ..tables.pairs import read_pairs
 from ..tables.table import Table
 from .design import Design, baseline_among
 from .gathering import Gathering, Need
 from .history import History
+from .identifiers import IdentifierSample
 from .labels import Label, find_label, in_label_order, label_text
 from .lines import Complete, Line
 from .metrics import Metric
@@ -82,7 +84,13 @@ class Sampling:
 
     def _identifiers(self) -> list[str]:
         table, design = self.table, self.design
-        used = [*design.by, *design.segment, *table.unit, *(c.expression for need in self.needs for c in need.columns)]
+        used = [
+            *design.by,
+            *design.segment,
+            *design.pair_on,
+            *table.unit,
+            *(c.expression for need in self.needs for c in need.columns),
+        ]
         taken = {table.resolve(name) for name in used if name is not None}
         return [] if table.block else [name for name in table.identifier_columns() if name not in taken]
 
@@ -154,12 +162,14 @@ class PairedSampling(Sampling):
 
     def _read(self) -> list[Label]:
         design = self.design
+        self._keys = [] if design.independent else self._identifiers()
         columns = [need.columns[0] for need in self.needs]
         self._pairs = read_pairs(
             self.table,
             columns,
             by=design.by,
             pair_on=design.pair_on,
+            keys=self._keys,
             within=self.segment,
             unmatched=design.unmatched,
             seed=design.seed,
@@ -171,7 +181,17 @@ class PairedSampling(Sampling):
         return in_label_order(segment + group for segment, pairs in self._pairs.items() for group in pairs.groups)
 
     def check(self) -> None:
-        """A key is in each group once, and there is no split."""
+        """Refuses pairs that share another identifier and change alike, as questions on one passage may."""
+        for segment, pairs in self._pairs.items():
+            if not self._keys or self.baseline not in pairs.groups:
+                continue
+            old = pairs.values[:, pairs.groups.index(self.baseline)]
+            sample = IdentifierSample(self._keys)
+            for place, label in enumerate(pairs.groups):
+                if label != self.baseline:
+                    sample.add(Batch(pairs.values[:, place] - old, None, [segment + label], pairs.keys))
+            for index, metric in enumerate(self.metrics):
+                sample.refuse_repeats(f"the change in {metric.name!r}", itemgetter(index), metric.pooling_remedies)
 
     def pair(self, index: int, segment: Label, labels: tuple[Label, Label]) -> list[Group]:
         """Two groups' values for the keys that have one in both."""
