@@ -151,6 +151,7 @@ def test_a_refused_update_changes_nothing(bad, population):
 def test_missing_rows_are_dropped_on_request():
     monitor = tb.RankMonitor(["a", "b"], UNIT)
     assert "any model may have" in str(monitor)
+    monitor.update({"a": [], "b": []})
     monitor.update([[1, 0], [None, 0], [1, 1]], nan_policy="omit")
     assert (monitor.n, monitor.ranking.omitted, monitor.ranking.intervals["b"].estimate) == (2, 1, 0.5)
 

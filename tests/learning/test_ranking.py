@@ -98,6 +98,7 @@ def test_one_model_that_cannot_be_fitted_may_stand_anywhere():
     for text in (str(result), result.to_markdown(), result.to_html(), result.statement()):
         assert "estimated, not guaranteed" in text
         assert "No assumption could be fitted for 2" in text
+    assert ranked(losses, tb.Fitted(low=0, high=50), goal="min").ranks == {2: (1, 1), 0: (2, 2), 1: (3, 3)}
     with pytest.raises(tb.TailboundError, match="No model's assumption could be fitted"):
         ranked(losses[:5], tb.Fitted(low=0))
     with pytest.raises(tb.AssumptionViolated, match="model 0: row"):

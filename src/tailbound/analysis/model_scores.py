@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats, NanPolicy
-from ..core.errors import Remedy, TailboundError
+from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from ..core.text import counted
 from ..learning.scores import Scores, check_model_count
 from ..tables.pairs import read_pairs
@@ -69,13 +69,13 @@ class ScoreReader:
         if self.columns and len(set(map(table.resolve, names))) < len(names):
             raise TailboundError("Each column is a model, but one is named twice. Name it once.")
         keys = self._other_identifiers(table, [*self.columns, *doubtful])
-        scan, sample, parts = Scan(table, columns, keys=keys, seed=self.seed, complete_rows=True), IdentifierSample(keys), []
-        for batch in scan.batches():
-            sample.add(batch)
-            parts.append(batch.values)
-            if sum(part.size for part in parts) > MOST_HELD:
-                raise TailboundError(f"Scores are held in memory, and may number {MOST_HELD:,}. Use a random sample.")
-        values = np.concatenate(parts, axis=1)
+        scan, sample = Scan(table, columns, keys=keys, seed=self.seed, complete_rows=True), IdentifierSample(keys)
+        try:
+            values = _held(scan, sample)
+        except AssumptionViolated as error:
+            if not self.columns:
+                error.remedies += (Remedy("If that column is not a model, to name those that are", column=...),)
+            raise
         for name in sorted(doubtful):
             _refuse_numbered_items(name, values[names.index(name)])
         sample.refuse_repeats("the models' scores", lambda lines: lines.mean(axis=0), _unit_remedies)
@@ -143,6 +143,16 @@ class ScoreReader:
         if self.columns and not self.by:
             remedies.append(Remedy("If each model has a column, to name them all", column=...))
         return TailboundError(f"A comparison needs two or more models, but {table.name} has {found}.", *remedies)
+
+
+def _held(scan: Scan, sample: IdentifierSample) -> Floats:
+    parts, size = [], 0
+    for batch in scan.batches():
+        sample.add(batch)
+        parts.append(batch.values)
+        if (size := size + batch.values.size) > MOST_HELD:
+            raise TailboundError(f"Scores are held in memory, and may number {MOST_HELD:,}. Use a random sample.")
+    return np.concatenate(parts, axis=1)
 
 
 def _likely_key(table: Table, by: Sequence[str]) -> Any:

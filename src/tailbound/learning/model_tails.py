@@ -1,12 +1,12 @@
 """An assumption for each model: stated for all, stated for each, or fitted for each."""
 
+import math
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from ..assumptions import Tail, require_tail
+from ..assumptions import Bounded, Tail, require_tail
 from ..assumptions.base import shown_tails
 from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ..core.result import Result
@@ -64,23 +64,21 @@ def one_for_each(tail: Any, models: Sequence[Hashable]) -> list[Any]:
 def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
     """Fits what is to be fitted, and holds every model's values against its assumption."""
     given = one_for_each(tail, scores.models)
-    summaries = [Summary.of_checked(line) for line in scores.complete]
-    found, history_of = ModelTails(summaries, {}, {}, []), cache(_history_of)
+    found = ModelTails([Summary.of_checked(line) for line in scores.complete], {}, {}, [])
+    histories = {id(each.history): each.history for each in given if isinstance(each, Fitter)}
+    earlier = {key: _History(history) for key, history in histories.items() if history is not None}
     for place, (model, each) in enumerate(zip(scores.models, given, strict=True)):
-        name = about_model(model)
+        name, summary = about_model(model), found.summaries[place]
         stated = each if isinstance(each, Fitter) else require_tail(each)
         found.supports.append(stated.support)
         check_support(scores.values[place], stated, name)  # type: ignore[arg-type]
         if isinstance(stated, Fitter):
-            rows = _rows_to_fit(history_of(stated), model, summaries[place])
-            try:
-                stated = stated.tail_for(rows)
-            except AssumptionViolated:
-                raise
-            except TailboundError as error:
-                found.unfitted[model] = error.problem
+            rows = summary if stated.history is None else earlier[id(stated.history)].of(model)
+            if isinstance(fit := _tail_or_reason(stated, rows), str):
+                found.unfitted[model] = fit
                 continue
-        checked_summary(summaries[place], stated, name, false_alarm=FALSE_ALARM / len(given))
+            stated = fit
+        checked_summary(summary, stated, name, false_alarm=FALSE_ALARM / len(given))
         found.tails[place] = stated
     if not found.tails:
         model, reason = next(iter(found.unfitted.items()))
@@ -88,17 +86,27 @@ def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
     return found
 
 
-def _history_of(fitter: Fitter) -> dict[Hashable, Summary]:
-    if fitter.history is None:
-        return {}
-    history = as_scores(fitter.history, "history", sys.maxsize, None, "raise")
-    return dict(zip(history.models, map(Summary.of_checked, history.complete), strict=True))
+def _tail_or_reason(fitter: Fitter, rows: Summary) -> Tail | str:
+    try:
+        return fitter.tail_for(rows)
+    except AssumptionViolated:
+        raise
+    except TailboundError as error:
+        low, high = fitter.support
+        # Two known ends are an assumption by themselves.
+        return Bounded(low, high) if math.isfinite(high - low) else error.problem
 
 
-def _rows_to_fit(history: dict[Hashable, Summary], model: Hashable, own: Summary) -> Summary:
-    if not history:
-        return own
-    return history[model] if model in history else Summary.merge(history.values())
+class _History:
+    """A model is fitted on its namesake in the history, or else on all of it."""
+
+    def __init__(self, table: Any) -> None:
+        scores = as_scores(table, "history", sys.maxsize, None, "raise")
+        self._summaries = dict(zip(scores.models, map(Summary.of_checked, scores.complete), strict=True))
+        self._pooled = Summary.merge(self._summaries.values())
+
+    def of(self, model: Hashable) -> Summary:
+        return self._summaries.get(model, self._pooled)
 
 
 def listed(models: Sequence[Hashable]) -> str:

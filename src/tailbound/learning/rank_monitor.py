@@ -163,7 +163,7 @@ class RankMonitor(Guarded):
 
     def _still_scored(self, lines: Mapping[int, Floats]) -> list[int]:
         """The models that have had every row so far, and go on with these."""
-        beaten = self._wins.any(axis=0)
+        beaten = self._wins.sum(axis=0) > 0
         current = [place for place, monitor in enumerate(self._monitors) if monitor.n == self._bets.n]
         if lacking := [self._models[place] for place in current if not beaten[place] and place not in lines]:
             raise TailboundError(f"rows has no score for {listed(lacking)}. Every contender needs one for each item.")

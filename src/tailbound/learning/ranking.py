@@ -21,6 +21,7 @@ from .model_tails import AboutModels, items_like_these, listed
 Wins = NDArray[np.bool_]
 #: The share of delta for the models' own intervals. The tests of pairs get the rest.
 INTERVALS_SHARE = 0.1
+_MOST_NAMED = 3
 
 
 def with_implied(wins: Wins) -> Wins:
@@ -126,8 +127,9 @@ class Ranking(AboutModels):
         else:
             scope, source = f"these {counted(self.population, self.row)}", f"{self.n:,} of them"
         source += f"; {self.omitted:,} with missing values dropped" if self.omitted else ""
-        leader = listed(self.contenders) if len(self.contenders) == 1 else f"one of {listed(self.contenders)}"
-        finding = f"{leader} has" if len(self.contenders) < count else "any model may have"
+        leaders = len(self.contenders)
+        named = listed(self.contenders) if leaders <= _MOST_NAMED else f"{leaders:,} contenders"
+        finding = "any model may have" if leaders == count else f"{'one of ' if leaders > 1 else ''}{named} has"
         return (
             f"With {confidence(self.delta)} confidence, {finding} {ideal} on {scope} (from {source}), and every rank "
             f"and interval holds at once{', however often you look' if self.sequential else ''}. "
@@ -141,7 +143,7 @@ class Ranking(AboutModels):
         if self.sequential:
             return (
                 f"the {self.row}s played no part in building the models (the result is about {self.row}s like these), "
-                "that each model's score, given all the scores on earlier rows, has the same mean and meets its assumption"
+                "that given all earlier rows, each model's next score has the same mean and meets its assumption"
             )
         return items_like_these(self.row)
 

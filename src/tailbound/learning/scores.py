@@ -111,7 +111,7 @@ def named_lines(data: Any, name: str, most: int) -> tuple[list[Hashable], Floats
         values = np.array(lines)
     else:
         values = as_floats(data, name).T
-    if values.ndim != 2 or 0 in values.shape:
+    if values.ndim != 2 or not len(values):
         raise TailboundError(
             f"{name} must have a row for each item and a column for each model, but its shape is {values.T.shape}."
         )
