@@ -79,7 +79,7 @@ def test_a_good_covariate_beats_welch_and_a_useless_one_costs_little():
     a, b = arm(rng, 50_000), arm(rng, 50_000)
     result = compare_adjusted(a, b, EXPONENTIAL, EXPONENTIAL)
     assert result.guaranteed
-    assert result.width < welch_width(a[0], b[0])
+    assert result.width < 0.82 * welch_width(a[0], b[0])
     useless = compare_adjusted((a[0], b[1]), (b[0], rng.permutation(a[1])), EXPONENTIAL, EXPONENTIAL)
     assert useless.width < 1.04 * tb.compare(a[0], b[0], EXPONENTIAL).width
 

@@ -66,7 +66,7 @@ class ExperimentPlan(Result):
     --------
     >>> import tailbound as tb
     >>> plan = tb.plan_experiment([0] * 9 + [1], tb.Bounded(0, 1), effect=0.02)
-    >>> 3500 < plan.n < 5500, plan.guaranteed
+    >>> 3800 < plan.n < 4300, plan.guaranteed
     (True, False)
     """
 
