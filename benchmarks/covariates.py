@@ -8,7 +8,7 @@ import tea_tasting
 
 import tailbound as tb
 from tailbound.inference.comparison.covariate import compare_adjusted
-from tailbound.inference.comparison.slope import Arm, least_squares_slope
+from tailbound.inference.comparison.slope import CovariateRows, least_squares_slope
 
 from .tools import duration, seconds, t_width, table
 
@@ -16,8 +16,8 @@ EXPONENTIAL = tb.SubWeibull(gamma=1, sigma=1)
 METRICS = ("sessions", "orders", "revenue")
 
 
-def exponential_arm(rng: np.random.Generator, n: int) -> Arm:
-    return Arm(*(rng.gamma(0.7, size=n) + rng.gamma(0.3, size=(2, n))))
+def exponential_arm(rng: np.random.Generator, n: int) -> CovariateRows:
+    return CovariateRows(*(rng.gamma(0.7, size=n) + rng.gamma(0.3, size=(2, n))))
 
 
 def stated_row(n: int) -> list[str]:
@@ -30,12 +30,12 @@ def stated_row(n: int) -> list[str]:
     return [f"{n:,}", *(f"{ratio:.2f}" for ratio in np.median(ratios, axis=0))]
 
 
-def shop_arms(users, metric: str) -> list[Arm]:
+def shop_arms(users, metric: str) -> list[CovariateRows]:
     variant, y, x = (users[name].to_numpy().astype(float) for name in ("variant", metric, f"{metric}_covariate"))
-    return [Arm(y, x).rows(variant == each) for each in (0, 1)]
+    return [CovariateRows(y, x).rows(variant == each) for each in (0, 1)]
 
 
-def fitted(arms: list[Arm], scale: str):
+def fitted(arms: list[CovariateRows], scale: str):
     tails = tuple(tb.fit_tail(arm.y, low=0) for arm in arms)
     return compare_adjusted(*arms, tails, None, fit=tb.fit_tail, scale=scale)
 
@@ -61,6 +61,8 @@ def shop_rows() -> list[list[str]]:
 def report(data: Path | None) -> str:
     million = shop_arms(tea_tasting.make_users_data(rng=0, n_users=1_000_000, covariates=True), "revenue")
     absolute, relative = (seconds(lambda scale=scale: fitted(million, scale)) for scale in ("absolute", "relative"))
+    stated_header = ["Units in each arm", "Width ÷ CUPED", "Width ÷ Welch with no covariate"]
+    shop_header = ["Metric", "scale", "Difference ÷ theirs", "Relative change ÷ theirs", "Gap between the estimates"]
     return f"""# Covariates
 
 ## A stated assumption
@@ -68,14 +70,14 @@ def report(data: Path | None) -> str:
 The metric and its covariate are unit exponentials that correlate at 0.7, each under `SubWeibull(gamma=1, sigma=1)`. The
 slope comes from a pilot. Medians of 40 runs:
 
-{table(["Units in each arm", "Width ÷ CUPED", "Width ÷ Welch with no covariate"], map(stated_row, (1000, 10_000, 50_000)))}
+{table(stated_header, map(stated_row, (1000, 10_000, 50_000)))}
 
 ## Fitted assumptions
 
-`tea_tasting.make_users_data(covariates=True)` with 100,000 users, beside tea-tasting's CUPED. Medians of 10 data sets,
-with the greatest in brackets:
+`tea_tasting.make_users_data(covariates=True)` with 100,000 users, beside tea-tasting's CUPED. Widths over theirs, and
+the gap as a share of their half-width, as medians of 10 data sets with the greatest in brackets:
 
-{table(["Metric", "scale", "Width of the difference ÷ theirs", "Width of the relative change ÷ theirs", "Gap between the estimates ÷ their half-width"], shop_rows())}
+{table(shop_header, shop_rows())}
 
 On a million users, revenue takes {duration(absolute)} with all of its fits and checks, and {duration(relative)} with
 `scale="relative"`.

@@ -122,10 +122,10 @@ def test_delta_is_divided(monkeypatch, scale, shares):
 
 def test_the_limits_never_see_the_rows_that_gave_the_slope(monkeypatch):
     rng, seen = np.random.default_rng(6), SimpleNamespace()
-    a, b = slope.Arm(*arm(rng, 400)), slope.Arm(*arm(rng, 900))
+    a, b = slope.CovariateRows(*arm(rng, 400)), slope.CovariateRows(*arm(rng, 900))
     found, (rest_a, rest_b) = slope.slope_from_pilot([a, b], np.random.default_rng(0))
     assert (len(rest_a.y), len(rest_b.y)) == (360, 840)
-    changed = slope.Arm(np.where(np.isin(a.y, rest_a.y), 0, a.y), a.x)
+    changed = slope.CovariateRows(np.where(np.isin(a.y, rest_a.y), 0, a.y), a.x)
     assert slope.slope_from_pilot([changed, b], np.random.default_rng(0))[0] == found
 
     monkeypatch.setattr(
@@ -165,7 +165,7 @@ def test_a_covariate_that_the_treatment_moved_is_refused(stated):
 
 def test_a_drifting_covariate_is_refused_unless_the_check_is_skipped():
     rng = np.random.default_rng(8)
-    a, b = ((rng.random(3000), np.linspace(0, 1, 3000)) for _ in "ab")
+    a, b = ((rng.random(3000), np.sin(np.arange(3000) / 200) ** 2) for _ in "ab")
     with pytest.raises(tb.AssumptionViolated, match="less its covariate"):
         compare_adjusted(a, b, UNIT, UNIT, slope=1)
     assert compare_adjusted(a, b, UNIT, UNIT, slope=1, independent=True).verdict == "undecided"

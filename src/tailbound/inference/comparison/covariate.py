@@ -1,64 +1,27 @@
 """A comparison of means that is narrowed by a covariate. Proof: docs/proofs/covariate.md."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...assumptions import Tail
 from ...core import checks
 from ...core.arrays import NanPolicy
 from ...core.checks import Side
-from ...core.errors import FALSE_ALARM, AssumptionViolated, Remedy, TailboundError
-from ..diagnostics.contradiction import check_support, checked_summary
-from ..diagnostics.covering_tail import covering_tail
-from ..diagnostics.dependence import check_order
+from ...core.errors import Remedy, TailboundError
 from ..fixed.mean import mean_interval
-from ..summaries.summary import Summary, summarize_column
+from ..summaries.summary import summarize_column
 from .adjusted_change import Change, Span, narrowed_on_grid
+from .adjusted_groups import Fit, Group, check_groups
 from .independent import compare
-from .slope import Arm, least_squares_slope, slope_from_pilot
+from .slope import CovariateRows, least_squares_slope, slope_from_pilot
 from .two_sample import SCALES, Comparison, RelativeChange, Scale, Tails, pair_of_tails, relative_estimate, verdict_of
-
-Fit = Callable[[Summary], Tail]
 
 #: The shares of delta for the baseline's own mean, and for the outer interval that says which ratios to test.
 BASELINE_SHARE, OUTER_SHARE = 0.04, 0.01
-# The covariate's means are compared only if they are this many standard errors apart, which only saves time.
-_SUSPICIOUS = 4
 _PREMISE = (
     "all rows are independent, those of each group share one mean, their numbers were not chosen by looking at them, "
     "and the covariate has the same mean in every row of both groups"
 )
-
-
-class _Adjusted(NamedTuple):
-    """Values of factor·Y − slope·X, and the assumption on them."""
-
-    summary: Summary
-    tail: Tail
-
-
-class _Group(NamedTuple):
-    """The rows of an arm that the slope did not come from, and what is assumed of their two columns."""
-
-    name: str
-    rows: Arm
-    tail: Tail
-    covariate_tail: Tail | None
-
-    def adjusted(self, slope: float, fit: Fit | None, factor: float = 1.0) -> _Adjusted:
-        summary = summarize_column(self.rows.adjusted(slope, factor), f"{self.name} less its covariate")
-        if slope == 0:
-            return _Adjusted(summary, self.tail.scaled(factor))
-        implied = None if self.covariate_tail is None else self.tail.scaled(factor).minus(self.covariate_tail, slope)
-        if fit is None:
-            assert implied is not None
-            return _Adjusted(summary, implied)
-        try:
-            fitted = fit(summary).as_estimate()
-        except TailboundError as error:
-            raise error.about(f"{self.name} less its covariate") from None
-        return _Adjusted(summary, fitted if implied is None else fitted.within(*implied.support))
 
 
 def compare_adjusted(
@@ -133,13 +96,13 @@ def compare_adjusted(
     covariate_tails = (None, None) if covariate_tail is None else pair_of_tails(covariate_tail)
     (arm_a, omitted_a), (arm_b, omitted_b) = _read(a, "a", nan_policy), _read(b, "b", nan_policy)
     arms = arm_a, arm_b
-    whole = [_Group(*parts) for parts in zip("ab", arms, tails, covariate_tails, strict=True)]
+    whole = [Group(*parts) for parts in zip("ab", arms, tails, covariate_tails, strict=True)]
 
     if slope is None:
         used_slope, rests = slope_from_pilot(arms, checks.generator(rng))
     else:
         used_slope, rests = checks.finite("slope", slope), list(arms)
-    _check(whole, used_slope, tails_are_used=fit is None, independent=independent)
+    check_groups(whole, used_slope, tails_are_used=fit is None, independent=independent)
     group_a, group_b = (group._replace(rows=rest) for group, rest in zip(whole, rests, strict=True))
     plain_a, plain_b = group_a.adjusted(used_slope, fit), group_b.adjusted(used_slope, fit)
 
@@ -188,44 +151,13 @@ def compare_adjusted(
     )
 
 
-def _read(columns: Any, name: str, nan_policy: NanPolicy) -> tuple[Arm, int]:
+def _read(columns: Any, name: str, nan_policy: NanPolicy) -> tuple[CovariateRows, int]:
     if not isinstance(columns, tuple | list) or len(columns) != 2:
         checks.refuse(name, columns, "a pair of columns: the metric and its covariate")
-    return Arm.of(*columns, (name, f"the covariate of {name}"), nan_policy)
+    return CovariateRows.of(columns[0], columns[1], (name, f"the covariate of {name}"), nan_policy)
 
 
-def _check(groups: list[_Group], slope: float, *, tails_are_used: bool, independent: bool) -> None:
-    for name, rows, tail, covariate_tail in groups:
-        for values, stated, label in ((rows.y, tail, name), (rows.x, covariate_tail, f"the covariate of {name}")):
-            if stated is not None:
-                check_support(values, stated, label)
-            if stated is not None and tails_are_used:
-                checked_summary(values, stated, label)
-        if not independent:
-            check_order(rows.adjusted(slope), f"{name} less its covariate")
-    if not independent:
-        check_order(groups[0].rows.y, "a")
-    _check_balance(*groups)
-
-
-def _check_balance(a: _Group, b: _Group) -> None:
-    """Refuses a covariate whose mean is shown to differ between the groups."""
-    x_a, x_b = a.rows.x, b.rows.x
-    if abs(x_b.mean() - x_a.mean()) <= _SUSPICIOUS * math.sqrt(x_a.var() / len(x_a) + x_b.var() / len(x_b)):
-        return
-    summaries = Summary.of_checked(x_a), Summary.of_checked(x_b)
-    suggested = covering_tail((summaries[0] + summaries[1]).bins)
-    tails = a.covariate_tail or suggested, b.covariate_tail or suggested
-    if None in tails or compare(*summaries, pair_of_tails(tails), FALSE_ALARM).verdict == "undecided":
-        return
-    raise AssumptionViolated(
-        f"The covariate's mean differs between the groups by {x_b.mean() - x_a.mean():.3g}, which is more than chance, "
-        "so adjusting for it would bias the comparison. Use one that was measured before the groups were assigned, "
-        "and check that the assignment was random."
-    )
-
-
-def _adjusted_means(arms: tuple[Arm, Arm], slope: float) -> list[float]:
+def _adjusted_means(arms: tuple[CovariateRows, CovariateRows], slope: float) -> list[float]:
     overall = sum(arm.x.sum() for arm in arms) / sum(len(arm.x) for arm in arms)
     return [float(arm.y.mean() - slope * (arm.x.mean() - overall)) for arm in arms]
 

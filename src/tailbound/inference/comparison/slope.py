@@ -14,14 +14,14 @@ from ...core.errors import TailboundError
 _PILOT_ROOTS, _PILOT_SHARE = 2, 0.2
 
 
-class Arm(NamedTuple):
+class CovariateRows(NamedTuple):
     """The metric and the covariate of each row."""
 
     y: Floats
     x: Floats
 
     @classmethod
-    def of(cls, y: Any, x: Any, names: tuple[str, str], nan_policy: NanPolicy) -> tuple["Arm", int]:
+    def of(cls, y: Any, x: Any, names: tuple[str, str], nan_policy: NanPolicy) -> tuple["CovariateRows", int]:
         """The rows that have both values, and the number of those that were dropped."""
         y, x = as_column(y, names[0]), as_column(x, names[1])
         if len(y) != len(x):
@@ -35,8 +35,8 @@ class Arm(NamedTuple):
             raise TailboundError(f"{names[0]} has no rows{' with both values' if masks else ''}.")
         return arm, len(y) - len(arm.y)
 
-    def rows(self, chosen: Any) -> "Arm":
-        return Arm(self.y[chosen], self.x[chosen])
+    def rows(self, chosen: Any) -> "CovariateRows":
+        return CovariateRows(self.y[chosen], self.x[chosen])
 
     def adjusted(self, slope: float, factor: float = 1.0) -> Floats:
         """factor·Y − slope·X."""
@@ -68,10 +68,10 @@ def covariate_slope(y: Any, x: Any, *, nan_policy: NanPolicy = "raise") -> float
     >>> round(covariate_slope([1, 3, 5, 7], [0, 1, 2, 3]), 9)
     2.0
     """
-    return _shrunk_slope([Arm.of(y, x, ("y", "x"), nan_policy)[0]])
+    return _shrunk_slope([CovariateRows.of(y, x, ("y", "x"), nan_policy)[0]])
 
 
-def slope_from_pilot(arms: Sequence[Arm], rng: np.random.Generator) -> tuple[float, list[Arm]]:
+def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) -> tuple[float, list[CovariateRows]]:
     """A slope from rows that are picked without seeing their values, and each arm without those rows."""
     pilots, rests = [], []
     for arm in arms:
@@ -84,16 +84,16 @@ def slope_from_pilot(arms: Sequence[Arm], rng: np.random.Generator) -> tuple[flo
     return _shrunk_slope(pilots), rests
 
 
-def least_squares_slope(arms: Sequence[Arm]) -> float:
+def least_squares_slope(arms: Sequence[CovariateRows]) -> float:
     """One slope for all the arms, each about its own means."""
-    centred = [Arm(arm.y - arm.y.mean(), arm.x - arm.x.mean()) for arm in arms if len(arm.y)]
+    centred = [CovariateRows(arm.y - arm.y.mean(), arm.x - arm.x.mean()) for arm in arms if len(arm.y)]
     # Equal values have no spread, whatever the rounding of their mean leaves.
     if not any(np.ptp(arm.x) > 1 / LARGEST for arm in centred):
         return 0.0
     return sum(float(arm.x @ arm.y) for arm in centred) / sum(float(arm.x @ arm.x) for arm in centred)
 
 
-def _shrunk_slope(arms: Sequence[Arm]) -> float:
+def _shrunk_slope(arms: Sequence[CovariateRows]) -> float:
     """A slope that is no larger than its standard error counts as 0, so that a useless covariate costs little."""
     if (slope := least_squares_slope(arms)) == 0:
         return 0.0
