@@ -20,4 +20,4 @@ def draw_ranking(result: Ranking, ax: Axes) -> str:
     beside.spines["right"].set_visible(False)
     scope = f"{result.row}s like these" if result.population is None else f"these {counted(result.population, 'item')}"
     cut = f" (the first {MOST_ROWS} of {len(result.ranks):,})" if len(result.ranks) > MOST_ROWS else ""
-    return f"Ranks and means on {scope}, all at once with {confidence(result.delta)} confidence{cut}"
+    return f"Ranks on {scope}, all at once with {confidence(result.delta)} confidence{cut}"
