@@ -32,7 +32,7 @@ def assert_is_that_of(record, values):
 
 
 @contextmanager
-def watching(state, values, *flags):
+def watching(state, values, *flags, held=0):
     """A real process on a pipe that stays open, once it has saved all the values."""
     line = [sys.executable, "-m", "tailbound", *WATCH.split(), "--json", "--state", state, *flags]
     with subprocess.Popen(
@@ -42,7 +42,7 @@ def watching(state, values, *flags):
             process.stdin.write("x\n" + lines(values))
             process.stdin.flush()
             deadline = time.monotonic() + 60
-            while not (Path(state).exists() and tb.load(state).n == len(values)):
+            while not (Path(state).exists() and tb.load(state).n == held + len(values)):
                 assert process.poll() is None
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
@@ -155,8 +155,11 @@ def test_a_state_is_not_resumed_with_the_wrong_rows(shell, flags, text, message)
     assert Path("state.json").read_bytes() == saved
 
 
-def test_the_rows_before_a_bad_one_are_saved(shell):
-    assert "row 501" in shell.error(f"{WATCH} --state state.json", lines([*X[:500], "timeout", *X[500:600]]))
+@pytest.mark.parametrize("source", ["", "data.csv"])
+@pytest.mark.parametrize("bad", ["timeout", 7])
+def test_the_rows_before_a_bad_one_are_saved(shell, source, bad):
+    Path("data.csv").write_text(text := lines([*X[:500], bad, *X[500:600]]))
+    assert "row 501" in shell.error(f"{WATCH} {source} --state state.json", text)
     assert tb.load("state.json").interval == monitored(X[:500])
 
 
@@ -248,3 +251,11 @@ def test_a_fitted_state_of_the_first_release_keeps_its_assumption(shell):
     shell(f"{line} --require-below 2", 3, "")
     record = shell.json(f"{line} --require-below 2", stdin=lines(2 * X))
     assert (record["n"], record["tail"]["sigma"], record["guaranteed"]) == (511, 0.459, False)
+
+
+def test_a_repeat_is_noticed_in_a_slow_pipe(shell):
+    shell(f"{WATCH} --state state.json", stdin=lines(X[:100]))
+    with watching("state.json", X[:20], held=100) as process:
+        _, message = process.communicate(lines(X[20:]))
+    assert "already holds" in message
+    assert tb.load("state.json").n == 100

@@ -119,3 +119,8 @@ def test_a_drifting_run_does_not_stop_on_the_head_of_a_sorted_file(shell):
 def test_an_assumption_from_history(shell, flags):
     write(shell)
     assert shell.json(f"watch data.csv {flags} --low 0 --tail-from data.csv")["guaranteed"] is False
+
+
+def test_an_early_stop_under_drift_says_which_rows_it_is_about(shell):
+    write(shell)
+    assert "later ones may differ" in shell(f"watch data.csv --column cycle --drift {RANGE} --require-below 0.9").stdout

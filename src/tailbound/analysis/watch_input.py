@@ -1,7 +1,9 @@
 """The rows of a watched table, read by another thread, so that a quiet pipe holds up neither a save nor Ctrl-C."""
 
+import math
 import queue
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +18,7 @@ from .watch_order import Arrival
 from .watch_subjects import Subject
 
 _SECONDS_OF_QUIET = 0.05
+_SECONDS_FOR_A_PIECE = 0.25
 
 
 class Input:
@@ -59,9 +62,10 @@ class Input:
         return self._queue.qsize()
 
     def close(self) -> None:
-        """Ends the reading, but does not wait for a pipe, which may never answer."""
+        """Lets the reader finish its piece, so that the process does not end under it. A pipe may never answer."""
         self._is_closed = True
-        while self._thread.is_alive() and not self.table.is_pipe:
+        deadline = time.monotonic() + (_SECONDS_FOR_A_PIECE if self.table.is_pipe else math.inf)
+        while self._thread.is_alive() and time.monotonic() < deadline:
             if self.waiting:
                 self._queue.get()
             self._thread.join(0.001)

@@ -50,25 +50,33 @@ class Provenance:
             raise TailboundError(f"The state holds values of {self.column!r}, not {column!r}. Name another file.")
         self.column = column
 
-    def refuse_repeat(self, first_rows: Floats) -> None:
-        if any(count <= len(first_rows) and _checksum(first_rows[:count]) == crc for count, crc in self.openings):
-            raise TailboundError(
-                "The input starts with rows that the state already holds, and counting them twice would make the "
-                "interval too narrow.",
-                Remedy("To skip them", replay=True),
-                Remedy("If they only look the same", new_rows=True),
-            )
+    def add(self, rows: Floats) -> None:
+        self.rows, self.crc = self.rows + len(rows), _checksum(rows, self.crc)
 
-    def note_opening(self, first_rows: Floats) -> None:
-        opening = first_rows[:_OPENING_ROWS]
+
+class Opening:
+    """The first rows of this run, however slowly they come, by which a repeat of an earlier run's input is known."""
+
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance, self._earlier = provenance, provenance.openings
+        self._rows: Floats | None = None
+
+    def add(self, rows: Floats) -> None:
+        if self._rows is not None and len(self._rows) == _OPENING_ROWS:
+            return
+        self._rows = opening = (rows if self._rows is None else np.concatenate([self._rows, rows]))[:_OPENING_ROWS]
         distinct = len(np.unique(opening, axis=0))
         # A few plain values could well come again by chance.
         if distinct >= 8 or (distinct > 1 and len(opening) >= 64):
-            latest = self.openings[1:][-_OPENINGS_KEPT:]
-            self.openings = [*self.openings[:1], *latest, [len(opening), _checksum(opening)]]
+            first, latest = self._earlier[:1], self._earlier[1:][-_OPENINGS_KEPT:]
+            self._provenance.openings = [*first, *latest, [len(opening), _checksum(opening)]]
 
-    def add(self, rows: Floats) -> None:
-        self.rows, self.crc = self.rows + len(rows), _checksum(rows, self.crc)
+    @property
+    def is_a_repeat(self) -> bool:
+        rows = self._rows
+        return rows is not None and any(
+            count <= len(rows) and _checksum(rows[:count]) == crc for count, crc in self._earlier
+        )
 
 
 class Replay:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.errors import AssumptionViolated, TailboundError
+from ..core.errors import AssumptionViolated, Remedy, TailboundError
+from ..core.text import counted
 from ..inference.diagnostics.dependence import RowsDependent
 from ..inference.interval import Interval
 from ..inference.sequential.stream import every_two_percent
 from .watch_input import Input
 from .watch_order import Arrival, Order, OrderGuard
-from .watch_provenance import Replay
+from .watch_provenance import Opening, Replay
 from .watch_state import Keeper, Progress
 from .watch_stopping import StoppingRule
 from .watch_subjects import Subject
@@ -65,7 +66,7 @@ class Run:
         self._replay = Replay(self._monitor.n if replay else 0, self._provenance)
         self._kept: list[Floats] | None = [] if keep_values else None
         self._arrivals = source.arrivals()
-        self._has_begun = False
+        self._opening = None if self._replay.left else Opening(self._provenance)
         self._next_look, self._last_value = 0, 0.0
         self._met_since: float | None = None
         self._rest_at_the_stop: Arrival | None = None
@@ -80,6 +81,8 @@ class Run:
                 self._keeper.save()
             raise
         remarks = [reason, *self._source.remarks()]
+        if self._rest_at_the_stop is not None and self._subject.order is not Order.INDEPENDENT:
+            remarks.append(f"The period is that of the first {counted(self._monitor.n, 'row')}; later ones may differ.")
         # A stop may come before the check of order has much power.
         guard = self._guard_with(self._rest_at_the_stop)
         self._check_order(guard, is_last=True)
@@ -110,8 +113,7 @@ class Run:
         return _INPUT_ENDED
 
     def _take(self, arrival: Arrival) -> str | None:
-        if not self._has_begun:
-            self._begin(arrival.rows)
+        self._check_provenance(arrival.rows)
         if self._kept is not None:
             self._kept.append(arrival.rows[:, 0])
             if self._monitor.n + len(arrival.rows) > MOST_ROWS:
@@ -131,13 +133,19 @@ class Run:
             reason = self._look(arrival.part(start)) if self._monitor.n == look else None
         return reason
 
-    def _begin(self, first_rows: Floats) -> None:
-        self._has_begun = True
+    def _check_provenance(self, rows: Floats) -> None:
         self._provenance.check_column(str(self._source.name))
-        if self._may_repeat:
-            self._provenance.refuse_repeat(first_rows)
-        if not self._replay.left:
-            self._provenance.note_opening(first_rows)
+        if self._opening is None:
+            return
+        self._opening.add(rows)
+        if self._may_repeat and self._opening.is_a_repeat:
+            self._keeper.take_back()
+            raise TailboundError(
+                "The input starts with rows that the state already holds, and counting them twice would make the "
+                "interval too narrow.",
+                Remedy("To skip them", replay=True),
+                Remedy("If they only look the same", new_rows=True),
+            )
 
     def _update(self, part: Arrival) -> None:
         """A refused update changes nothing, so halving it takes in every row before the first that is refused."""

@@ -113,6 +113,10 @@ class WatchedQuantile(Subject):
     def settings(self, monitor: Any) -> dict[str, Any]:
         return {"q": monitor.q, **super().settings(monitor)}
 
+    def _remedies_for_drift(self) -> list[Remedy]:
+        purpose = "In place of the quantile, for the share of rows beyond a limit over the period observed"
+        return [Remedy(purpose, column=f"{self.column or 'COLUMN'} > LIMIT", low=0, high=1, drift=True)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Assuming(Subject):

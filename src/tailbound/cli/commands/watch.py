@@ -1,7 +1,9 @@
 """`watch`: a live interval from a stream, which may stop as soon as it has its answer."""
 
+import math
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from ...analysis.watch_subjects import Subject
 
 STATE, STOPPING = "Surviving a crash", "Stopping"
+_SECONDS_TO_OBEY = 2.0
 
 
 @dataclass(frozen=True)
@@ -182,11 +185,21 @@ def _status_line(display: Callable[[str], None]) -> Callable[[int, dict[str, Any
 
 @contextmanager
 def _noting_signals() -> Iterator[list[int]]:
-    """Yields the list of requests to end. They are only noted, so that none can leave an update half done."""
+    """Yields the list of requests to end. They are only noted, unless repeated, so that no update is left half done."""
     received: list[int] = []
+    first_at = math.inf
+
+    def note_signal(number: int, frame: object) -> None:
+        nonlocal first_at
+        # Fitting on a long history does not look at the list. Some programs send each signal twice at once.
+        if time.monotonic() - first_at > _SECONDS_TO_OBEY:
+            raise KeyboardInterrupt
+        first_at = min(first_at, time.monotonic())
+        received.append(number)
+
     # A shell's background job ignores Ctrl-C, and should go on doing so.
     heard = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not signal.SIG_IGN]
-    usual = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in heard}
+    usual = {number: signal.signal(number, note_signal) for number in heard}
     try:
         yield received
     finally:
