@@ -193,3 +193,11 @@ def test_with_no_horizon_the_chances_of_a_changed_call_sum_to_less_than_their_sh
 
 def test_an_infinite_guarantee_says_that_it_says_nothing():
     assert "says nothing" in repr(tb.lift(lambda bound, delta: math.inf, HEAVY, 10))
+
+
+def test_with_no_horizon_a_guarantee_that_fails_gets_a_clear_answer():
+    tail = tb.SubGaussian(1)
+    with pytest.raises(tb.TailboundError, match="array of the calls' bounds"):
+        tb.lift(lambda bound, delta: math.sqrt(bound), tail)
+    assert tb.lift(lambda bounds, delta: math.exp(bounds.sum()), tail).value_at(3000) == math.inf
+    assert "says nothing" in repr(tb.lift(lambda bounds, delta: bounds.sum(), tb.SubWeibull(gamma=0.005, sigma=1)))

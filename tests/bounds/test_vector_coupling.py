@@ -92,3 +92,16 @@ def test_sgd_differs_in_some_runs_but_no_more_than_delta():
 def test_a_bad_radial_distribution_is_refused(radius, options, message):
     with pytest.raises(tb.TailboundError, match=message):
         tb.couple(lambda ask: ask(), lambda query: Radial([0, 0], radius, **options), 1)
+
+
+@pytest.mark.parametrize("p", [0.999, 0.5, 1e-6])
+@pytest.mark.parametrize("dimension", [2, 3000])
+def test_the_reach_of_a_normal_with_unlike_variances_in_any_dimension(dimension, p):
+    variances = np.append(1, np.full(dimension - 1, 1 - 1e-9))
+    assert NormalNorm(variances).reach(p) == pytest.approx(stats.chi(dimension).isf(p), rel=1e-8)
+
+
+def test_a_discrete_radius_with_a_lopsided_direction():
+    law = RadialLaw(Radial([0, 0], stats.bernoulli(0.01), direction=mostly_east, direction_mean=[0.8, 0.2]))
+    # A fifth of the top 5% has the radius 1.
+    assert law.top(0.05).noise == pytest.approx((0.2 - 0.01) * np.array([0.8, 0.2]))

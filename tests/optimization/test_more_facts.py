@@ -129,3 +129,32 @@ def test_extreme_arguments_get_a_clear_error_or_an_answer():
     for tail in (TAIL, TAIL.scaled(1e100), tb.SubWeibull(gamma=0.02, sigma=1), tb.SubWeibull(gamma=0.001, sigma=1)):
         for options in ({}, {"lipschitz": 2, "strong_convexity": 1}):
             assert tb.sgd(lambda x: x - AIM, BALL, 300, tail, delta=1e-300, **options).gap > 0.01
+
+
+def test_no_noise_gives_zero_where_zero_is_true():
+    import sympy
+
+    B, delta = sympy.symbols("B delta", positive=True)
+    for method in ("best", "attia-koren"):
+        lifted = tb.lift(lambda bound, delta: bound, EXACT, 10, method=method)
+        assert lifted.value == lifted.variance_bound == tb.reduction_bound(EXACT, 10, method=method) == 0
+        assert tb.lift(lambda bounds, delta: bounds.sum(), EXACT, method=method).value_at(9) == 0
+        assert tb.lift_formula(B, bound=B, delta=delta, n=10, tail=EXACT, method=method).expression == 0
+    mixed = tb.lift(lambda bounds, delta: bounds.sum(), [EXACT, TAIL]).noise_bound
+    assert mixed[0] == 0 < mixed[1]
+    total = tb.sum_of(EXACT, 10)
+    assert total.radius() == total.variance_proxy == total.probability(1e-200) == 0
+    assert total.probability(0) == 1
+    assert tb.sum_of([EXACT, TAIL]).radius() > 1
+    assert tb.max_of(EXACT, 10).radius() == tb.moment_bound(EXACT, 10) == 0
+    assert tb.certify(AIM, lambda x: x - AIM, BALL, 1, EXACT).gap == tb.sgd(lambda x: x, BALL, 10, EXACT).gap == 0
+
+
+def test_a_gradient_whose_square_underflows_is_not_taken_for_zero():
+    assert tb.certify([0, 0, 0], lambda x: [1e-170, 0, 0], BALL, 1, EXACT).gap >= 1e-170
+
+
+def test_an_optimum_that_rounding_put_just_outside_is_certified():
+    x = np.float32([0.6, 0.8, 0])
+    assert np.linalg.norm(x.astype(float)) > 1
+    assert tb.certify(x, lambda x: x - [6, 8, 0], BALL, 1, EXACT).gap == 0

@@ -117,3 +117,13 @@ class BoundedNoise(Tail):
         if self.radius == 0:
             return "there is no noise"
         return f"no value is more than {exact(self.radius)} from the mean"
+
+
+def is_noiseless(tail: object) -> bool:
+    """Whether `tail` is `BoundedNoise(0)`, whose `noise_radius` is kept above 0 for methods that divide by it."""
+    return isinstance(tail, BoundedNoise) and tail.radius == 0
+
+
+def sure_radius(tail: Tail) -> float:
+    """`noise_radius` as a user should see it."""
+    return 0.0 if is_noiseless(tail) else tail.noise_radius

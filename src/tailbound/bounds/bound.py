@@ -52,6 +52,7 @@ class Bound(Result):
     _inequalities: Mapping[str, Inequality]
     #: The quantity is this multiple of the one that the inequalities bound.
     _unit: float = 1.0
+    _is_noiseless: bool = False
     #: Finds a deviation that may be reached but never exceeded. `radius` stays above it, so `probability` inverts it.
     _find_sure: Callable[[], float] | None = None
 
@@ -63,6 +64,8 @@ class Bound(Result):
         """The radius by each method in use. Taking their least costs nothing, because none depends on data."""
         log_delta = math.log(checks.probability("delta", delta))
         side = checks.one_of("side", side, checks.SIDES)
+        if self._is_noiseless:
+            return dict.fromkeys(self._inequalities, 0.0)
         return {
             name: inequality.radius(log_delta, side) * self._unit * (1 + 4 * SLACK) + math.ulp(0)
             for name, inequality in self._inequalities.items()
@@ -71,7 +74,7 @@ class Bound(Result):
     def log_probability(self, t: float, side: Side = "two-sided") -> float:
         """At least the log of the probability of a deviation of t or more; never above 0."""
         side = checks.one_of("side", side, checks.SIDES)
-        if (t := checks.number("t", t)) == math.inf:
+        if (t := checks.number("t", t)) == math.inf or (t > 0 and self._is_noiseless):
             return -math.inf
         t = min(t / self._unit * (1 - SLACK), 1e308)
         return min(0.0, *(each.log_probability(t, side) for each in self._inequalities.values())) if t > 0 else 0.0
@@ -94,7 +97,7 @@ class Bound(Result):
         return {name: self._sure if self._is_sure(radius) else radius for name, radius in radii.items()}
 
     def _is_sure(self, radius: float) -> bool:
-        return self._sure <= radius and (self._sure == 0 or radius <= self._sure * (1 + _ONLY_ROUNDING))
+        return self._sure <= radius <= self._sure * (1 + _ONLY_ROUNDING)
 
     def claim(self) -> str:
         """The radius as a sentence, which says so if it is no better than a bound that always holds."""

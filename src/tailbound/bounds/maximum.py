@@ -100,5 +100,6 @@ def max_of(tail: Tail, n: int, method: str = "best") -> Bound:
         n=terms.n,
         _premise="the number of values was fixed in advance, that each meets the assumption, independent or not",
         _inequalities=chosen(METHODS, method, terms),
+        _is_noiseless=terms.is_noiseless,
         _find_sure=partial(sure_total, tail, 1, None, False),
     )

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..assumptions import Tail, require_tail
+from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
@@ -42,6 +43,8 @@ def moment_bound(tail: Tail, n: int, p: float = 2) -> float:
     0.1
     """
     tail, n, p = require_tail(tail), checks.count("n", n), checks.at_least("p", p, 2)
+    if is_noiseless(tail):
+        return 0.0
     norm = min(_norm_by_variance(tail, p), _norm_by_weibull(tail, p), _norm_by_mgf(tail, p))
     if math.isinf(norm):
         raise TailboundError(f"{tail!r} gives no finite bound on moment {p:g}. Lower p, or state a lighter tail.")

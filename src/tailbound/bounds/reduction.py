@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..assumptions import Tail, require_tail
+from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
@@ -54,7 +55,10 @@ def reduction_bound(tail: Tail, n: int, delta: float = 0.05, method: str = "best
     """
     require_tail(tail)
     log_p = math.log(checks.probability("delta", delta)) - math.log(checks.count("n", n))
-    if checks.one_of("method", method, METHODS) == "best":
+    checks.one_of("method", method, METHODS)
+    if is_noiseless(tail):
+        return 0.0
+    if method == "best":
         return _average_of_top(tail, log_p)
     return published_bound(require_weibull(tail), log_p) * (1 + SLACK)
 

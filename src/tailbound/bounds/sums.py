@@ -135,12 +135,15 @@ def _bound(noun: str, terms: Terms, method: str, weights: Floats | None) -> Boun
         _premise=_PREMISE.format("their number was" if weights is None else "their number and weights were"),
         _inequalities=chosen(METHODS, method, terms),
         _unit=unit,
+        _is_noiseless=terms.is_noiseless,
         _find_sure=partial(sure_total, terms.stated, terms.n, None if weights is None else weights.copy(), averaged),
     )
 
 
 def _variance_proxy(terms: Terms, unit: float) -> float | None:
     """Lemma 6.10: proxies add along a martingale."""
+    if terms.is_noiseless:
+        return 0.0
     try:
         return total_proxy(terms) * unit * unit * (1 + SLACK) + math.ulp(0)
     except DoesNotApply:

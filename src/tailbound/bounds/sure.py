@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from fractions import Fraction
 
-from ..assumptions import BoundedNoise, Tail
+from ..assumptions import Tail
+from ..assumptions.bounded import sure_radius
 from ..core.arrays import Floats
 
 
@@ -30,10 +31,8 @@ def sure_sum(sizes: Floats) -> float:
 
 
 def _radius(tail: Tail) -> Fraction:
-    if isinstance(tail, BoundedNoise):
-        return _written(tail.radius)
     low, high = tail.support
-    return _written(high) - _written(low) if tail.noise_radius == high - low else _written(tail.noise_radius)
+    return _written(high) - _written(low) if tail.noise_radius == high - low else _written(sure_radius(tail))
 
 
 def _written(value: float) -> Fraction:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..assumptions import Tail, require_tail
+from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.arrays import Floats, as_column, drop_missing
 from ..core.errors import TailboundError
@@ -37,6 +38,10 @@ class Terms:
     n: int
     unit: float
     stated: Tail | tuple[Tail, ...]
+
+    @property
+    def is_noiseless(self) -> bool:
+        return all(is_noiseless(group.tail) for group in self.groups)
 
     @property
     def variance(self) -> float:

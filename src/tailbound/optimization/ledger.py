@@ -14,6 +14,9 @@ from .observed_noise import ObservedNoise, choose_bets
 from .oracle import Oracle
 from .vectors import length
 
+# The norm of a shorter vector may be computed as 0.
+_UNDERFLOW = 1e-150
+
 # These only tune the width and the speed.
 _OBSERVED_SHARE = 0.45
 _WORTH_A_SHARE = 0.75
@@ -123,7 +126,8 @@ class Ledger:
 
     def _require_plausible(self) -> None:
         stated = self._stated(self.n, min(FALSE_ALARM, self._stated_delta))
-        if self._regret(stated.curvature) + stated.size < 0:
+        # A point that lies just outside the domain may truly be below the minimum.
+        if self._regret(stated.curvature) + stated.size + self._leeway * self._norms() < 0:
             shape = "as strongly convex as stated" if self._oracle.strong_convexity else "convex"
             raise AssumptionViolated(
                 f"After {counted(self.n, 'step')} the gradients put the iterates below the minimum, by more than noise "
@@ -131,11 +135,15 @@ class Ledger:
                 "or widen tail."
             )
 
+    def _norms(self) -> float:
+        """At least the sum of the gradients' norms."""
+        return math.sqrt(self.n) * math.sqrt(self._gradient_squares)
+
     def _regret(self, curvature: float) -> float:
         """At least the largest Σ(⟨gᵢ, xᵢ − u⟩ − curvature·‖xᵢ − u‖²/2) over the points u of the domain."""
         domain, n = self._domain, self.n
         center, slope, regret = domain.center - self._origin, self._gradients / n, self._products
-        extent, sizes = domain.diameter + length(center), math.sqrt(n) * math.sqrt(self._gradient_squares)
+        extent, sizes = domain.diameter + length(center), self._norms()
         if curvature:
             # The squares lie above their tangents at any point, and this one is about the best u.
             mean = self._points / n
@@ -145,6 +153,8 @@ class Ledger:
             regret -= curvature * (self._point_squares - n * float(best @ best)) / 2
             sizes += 4 * n * curvature * extent
         regret += n * (domain.steepest_drop(slope) - float(slope @ center))
+        if slope.any():
+            regret += n * extent * _UNDERFLOW
         # Each term passes through at most this many additions, and the average is rounded to where it lies.
         additions = n + min(n, len(self._new_points)) * domain.dimension
         return regret + 4 * sys.float_info.epsilon * (additions * extent + length(domain.center)) * sizes

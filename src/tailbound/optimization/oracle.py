@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..assumptions import BoundedNoise, Tail, require_tail
+from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.errors import TailboundError
 from ..core.text import exact
@@ -58,7 +59,7 @@ class Oracle:
 
     @property
     def is_exact(self) -> bool:
-        return isinstance(self.tail, BoundedNoise) and self.tail.radius == 0 and self.growth == 0
+        return is_noiseless(self.tail) and self.growth == 0
 
     @property
     def relative_growth(self) -> float:

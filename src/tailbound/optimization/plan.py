@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..assumptions import Tail
+from ..assumptions import BoundedNoise, Tail
+from ..assumptions.bounded import is_noiseless
 from ..bounds import reduction_bound
 from ..core import checks
 from ..core.result import Result
@@ -233,7 +234,9 @@ def _interior(oracle: Oracle, run: Run, beta: float) -> Plan:
             total = implied(total)
         return total / n if math.isfinite(total) else math.inf
 
-    lifted = lift(guarantee, oracle.tail, n, delta)
+    # The growth is carried as a multiple of B, so B may not be 0.
+    tail = BoundedNoise(oracle.tail.noise_radius) if is_noiseless(oracle.tail) else oracle.tail
+    lifted = lift(guarantee, tail, n, delta)
     if math.isinf(lifted.value):
         return Plan(math.inf, 0.0)
     return Plan(lifted.value, distance / math.sqrt(sum(squares(lifted.noise_bound, n * lifted.value))))

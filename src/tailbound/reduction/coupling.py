@@ -103,6 +103,7 @@ def couple(
         sampler, and needs `tail`.
     tail : Tail or callable, optional
         An assumption, or a function from the query to one. It sets B, which is otherwise read off each distribution.
+        A `Radial` whose direction has a mean other than 0 may get a larger B.
     norm : callable, optional
         Measures the vectors of a population. Everything else is measured by the Euclidean norm.
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..assumptions import Tail
+from ..assumptions.bounded import sure_radius
 from ..bounds.reduction import reduction_bound
 from ..core import checks
 from ..core.arrays import Floats
@@ -55,20 +56,25 @@ class LiftedSequence(Result):
             return math.inf
         starts = 2 ** np.arange(len(by_epoch))
         bounds = np.repeat(by_epoch, np.diff(starts, append=t + 1))
-        if np.ndim(value := self._guarantee(bounds, self.guarantee_delta)):
-            raise TailboundError(
-                "With no horizon, guarantee gets an array of the calls' bounds, and must return one number.",
-                Remedy("For one bound over a fixed number of calls", n=...),
-            )
+        try:
+            value = self._guarantee(bounds, self.guarantee_delta)
+        except OverflowError:
+            return math.inf
+        except TypeError as error:
+            raise _needs_an_array() from error
+        if np.ndim(value):
+            raise _needs_an_array()
         return checks.number(f"the guarantee after call {t:,}", value)
 
     def _bounds_by_epoch(self, t: int) -> list[float]:
         if self.coupling_delta == 0:
-            return [self._tail.noise_radius] * t.bit_length()
+            return [sure_radius(self._tail)] * t.bit_length()
         return [_epoch_bound(self._tail, epoch, self.coupling_delta, self.method) for epoch in range(t.bit_length())]
 
     def claim(self) -> str:
         """How the bounds grow, as a sentence."""
+        if math.isinf(self.noise_bound_at(1)):
+            return "No finite bound on the noise follows from this assumption, so the lifted guarantee says nothing."
         first, later = (round_up(self.noise_bound_at(t)) for t in (1, 10**6))
         return (
             f"With probability at least {confidence(self.delta)}, the guarantee holds at every time, for an algorithm "
@@ -79,6 +85,13 @@ class LiftedSequence(Result):
         """For which noise the guarantee must be true, which is all that the coupling keeps."""
         premise = lifting_premise(self.method, "any number of oracle calls")
         return f"{premise}, that the guarantee holds at all times at once for bounds that differ from call to call"
+
+
+def _needs_an_array() -> TailboundError:
+    return TailboundError(
+        "With no horizon, guarantee gets an array of the calls' bounds, and must return one number.",
+        Remedy("For one bound over a fixed number of calls", n=...),
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from ..assumptions import Tail, require_tail
+from ..assumptions.bounded import sure_radius
 from ..bounds.reduction import METHODS
 from ..core import checks
 from ..core.errors import TailboundError
@@ -118,8 +119,9 @@ def lift_formula(
     else:
         weibull = [_exact(sympy, value) for value in assumption.sub_weibull]
 
-    if method != "attia-koren" and assumption is not None and math.isfinite(assumption.noise_radius):
-        noise_bound, rest = _exact(sympy, assumption.noise_radius), delta
+    radius = math.inf if assumption is None else sure_radius(assumption)
+    if radius == 0 or (method != "attia-koren" and math.isfinite(radius)):
+        noise_bound, rest = _exact(sympy, radius), delta
     else:
         noise_bound, rest = _noise_bound(sympy, weibull, delta / (2 * calls), method), delta / 2
     lifted = expression.subs({bound: noise_bound, delta: rest}, simultaneous=True)

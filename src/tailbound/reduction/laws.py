@@ -138,13 +138,18 @@ def from_population(values: Floats, norm: Norm | None) -> Population:
 
 
 def from_distribution(law: Any) -> Law:
-    functions = functions_of(law)
+    functions, atoms = functions_of(law), atoms_of(law)
+    return Continuous(functions) if atoms is None else Population(*atoms)
+
+
+def atoms_of(law: Any) -> tuple[Floats, Floats] | None:
+    """The values and masses of a distribution, if it is discrete."""
     if hasattr(law, "pmf"):
         unshifted, shift = _without_shift(law)
         if unshifted.pmf(functions_of(unshifted).ppf(0.5)) > 0:
             values, masses = _tabulated(unshifted)
-            return Population(values[masses > 0] + shift, masses[masses > 0])
-    return Continuous(functions)
+            return values[masses > 0] + shift, masses[masses > 0]
+    return None
 
 
 def functions_of(law: Any) -> _Functions:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from ..assumptions import Tail, require_tail
+from ..assumptions.bounded import sure_radius
 from ..bounds.reduction import METHODS, reduction_bound
 from ..bounds.terms import collect_terms
 from ..core import checks
@@ -170,7 +171,7 @@ def lift(
 
     half = _share(delta, 0)
     best = even = split_at(half)
-    if method == "best":
+    if method == "best" and np.any(even.noise_bound):
         widest = max(distinct, key=lambda each: bound_of(each, half))
 
         def guessed_value(coupling_delta: float) -> float:
@@ -179,7 +180,7 @@ def lift(
             return evaluate(even.noise_bound * growth, coupling_delta).value
 
         # Noise that is already bounded needs no coupling.
-        uncoupled = evaluate(for_each_call(lambda each: each.noise_radius), 0.0)
+        uncoupled = evaluate(for_each_call(sure_radius), 0.0)
         best = min(uncoupled, even, split_at(_best_share(guessed_value, delta)), key=_value_then_bound)
     variances = variance_kept(method, for_each_call(lambda each: each.variance_bound), best.noise_bound)
     return Lifted(

@@ -10,6 +10,7 @@ from ..core.arrays import Floats
 _TURN = np.exp(1j * math.pi / 3)
 _SPACING = 0.05
 _DISTANCES = np.exp(np.arange(-30, 12, _SPACING))
+_NEGLIGIBLE_SQUARE = 1e-40
 
 
 class NormalNorm:
@@ -26,12 +27,19 @@ class NormalNorm:
         if radius > 1e4 * self._unit * math.sqrt(self._counts.sum()):
             return -math.inf
         square, variances, counts = (radius / self._unit) ** 2, self._variances, self._counts
-        saddle = brentq(lambda t: counts @ (variances / (1 - 2 * t * variances)) - square - 1 / t, 1e-30, 0.5 - 1e-16)
+        if square < _NEGLIGIBLE_SQUARE:
+            return 0.0
+        # Below the mean, the terms would cancel on any path that starts right of the pole at 0.
+        is_below = square < counts @ variances
+        ends = (-(counts.sum() + 2) / square, -0.5 / square) if is_below else (1e-30, 0.5 - 1e-16)
+        saddle = brentq(lambda t: counts @ (variances / (1 - 2 * t * variances)) - square - 1 / t, *ends)
         tilted = variances / (1 - 2 * saddle * variances)
         offsets = _TURN * _DISTANCES / math.sqrt(2 * counts @ tilted**2 + 1 / saddle**2)
         log_at_saddle = -(counts @ np.log1p(-2 * saddle * variances)) / 2 - saddle * square
         relative = np.exp(-(np.log(1 - 2 * offsets[:, None] * tilted) @ counts) / 2 - offsets * square)
         integral = (relative * offsets / (saddle + offsets)).imag.sum() * _SPACING / math.pi
+        if is_below:
+            return math.log1p(math.exp(log_at_saddle) * integral)
         return float(log_at_saddle + math.log(integral))
 
     def reach(self, p: float) -> float:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ..core import checks
 from ..core.arrays import Floats, as_floats
 from ..core.errors import TailboundError
-from .laws import Answer, Law, Top, functions_of, partial_mean
+from .laws import Answer, Law, Top, atoms_of, functions_of, partial_mean
 from .normal_norm import NormalNorm
 
 _UNIT_TOLERANCE = 1e-9
@@ -96,7 +96,15 @@ class _Radius:
             raise TailboundError("radius can be negative. Give a distribution of lengths, such as stats.expon().")
         self.mean = self.functions.mean
         self.reach = cache(lambda p: float(self.functions.isf(p)))
-        self.top_excess = cache(lambda p: partial_mean(self.functions.isf, self.mean, p, p, self.reach(p)))
+        self.top_excess, self._distribution = cache(self._top_excess), distribution
+
+    def _top_excess(self, p: float) -> float:
+        """How far the mean of the top p is above the mean."""
+        reach = self.reach(p)
+        if (atoms := atoms_of(self._distribution)) is None:
+            return partial_mean(self.functions.isf, self.mean, p, p, reach)
+        values, masses = atoms
+        return reach + float(masses @ np.maximum(values - reach, 0)) / p - self.mean
 
 
 _read_radius = _remember(_Radius)
