@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import tailbound as tb
 from tailbound.inference.comparison.clipping import mean_clips
@@ -158,3 +158,11 @@ def test_the_corners_of_a_region_bound_all_of_it():
             differences = (b - a)[kept]
             assert 0 <= differences.min() - least.difference < 0.1
             assert least.change <= (differences / np.abs(a[kept])).min()
+
+
+def test_few_rows_combine_two_p_values():
+    # By symmetry, the last pair to survive has the score r²/2 on each side.
+    r = optimize.brentq(lambda r: stats.chi2.sf(r * r, 1) / 2 + stats.chi2.sf(r * r, 2) / 4 - 0.025, 1, 5)
+    edge = tb.mean_interval([0.0], tb.SubGaussian(1), 2 * stats.norm.sf(r / math.sqrt(2))).high
+    result = tb.compare([0.0], [0.0], tb.SubGaussian(1))
+    assert 1 <= result.high / (2 * edge) < 1.02

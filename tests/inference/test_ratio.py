@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.clipping import RatioTails, priced_rows, ratio_clip
+from tailbound.inference.comparison.clipping import RatioTails, ratio_clip
 from tailbound.inference.comparison.limits import share_for_box
 from tailbound.inference.comparison.ratio import compare_ratios, ratio_interval
 from tailbound.inference.comparison.ratio_sample import checked_sample
@@ -66,8 +66,8 @@ def test_the_limit_is_where_the_exact_pooled_p_value_reaches_its_share_of_delta(
     ratio, offset = (1, result.low) if scale == "absolute" else (1 + result.relative.low, 0)
     found = []
     for r_b in np.linspace(max(box_b[0], ratio * box_a[0] + offset), min(box_b[1], ratio * box_a[1] + offset), 7):
-        of_b = exact_terms(*b, r_b, tails, priced_rows(50, 70), math.log(alpha))
-        of_a = exact_terms(-a[0], d_a, (offset - r_b) / ratio, tails.negated(), priced_rows(70, 50), math.log(alpha))
+        of_b = exact_terms(*b, r_b, tails, 50, math.log(alpha))
+        of_a = exact_terms(-a[0], d_a, (offset - r_b) / ratio, tails.negated(), 70, math.log(alpha))
         for weight in ratio * 50 / 70 * np.linspace(mean_b.low / mean_a.high, mean_b.high / mean_a.low, 4):
             found.append(race(np.concatenate([of_b[0], weight * of_a[0], [-max(of_b[1], weight * of_a[1])]])))
     assert 0.8 * alpha < max(found) <= alpha
@@ -155,3 +155,12 @@ def test_a_ratio_that_drifts_is_refused_but_a_denominator_that_drifts_is_not():
     assert ratio_interval(n, d, *TAILS).n == 4000
     with pytest.raises(tb.AssumptionViolated, match="not independent"):
         compare_ratios((n, d), (n * np.repeat([0.7, 1.3] * 10, 200), d), *TAILS)
+
+
+def test_few_units_get_each_groups_own_limits_at_half_of_delta():
+    rng = np.random.default_rng(0)
+    a, b = orders(rng, 15), orders(rng, 500)
+    of_a, of_b = (ratio_interval(*each, *TAILS, 0.025) for each in (a, b))
+    result = compare_ratios(a, b, *TAILS)
+    assert (result.low, result.high) == pytest.approx((of_b.low - of_a.high, of_b.high - of_a.low))
+    assert math.isfinite(result.width)

@@ -110,16 +110,27 @@ def needs_no_clipping(tail: Tail, n: float, log_alpha: float) -> bool:
     return clipping_for(tail, n, log_alpha).level >= tail.support[1] - tail.support[0]
 
 
-def priced_rows(n: int, other_n: int) -> float:
-    """The n to choose a level for. Two samples share one E₀, so each pays only its part of the price of a level."""
-    return n * min(1 + n / other_n, 2)
-
-
 def mean_clips(tails: tuple[Tail, Tail], sizes: tuple[int, int], log_alpha: float) -> list[MeanClip]:
     """A rule for each of two pooled samples."""
-    clips = []
-    for tail, n, other, other_n in zip(tails, sizes, tails[::-1], sizes[::-1], strict=True):
-        # A sample with a floor usually uses that, and then pays no part of the other's price.
-        rows = n if math.isfinite(other.support[0]) else priced_rows(n, other_n)
-        clips.append(MeanClip(clipping_for(tail, rows, log_alpha), tail.support[0]))
-    return clips
+    # A sample with a floor usually uses that, and then pays no part of the other's price.
+    levels = [
+        0.0 if math.isfinite(tail.support[0]) else clipping_for(tail, n, log_alpha).level
+        for tail, n in zip(tails, sizes, strict=True)
+    ]
+    return [
+        MeanClip(clipping_for(tail, n, log_alpha), tail.support[0])
+        for tail, n in zip(tails, _priced_sizes(sizes, levels), strict=True)
+    ]
+
+
+def ratio_clips(tails: tuple[RatioTails, RatioTails], sizes: tuple[int, int], log_alpha: float) -> list[RatioClip]:
+    """A rule for each of two pooled samples."""
+    levels = [abs(ratio_clip(each, n, log_alpha).base_level) for each, n in zip(tails, sizes, strict=True)]
+    return [ratio_clip(each, n, log_alpha) for each, n in zip(tails, _priced_sizes(sizes, levels), strict=True)]
+
+
+def _priced_sizes(sizes: tuple[int, int], levels: list[float]) -> list[float]:
+    """The n to choose each level for. Two samples share one E₀, so two of equal depth each pay half of its price."""
+    depths = [level / n for level, n in zip(levels, sizes, strict=True)]
+    ratios = [other / max(depth, other) if other else 0.0 for depth, other in zip(depths, depths[::-1], strict=True)]
+    return [n * (1 + ratio) for n, ratio in zip(sizes, ratios, strict=True)]

@@ -11,27 +11,39 @@ from ...core.errors import AssumptionViolated, TailboundError
 from ...core.text import exact
 from ...numerics.roots import SLACK
 from ..diagnostics.contradiction import checked_summary
+from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .arm import Arm
-from .clipping import RatioTails, priced_rows, ratio_clip
+from .clipping import RatioTails, ratio_clips
 from .columns import check_order_of_rows, matched_columns
 from .limits import divided, lower_limits, share_for_box
 from .means import mean_box
 from .pooled import PooledTest
 from .ratio_rows import RatioRows
-from .region import Least, Range, negated
+from .region import Least, Range, least_above, negated
 from .residuals import Residuals
 from .two_sample import Limits, Scale
 
 # Width only: the box of two ratios has more edges than that of two means, and they matter more.
 _BOX_SHARE_FACTOR, _MOST_BOX_SHARE = 3.0, 0.3
+# With fewer units of unbounded data, each group's own limits at a quarter of delta are narrower than the pooled test.
+_FEWEST_UNBOUNDED = 40
 
 
 class RatioSample(NamedTuple):
+    """One group's units, after every check."""
+
     ratio: RatioRows
-    numerators: Summary
+    numerators: Bins
     denominators: Summary
     omitted: int
+
+    @property
+    def n(self) -> int:
+        return self.denominators.n
+
+    def negated(self) -> "RatioSample":
+        return self._replace(ratio=self.ratio.negated(), numerators=self.numerators.negated())
 
 
 def checked_sample(
@@ -61,7 +73,7 @@ def checked_sample(
         except AssumptionViolated:
             # The assumption is about the true ratio, so the error of the estimate must not count against it.
             checked_summary(_least_residuals(n, d, ratio.box(math.log(false_alarm / 2))), tails.residual, name)
-    return RatioSample(ratio, numerators, denominators, omitted)
+    return RatioSample(ratio, numerators.bins, denominators, omitted)
 
 
 def _least_residuals(n: Floats, d: Floats, box: Range) -> Floats:
@@ -72,25 +84,45 @@ def _least_residuals(n: Floats, d: Floats, box: Range) -> Floats:
 
 
 def limits_of_ratios(a: RatioSample, b: RatioSample, delta: float, side: Side, scale: Scale) -> Limits:
-    n_a, n_b = a.numerators.n, b.numerators.n
-    share = min(_BOX_SHARE_FACTOR * share_for_box(n_a, n_b), _MOST_BOX_SHARE)
+    lower, upper = _by_box_alone(a, b, delta) if _is_small(a) or _is_small(b) else _pooled(a, b, delta, side, scale)
+    if side == "upper":
+        lower = Least(b.ratio.tails.floor + a.ratio.tails.negated().floor)
+    if side == "lower":
+        upper = Least(b.ratio.tails.negated().floor + a.ratio.tails.floor)
+    estimate_a = a.ratio.rows.origin
+    return Limits.around(estimate_a, b.ratio.rows.origin - estimate_a, lower, upper)
+
+
+def _is_small(sample: RatioSample) -> bool:
+    tails = sample.ratio.tails
+    return sample.n < _FEWEST_UNBOUNDED and math.isinf(tails.numerator.noise_radius + tails.denominator.noise_radius)
+
+
+def _by_box_alone(a: RatioSample, b: RatioSample, delta: float) -> tuple[Least, Least]:
+    a_box, b_box = (sample.ratio.box(math.log(delta) - math.log(4)) for sample in (a, b))
+    return least_above(a_box, b_box, -math.inf), least_above(negated(a_box), negated(b_box), -math.inf)
+
+
+def _pooled(a: RatioSample, b: RatioSample, delta: float, side: Side, scale: Scale) -> tuple[Least, Least]:
+    share = min(_BOX_SHARE_FACTOR * share_for_box(a.n, b.n), _MOST_BOX_SHARE)
     log_edge, log_alpha = divided(delta, side, share, edges=8)
     shares = _shares_of_a(_mean_denominator(a, log_edge), _mean_denominator(b, log_edge))
     a_box, b_box = a.ratio.box(log_edge), b.ratio.box(log_edge)
-
-    def least(of_b: RatioRows, b_box: Range, of_negated_a: RatioRows, a_box: Range, bins: tuple[Any, Any]) -> Least:
-        first = Arm(of_b.rows, ratio_clip(of_b.tails, priced_rows(n_b, n_a), log_alpha), *b_box)
-        second = Arm(of_negated_a.rows, ratio_clip(of_negated_a.tails, priced_rows(n_a, n_b), log_alpha), *a_box)
-        return lower_limits(PooledTest(first, second, log_alpha, shares), scale, bins)
-
-    a_down, b_down, a_bins, b_bins = a.ratio.negated(), b.ratio.negated(), a.numerators.bins, b.numerators.bins
-    lower, upper = Least(b.ratio.tails.floor + a_down.tails.floor), Least(b_down.tails.floor + a.ratio.tails.floor)
+    lower = upper = Least()
     if side != "upper":
-        lower = least(b.ratio, b_box, a_down, negated(a_box), (b_bins, a_bins.negated()))
+        lower = _lower_limits((b, a.negated()), (b_box, negated(a_box)), shares, log_alpha, scale)
     if side != "lower":
-        upper = least(b_down, negated(b_box), a.ratio, a_box, (b_bins.negated(), a_bins))
-    estimate_a = a.ratio.rows.origin
-    return Limits.around(estimate_a, b.ratio.rows.origin - estimate_a, lower, upper)
+        upper = _lower_limits((b.negated(), a), (negated(b_box), a_box), shares, log_alpha, scale)
+    return lower, upper
+
+
+def _lower_limits(
+    samples: tuple[RatioSample, RatioSample], boxes: tuple[Range, Range], shares: Range, log_alpha: float, scale: Scale
+) -> Least:
+    first, second = samples
+    clips = ratio_clips((first.ratio.tails, second.ratio.tails), (first.n, second.n), log_alpha)
+    arms = Arm(first.ratio.rows, clips[0], *boxes[0]), Arm(second.ratio.rows, clips[1], *boxes[1])
+    return lower_limits(PooledTest(*arms, log_alpha, shares), scale, (first.numerators, second.numerators))
 
 
 def _mean_denominator(sample: RatioSample, log_edge: float) -> Range:
