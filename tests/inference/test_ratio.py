@@ -62,13 +62,13 @@ def test_the_limit_is_where_the_exact_pooled_p_value_reaches_its_share_of_delta(
     result, share = compare_ratios(a, b, *tails[:2], scale=scale), 3 * share_for_box(70, 50)
     alpha, edge = 0.025 * (1 - share), 0.05 * share / 8
     box_a, box_b = (checked_sample(x, tails, "", "raise", True, 1e-6).ratio.box(math.log(edge)) for x in (a, b))
-    mean_a, mean_b = (tb.mean_interval(d, tails.denominator, 2 * edge) for d in (d_a, d_b))
+    change = tb.compare(d_a, d_b, tails.denominator, 4 * edge, scale="relative").relative
     ratio, offset = (1, result.low) if scale == "absolute" else (1 + result.relative.low, 0)
     found = []
     for r_b in np.linspace(max(box_b[0], ratio * box_a[0] + offset), min(box_b[1], ratio * box_a[1] + offset), 7):
         of_b = exact_terms(*b, r_b, tails, 50, math.log(alpha))
         of_a = exact_terms(-a[0], d_a, (offset - r_b) / ratio, tails.negated(), 70, math.log(alpha))
-        for weight in ratio * 50 / 70 * np.linspace(mean_b.low / mean_a.high, mean_b.high / mean_a.low, 4):
+        for weight in ratio * 50 / 70 * np.linspace(1 + change.low, 1 + change.high, 4):
             found.append(race(np.concatenate([of_b[0], weight * of_a[0], [-max(of_b[1], weight * of_a[1])]])))
     assert 0.8 * alpha < max(found) <= alpha
 

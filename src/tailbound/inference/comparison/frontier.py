@@ -75,6 +75,3 @@ class Frontier(NamedTuple):
             else:
                 second.split(partner)
         return least
-
-
-Staircase = ScoreCurve

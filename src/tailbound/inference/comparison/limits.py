@@ -31,7 +31,7 @@ def share_for_box(n_a: int, n_b: int) -> float:
 
 
 def lower_limits(test: PooledTest, scale: Scale, numerators: tuple[Bins, Bins]) -> Least:
-    """Both limits, from one region. The test's arms are b and negated a, and `numerators` holds the N of each."""
+    """Both limits, from one region. The test's samples are b and negated a, and `numerators` holds the N of each."""
     a, b = negated((test.second.low, test.second.high)), (test.first.low, test.first.high)
     if scale == "absolute":
         return least_above(a, b, test.least_sum())

@@ -9,13 +9,13 @@ from ..diagnostics.contradiction import check_that_a_mean_fits
 from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
-from .arm import Arm
 from .clipping import mean_clips
 from .few_rows import are_few, separate_limits
 from .limits import divided, lower_limits, share_for_box
 from .pooled import PooledTest
 from .region import Least, Range, negated
 from .residuals import Residuals
+from .terms import SampleTerms
 from .two_sample import Limits, Scale
 
 # Width and speed only: the edges of a box are sought to within this many standard errors.
@@ -38,12 +38,6 @@ def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: flo
     return Limits.around(a.mean, b.mean - a.mean, lower, upper)
 
 
-def mean_box(bins: Bins, negated_bins: Bins, tail: Tail, log_edge: float) -> Range:
-    """Quick limits for one mean, each wrong with probability at most exp(log_edge). They may cross."""
-    low = MeanAbove(bins, tail, log_edge).limit(_EDGE_TOLERANCE)
-    return low, -MeanAbove(negated_bins, tail.mirrored, log_edge).limit(_EDGE_TOLERANCE)
-
-
 class _Boxed(NamedTuple):
     """A sample, or its negation, with the limits of its own mean."""
 
@@ -56,7 +50,8 @@ class _Boxed(NamedTuple):
     @classmethod
     def both_ways(cls, summary: Summary, tail: Tail, log_edge: float, name: str) -> tuple[Self, Self]:
         bins, negated_bins = summary.bins, summary.bins.negated()
-        low, high = mean_box(bins, negated_bins, tail, log_edge)
+        low = MeanAbove(bins, tail, log_edge).limit(_EDGE_TOLERANCE)
+        high = -MeanAbove(negated_bins, tail.mirrored, log_edge).limit(_EDGE_TOLERANCE)
         if low >= high:
             check_that_a_mean_fits(bins, tail, name)
             # One of the two limits has missed, so only their span is kept.
@@ -70,5 +65,7 @@ class _Boxed(NamedTuple):
 
 def _lower_limits(first: _Boxed, second: _Boxed, log_alpha: float, scale: Scale) -> Least:
     clips = mean_clips((first.tail, second.tail), (first.n, second.n), log_alpha)
-    test = PooledTest(Arm(first.rows, clips[0], *first.box), Arm(second.rows, clips[1], *second.box), log_alpha)
+    test = PooledTest(
+        SampleTerms(first.rows, clips[0], *first.box), SampleTerms(second.rows, clips[1], *second.box), log_alpha
+    )
     return lower_limits(test, scale, (first.bins, second.bins))

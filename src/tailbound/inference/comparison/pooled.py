@@ -13,7 +13,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...numerics.exponential_hull import bound_over_hulls
 from ..summaries.bins import Bins
-from .arm import Arm, expected_gap, last_rejected, log_chance_negative, pooled
+from .terms import SampleTerms, expected_gap, last_rejected, log_chance_negative, pooled
 
 # Width and speed only. Cells are split while their size costs more than this share of the p-value.
 _SLACK = 0.02
@@ -26,10 +26,10 @@ Line = Callable[[Floats], tuple[Floats, Floats]]
 
 
 class PooledTest(NamedTuple):
-    """Two arms, and the range of the share of the weight that the second one has: a half, for means."""
+    """Two samples, and the range of the share of the weight that the second one has: a half, for means."""
 
-    first: Arm
-    second: Arm
+    first: SampleTerms
+    second: SampleTerms
     log_alpha: float
     shares: tuple[float, float] = (0.5, 0.5)
 
@@ -59,7 +59,7 @@ class PooledTest(NamedTuple):
         return last_rejected(log_p, self.log_alpha, (corner, estimate), estimate - gap, error)
 
     def least_ratio(self, second_numerators: Bins) -> float:
-        """Every pair in the box with u > 0 > v and a smaller u/|v| is rejected. The bins hold the second arm's N."""
+        """Every pair in the box with u > 0 > v and a smaller u/|v| is rejected. The bins hold the second sample's N."""
         first, second = self.first, self.second
         least, greatest_baseline = max(first.low, 0.0), -second.low
         corner = max(_down(least / greatest_baseline), 0.0)
@@ -105,7 +105,7 @@ class _Cells:
         self._shares = np.tile(test.shares, (len(self._places), 1))
 
     def log_p(self, line: Line, ratio: float) -> float:
-        """A bound over the whole line, with the second arm's weight multiplied by `ratio`."""
+        """A bound over the whole line, with the second sample's weight multiplied by `ratio`."""
         log_alpha = self._test.log_alpha
         whole, corners = self._bounds(line, ratio, slice(None))
         while True:
@@ -122,8 +122,8 @@ class _Cells:
         if self._has_shares:
             places, shares = places[:, [0, 0, 1, 1]], shares[:, [0, 1, 0, 1]]
         u, v = line(places)
-        first = self._test.first.terms(u, (1 - shares) / self._sizes[0])
-        second = self._test.second.terms(v, ratio * shares / self._sizes[1])
+        first = self._test.first.hulls(u, (1 - shares) / self._sizes[0])
+        second = self._test.second.hulls(v, ratio * shares / self._sizes[1])
         return bound_over_hulls(pooled([first, second]), self._test.log_alpha)
 
     def _split(self, coarse: np.ndarray) -> None:

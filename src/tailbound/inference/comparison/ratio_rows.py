@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...numerics.exponential_hull import bound_over_hulls
-from .arm import Arm, expected_gap, last_rejected, log_chance_negative
 from .clipping import RatioClip, RatioTails, ratio_clip
 from .region import Range
 from .residuals import Residuals
+from .terms import SampleTerms, expected_gap, last_rejected, log_chance_negative
 
 
 class RatioRows(NamedTuple):
@@ -30,15 +30,15 @@ class RatioRows(NamedTuple):
     def lower_limit(self, log_alpha: float) -> float:
         rows, floor = self.rows, self.tails.floor
         clip = ratio_clip(self.tails, float(rows.counts.sum()), log_alpha)
-        arm = Arm(rows, clip)
+        sample = SampleTerms(rows, clip)
 
         def log_p(r: float) -> float:
             """At least the log of the p-value of every ratio from the floor up to r."""
             tested = np.array([[r]])
-            at_r = bound_over_hulls(arm.terms(tested, np.ones((1, 1))), log_alpha).whole[0]
-            return float(np.logaddexp(at_r, self._log_chance_of_a_fall(clip, arm.clipped_groups(tested)[0])))
+            at_r = bound_over_hulls(sample.hulls(tested, np.ones((1, 1))), log_alpha).whole[0]
+            return float(np.logaddexp(at_r, self._log_chance_of_a_fall(clip, sample.clipped_groups(tested)[0])))
 
-        gap, error = expected_gap(rows.standard_error, *arm.expected_margin(), log_alpha)
+        gap, error = expected_gap(rows.standard_error, *sample.expected_margin(), log_alpha)
         none_clipped = np.zeros(len(rows.counts), dtype=bool)
         if not gap < math.inf or self._log_chance_of_a_fall(clip, none_clipped) >= log_alpha:
             return min(floor, rows.origin)

@@ -13,15 +13,15 @@ from ...numerics.roots import SLACK
 from ..diagnostics.contradiction import checked_summary
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
-from .arm import Arm
 from .clipping import RatioTails, ratio_clips
 from .columns import check_order_of_rows, matched_columns
 from .limits import divided, lower_limits, share_for_box
-from .means import mean_box
+from .means import limits_of_means
 from .pooled import PooledTest
 from .ratio_rows import RatioRows
 from .region import Least, Range, least_above, negated
 from .residuals import Residuals
+from .terms import SampleTerms
 from .two_sample import Limits, Scale
 
 # Width only: the box of two ratios has more edges than that of two means, and they matter more.
@@ -53,7 +53,7 @@ def checked_sample(
     names = f"the numerator{owner}", f"the denominator{owner}"
     if not isinstance(columns, tuple | list) or len(columns) != 2:
         raise TailboundError(f"Pass {names[0]} and {names[1]} as a pair of columns.")
-    n, d, omitted = matched_columns(columns, names, (tails.numerator, tails.denominator), nan_policy)
+    n, d, omitted = matched_columns((columns[0], columns[1]), names, (tails.numerator, tails.denominator), nan_policy)
     numerators = checked_summary(Summary.of_checked(n, omitted), tails.numerator, names[0], false_alarm=false_alarm)
     denominators = checked_summary(Summary.of_checked(d), tails.denominator, names[1], false_alarm=false_alarm)
     if denominators.min < 0:
@@ -106,7 +106,8 @@ def _by_box_alone(a: RatioSample, b: RatioSample, delta: float) -> tuple[Least, 
 def _pooled(a: RatioSample, b: RatioSample, delta: float, side: Side, scale: Scale) -> tuple[Least, Least]:
     share = min(_BOX_SHARE_FACTOR * share_for_box(a.n, b.n), _MOST_BOX_SHARE)
     log_edge, log_alpha = divided(delta, side, share, edges=8)
-    shares = _shares_of_a(_mean_denominator(a, log_edge), _mean_denominator(b, log_edge))
+    # Four of the eight parts go to the edges of the two ratios, and four to the weights.
+    shares = _shares_of_a(a, b, 4 * math.exp(log_edge))
     a_box, b_box = a.ratio.box(log_edge), b.ratio.box(log_edge)
     lower = upper = Least()
     if side != "upper":
@@ -121,16 +122,15 @@ def _lower_limits(
 ) -> Least:
     first, second = samples
     clips = ratio_clips((first.ratio.tails, second.ratio.tails), (first.n, second.n), log_alpha)
-    arms = Arm(first.ratio.rows, clips[0], *boxes[0]), Arm(second.ratio.rows, clips[1], *boxes[1])
-    return lower_limits(PooledTest(*arms, log_alpha, shares), scale, (first.numerators, second.numerators))
+    terms = SampleTerms(first.ratio.rows, clips[0], *boxes[0]), SampleTerms(second.ratio.rows, clips[1], *boxes[1])
+    return lower_limits(PooledTest(*terms, log_alpha, shares), scale, (first.numerators, second.numerators))
 
 
-def _mean_denominator(sample: RatioSample, log_edge: float) -> Range:
-    bins = sample.denominators.bins
-    ends = (*mean_box(bins, bins.negated(), sample.ratio.tails.denominator, log_edge), sample.denominators.mean)
-    return max(min(ends), 0.0), max(ends)
-
-
-def _shares_of_a(a: Range, b: Range) -> Range:
-    """The range of a's share of the weight, which is b's share of the two mean denominators."""
-    return b[0] / (b[0] + a[1]) * (1 - SLACK), min((1 + SLACK) / (1 + a[0] / b[1]), 1.0)
+def _shares_of_a(a: RatioSample, b: RatioSample, delta: float) -> Range:
+    """Limits for a's share of the weight, which is b's share of the two mean denominators."""
+    if delta == 0:
+        return 0.0, 1.0
+    tails = a.ratio.tails.denominator, b.ratio.tails.denominator
+    change = limits_of_means(a.denominators, b.denominators, tails, delta, "two-sided", "relative").relative
+    low, high = (1 - 1 / (2 + max(end, -1.0)) for end in (change.low, change.high))
+    return max(low - SLACK, 0.0), min(high + SLACK, 1.0)

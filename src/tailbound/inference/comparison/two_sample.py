@@ -224,6 +224,3 @@ def _least(frontier: Frontier, a_range: Range, b_range: Range) -> Least:
         searched = frontier.least(relative, relative_estimate(b - a, a))
         change = max(change, searched - _ROUNDING * (2 + abs(searched)))
     return Least(difference, change)
-
-
-Sample = SampleEvidence

@@ -10,6 +10,8 @@ from .dirichlet import Clipping, DirichletTest, clipping_for
 
 # Width and speed only: with this many rows for each unit of log(1/α), the other bound is not even computed.
 _ROWS_THAT_FAVOUR_CLIPPING = 16
+# Searches ask about the same few distances from the sample mean. Rounded down to this many bits, they can be cached.
+_DISTANCE_BITS = 24
 
 
 class MeanAbove:
@@ -20,7 +22,8 @@ class MeanAbove:
         self._log_alpha, self._floor = log_alpha, tail.support[0]
         self._mean = mean - 4 * math.ulp(max(abs(bins.lows[0]), abs(bins.highs[-1])))
         self._sure = tail.least_mean(float(bins.highs[-1]))
-        clipping, self._bound = _choose(tail, int(n), log_alpha)
+        self._chosen_for = tail, int(n), log_alpha
+        clipping, self._bound = _choose(*self._chosen_for)
         self._switch = math.inf
         if self._bound is not None:
             self._switch = self._floor + clipping.reach
@@ -33,7 +36,11 @@ class MeanAbove:
         near_floor = self._test.log_p(min(m, self._switch))
         if m <= self._switch:
             return near_floor
-        return max(near_floor, self._bound.log_probability(self._mean - m, side="upper") if m < self._mean else 0.0)
+        if m >= self._mean:
+            return 0.0
+        fraction, exponent = math.frexp(self._mean - m)
+        distance = math.ldexp(math.floor(math.ldexp(fraction, _DISTANCE_BITS)), exponent - _DISTANCE_BITS)
+        return max(near_floor, _log_probability(*self._chosen_for, distance))
 
     def limit(self, tolerance: float = 0.0) -> float:
         """The lower limit for the mean."""
@@ -50,6 +57,11 @@ class MeanAbove:
 def clipping_is_narrowest(tail: Tail, n: int, log_alpha: float) -> bool:
     """False where there are so few rows that a bound on the sample mean does better than Gaffke's test."""
     return _choose(tail, n, log_alpha)[1] is None
+
+
+@lru_cache(maxsize=4096)
+def _log_probability(tail: Tail, n: int, log_alpha: float, distance: float) -> float:
+    return float(_choose(tail, n, log_alpha)[1].log_probability(distance, side="upper"))
 
 
 def _radius(bound: Any, log_alpha: float) -> float:

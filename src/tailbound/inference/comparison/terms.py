@@ -17,7 +17,7 @@ from .residuals import Residuals
 TOLERANCE = 0.01
 
 
-class Arm(NamedTuple):
+class SampleTerms(NamedTuple):
     """The evidence that a sample's mean, or ratio, is not low. Only values from `low` to `high` are tested."""
 
     rows: Residuals
@@ -40,7 +40,7 @@ class Arm(NamedTuple):
         shifts = (tested - self.rows.origin).sum(axis=1, keepdims=True)
         return tested.shape[1] * self.rows.e - shifts * self.rows.d < -level.sum(axis=1, keepdims=True)
 
-    def terms(self, tested: Floats, weights: Floats) -> Hulls:
+    def hulls(self, tested: Floats, weights: Floats) -> Hulls:
         """weight·(max(N − tested·D, −level) − bias), or less, for each corner of each cell."""
         level, bias = self.clip.at(tested, self.low)
         x, y = weights[:, :, None], (weights * (tested - self.rows.origin))[:, :, None]
