@@ -132,7 +132,7 @@ def test_an_ordinary_miss_is_not_a_contradiction():
     # The extremes pin the mean at 0, and 61 heads in 100 is among the 5% of samples that Gaffke's test gets wrong.
     x, tail = [1] * 61 + [-1] * 39, tb.BoundedNoise(1)
     assert tb.mean_interval(x, tail).low <= 1e-9
-    assert tb.compare([1] * 64 + [-1] * 36, x, tail).width > 0.2
+    assert tb.compare([1] * 70 + [-1] * 30, x, tail).width > 0.2
 
 
 @pytest.mark.parametrize(("x", "radius"), [([0.7, 1.1], 0.2), ([0.4, -0.2], 0.3)])

@@ -22,7 +22,7 @@ class _Index(Protocol):
 
 
 def matched_columns(
-    columns: tuple[Any, Any], names: tuple[str, str], tails: tuple[Tail, Tail], nan_policy: NanPolicy
+    columns: tuple[Any, Any], names: tuple[str, str], tails: tuple[Tail | None, Tail | None], nan_policy: NanPolicy
 ) -> tuple[Floats, Floats, int]:
     """Both columns without the rows in which either is missing, and the number of those rows."""
     if any(isinstance(column, Summary) for column in columns):
@@ -50,7 +50,8 @@ def matched_columns(
     present = []
     for column, tail, name in zip((first, second), tails, names, strict=True):
         present.append(present_rows(column, name, nan_policy))
-        check_support(column, tail, name)
+        if tail is not None:
+            check_support(column, tail, name)
     if all(rows is None for rows in present):
         return first, second, 0
     missing = np.isnan(first + second)

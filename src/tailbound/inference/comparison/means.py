@@ -13,7 +13,7 @@ from .clipping import mean_clips
 from .few_rows import are_few, separate_limits
 from .limits import divided, lower_limits, share_for_box
 from .pooled import PooledTest
-from .region import Least, Range, negated
+from .region import Least, Range
 from .residuals import Residuals
 from .terms import SampleTerms
 from .two_sample import Limits, Scale
@@ -56,16 +56,12 @@ class _Boxed(NamedTuple):
             check_that_a_mean_fits(bins, tail, name)
             # One of the two limits has missed, so only their span is kept.
             low, high = min(high, summary.mean), max(low, summary.mean)
-        box = low, high
         rows = Residuals.of_values(bins, summary.mean)
-        return cls(bins, rows, tail, summary.n, box), cls(
-            negated_bins, rows.negated(), tail.mirrored, summary.n, negated(box)
-        )
+        upward = cls(bins, rows, tail, summary.n, (low, high))
+        return upward, cls(negated_bins, rows.negated(), tail.mirrored, summary.n, (-high, -low))
 
 
 def _lower_limits(first: _Boxed, second: _Boxed, log_alpha: float, scale: Scale) -> Least:
     clips = mean_clips((first.tail, second.tail), (first.n, second.n), log_alpha)
-    test = PooledTest(
-        SampleTerms(first.rows, clips[0], *first.box), SampleTerms(second.rows, clips[1], *second.box), log_alpha
-    )
-    return lower_limits(test, scale, (first.bins, second.bins))
+    terms = SampleTerms(first.rows, clips[0], *first.box), SampleTerms(second.rows, clips[1], *second.box)
+    return lower_limits(PooledTest(*terms, log_alpha), scale, (first.bins, second.bins))
