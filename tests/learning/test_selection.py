@@ -89,12 +89,13 @@ def test_one_loose_assumption_does_not_widen_the_others():
     assert tb.select_model(losses, tails).contenders == ["a", "c"]
 
 
-def test_rivals_are_found_in_blocks_as_they_are_at_once(monkeypatch):
-    losses = np.random.default_rng(0).random((60, 1)) * 0.5 + np.linspace(0, 0.5, 30)
-    losses[:, 0] = np.random.default_rng(1).random(60) < 0.15
-    whole = tb.select_model(losses, UNIT).contenders
-    monkeypatch.setattr("tailbound.learning.selection._PAIRS_AT_ONCE", 70)
-    assert tb.select_model(losses, UNIT).contenders == whole
+@pytest.mark.parametrize("pairs_at_once", [40, 1000])
+def test_a_rival_rules_out_models_that_a_noisy_leader_cannot(monkeypatch, pairs_at_once):
+    monkeypatch.setattr("tailbound.learning.selection._PAIRS_AT_ONCE", pairs_at_once)
+    rng = np.random.default_rng(0)
+    steady = 0.4 + 0.1 * rng.random((400, 1)) + np.append(np.full(10, 0.04), 0)
+    result = tb.select_model(np.column_stack([rng.permutation(400) < 178, steady]), UNIT)
+    assert (result.best, result.contenders) == (0, [0, 11])
 
 
 def test_too_many_models_are_refused_before_any_is_read():
