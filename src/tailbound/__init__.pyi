@@ -76,9 +76,11 @@ from .inference.sequential.sequence import MeanSequence as MeanSequence
 from .inference.sequential.sequence import mean_sequence as mean_sequence
 from .inference.sequential.steady import RunningInterval as RunningInterval
 from .inference.summaries.summary import Summary as Summary
+from .learning.complexity import Rademacher as Rademacher
 from .learning.complexity import expected_linear_rademacher as expected_linear_rademacher
 from .learning.complexity import linear_rademacher as linear_rademacher
 from .learning.complexity import rademacher as rademacher
+from .learning.erm import ERMBound as ERMBound
 from .learning.erm import erm_bound as erm_bound
 from .learning.rank_monitor import RankMonitor as RankMonitor
 from .learning.ranking import Ranking as Ranking

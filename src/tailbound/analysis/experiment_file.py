@@ -9,13 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..assumptions import Bounded, parse_tail
 from ..core import checks
 from ..core.errors import TailboundError
 from ..tables.table import Table, read
 from .analyze import analyze
-from .metrics import Fitted, Mean, Metric, Quantile, Ratio, Unstated
-from .metrics.base import Assumed
+from .metrics import Mean, Metric, Quantile, Ratio
+from .metrics.fitted import assumption_of
 from .readout import Readout
 
 Settings = dict[str, Any]
@@ -126,14 +125,3 @@ def _metric(described: Any, read_history: Callable[[Any], Table]) -> Metric:
             settings.get("tail"), settings.pop("low", None), settings.pop("high", None), history
         )
     return kind(**settings)
-
-
-def assumption_of(spec: Any, low: float | None = None, high: float | None = None, history: Any = None) -> Assumed:
-    """An assumption from its text, which is "fit" or as `parse_tail` reads it; with known ends, and data to fit on."""
-    if spec is not None and str(spec).strip().lower() != "fit":
-        if history is not None:
-            raise TailboundError("An assumption is stated, and a history would estimate one. Give one of them.")
-        return parse_tail(str(spec)).within(low, high)
-    if spec is not None or history is not None:
-        return Fitted(low=low, high=high, history=history)
-    return Unstated(low=low, high=high) if low is None or high is None else Bounded(low, high)

@@ -1,7 +1,6 @@
 """The options that say which rows to read."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,8 +10,7 @@ from typer import Argument, Option
 from ..core.errors import TailboundError
 
 if TYPE_CHECKING:
-    from ..core.arrays import Floats, NanPolicy
-    from ..io.scan import Request
+    from ..core.arrays import NanPolicy
     from ..tables.table import Table
 
 FILE, DEPENDENCE = "Reading files", "Rows that belong together"
@@ -74,7 +72,7 @@ class Stream:
 
     files: Annotated[
         list[str] | None,
-        Argument(help="CSV, TSV, Parquet, JSON Lines or .xlsx files, folders or patterns. Default: standard input."),
+        Argument(help="Files (CSV, Parquet, JSON, .xlsx and more), folders or patterns. Default: standard input."),
     ] = None
     where: Annotated[str | None, _file_option("CONDITION", "Use only the rows for which this SQL holds.")] = None
     omit_missing: Annotated[
@@ -127,47 +125,13 @@ class Stream:
         return {
             "where": self.where,
             "block": self.block,
-            "delimiter": "\t" if self.delimiter in ("tab", r"\t") else self.delimiter,
+            "delimiter": self.delimiter,
             "decimal": self.decimal,
             "encoding": self.encoding,
             "header_row": self.header_row,
             "sheet": self.sheet,
             "summary_rows": self.summary_rows.value,
         }
-
-    def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
-        from ..io.scan import Request
-        from ..io.table import Hints
-
-        delimiter = "\t" if self.delimiter in ("tab", r"\t") else self.delimiter
-        if delimiter is not None and (len(delimiter) != 1 or not "\t" <= delimiter <= "~" or delimiter in '"\r\n'):
-            raise TailboundError(f"--delimiter must be one character, such as ; or the word tab, not {delimiter!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise TailboundError(f"--decimal must be a point or a comma, not {self.decimal!r}.")
-        return Request(
-            files=self.files or (),
-            columns=[column for column in columns if column is not None],
-            block=self.block,
-            omit_missing=self.omit_missing,
-            hints=Hints(delimiter, self.decimal, self.encoding, self.header_row, self.sheet, live=live),
-            **settings,
-        )
-
-    def check_independence(self, leading: Mapping[str, "Floats"]) -> None:
-        """Refuses values whose neighbours are plainly alike. The keys say where the values are from."""
-        from ..inference.diagnostics.dependence import neighbours_alike
-
-        for where, values in {} if self.independent else leading.items():
-            if (correlation := neighbours_alike(values)) is not None:
-                raise TailboundError(
-                    f"Neighbouring {'blocks' if self.block else 'rows'} of {where} are alike (rank correlation "
-                    f"{correlation:.2f}), so they are not independent and the result would claim too much. "
-                    + self._remedies()
-                )
-
-    def _remedies(self) -> str:
-        longer = f" (longer than {self.block:,})" if self.block else ""
-        return f"Use --block N to pool runs of N rows{longer}, or --independent if the file was only reordered."
 
 
 @dataclass(frozen=True)
@@ -190,19 +154,6 @@ class Data(Stream):
 
     def _reading_options(self) -> dict[str, Any]:
         return super()._reading_options() | {"sql": self.sql, "unit": self.unit, "scheduler": self.scheduler or None}
-
-    def request(self, *columns: str | None, live: bool = False, **settings: Any) -> "Request":
-        if (self.unit is None) != (self.per_unit is None):
-            raise TailboundError(
-                "--unit and --per-unit go together: --per-unit sum for a total such as revenue per user, "
-                "--per-unit mean for an average."
-            )
-        pooling = {} if self.per_unit is None else {"unit": (self.unit or [""])[0], "per_unit": self.per_unit.value}
-        return super().request(*columns, live=live, scheduler=self.scheduler or None, **pooling, **settings)
-
-    def _remedies(self) -> str:
-        unit = "If a column names the user, session or day, use --unit COLUMN with --per-unit sum or mean. "
-        return ("" if self.unit else unit) + super()._remedies()
 
 
 def support_of(low: float | None, high: float | None) -> tuple[float, float]:

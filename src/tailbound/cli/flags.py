@@ -20,6 +20,7 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["delimiter", "decimal"], "CHAR"),
     "baseline": "GROUP",
     "split": "A=50,B=50",
+    "tail_from": "FILE",
     "sql": "QUERY",
     "where": "CONDITION",
 }

@@ -34,7 +34,7 @@ def refuse_together(flag: str, **others: Any) -> None:
 
 def _second_assumption(spec: str | None, first: "Assumed") -> "Assumed | None":
     """A fit is on the same history as the first assumption."""
-    from ..analysis.experiment_file import assumption_of
+    from ..analysis.metrics.fitted import assumption_of
 
     history = getattr(first, "history", None) if spec == "fit" else None
     return None if spec is None else assumption_of(spec, history=history)

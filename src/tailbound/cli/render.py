@@ -3,9 +3,6 @@
 import sys
 
 from ..core.text import printable
-from ..reports.tables import text_table as table
-
-__all__ = ["note", "say", "sentences", "table"]
 
 
 def say(*lines: str) -> None:

@@ -1,22 +1,16 @@
-"""The assumption for each sample: as stated, fitted on the sample, or fitted on other data."""
+"""The assumption on data: as stated, fitted on them, or fitted on other data."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..core.errors import AssumptionViolated, TailboundError
+from ..core.errors import TailboundError
 from .data import Stream, support_of
 from .options import ASSUMPTION, Assumption
-from .reading import about, scanning, subject
-from .render import note
 
 if TYPE_CHECKING:
-    from ..analysis.metrics import Fitted
-    from ..assumptions import Tail
-    from ..inference.summaries.summary import Summary
-    from ..io.scan import Request, Scan
+    from ..analysis.metrics.base import Assumed
 
 
 @dataclass(frozen=True)
@@ -32,71 +26,11 @@ class DataAssumption(Assumption):
         if self.tail_from is not None and self.tail is not None and not self.wants_fit:
             raise TailboundError("--tail states an assumption and --tail-from estimates one. Give one of them.")
 
-    def stated(self) -> "Tail | None":
-        return None if self.tail_from is not None else super().stated()
-
-    def assumption(self, data: Stream) -> "Tail | Fitted":
+    def assumption(self, data: Stream) -> "Assumed":
         """What the library takes. With no flags it is an `Unstated`, which refuses the data and suggests some."""
-        from ..analysis.metrics import Fitted, Unstated
+        from ..analysis.metrics.fitted import assumption_of
 
-        if (tail := self.stated()) is not None:
-            return tail
         support_of(self.low, self.high)
-        if self.tail_from is not None:
-            return Fitted(low=self.low, high=self.high, history=data.table(self.tail_from))
-        return (Fitted if self.wants_fit else Unstated)(low=self.low, high=self.high)
-
-    @property
-    def support(self) -> tuple[float, float]:
-        return support_of(self.low, self.high) if (tail := self.stated()) is None else tail.support
-
-    def tails(self, scan: "Scan", groups: Mapping[str, Sequence["Summary"]]) -> dict[str, list["Tail"]]:
-        """One assumption for each column of each group that the scan read."""
-        if (tail := self.stated()) is not None:
-            return {label: [tail] * len(summaries) for label, summaries in groups.items()}
-        if self.tail_from is not None:
-            return self.from_history(scan.request, scan.names, list(groups))
-        if not self.wants_fit:
-            raise self._none_stated([summary for summaries in groups.values() for summary in summaries])
-        return {label: self._fit(summaries, scan, label) for label, summaries in groups.items()}
-
-    def _fit(self, summaries: Iterable["Summary"], scan: "Scan", label: str) -> list["Tail"]:
-        from ..inference.diagnostics.fitting import fit_tail
-
-        tails = []
-        for column, summary in enumerate(summaries):
-            with about(subject(scan, label, column) + (f" of {self.tail_from}" if self.tail_from else "")):
-                tails.append(fit_tail(summary, low=self.low, high=self.high))
-        return tails
-
-    def from_history(self, request: "Request", columns: Sequence[str], labels: list[str]) -> dict[str, list["Tail"]]:
-        """Reads --tail-from as the data were read, and fits each group on its namesake there."""
-        from ..inference.summaries.summary import Summary
-        from ..io.samples import read_samples, summaries_of
-
-        request = replace(
-            request, files=[str(self.tail_from)], columns=columns, hints=replace(request.hints, live=False)
+        return assumption_of(
+            self.tail, self.low, self.high, None if self.tail_from is None else data.table(self.tail_from)
         )
-        with scanning(replace(request, by_is_optional=True, disjoint_units=False)) as history:
-            groups = summaries_of(read_samples(history))
-        if groups.keys() >= set(labels):
-            return {label: self._fit(groups[label], history, label) for label in labels}
-        note(f"{self.tail_from} does not have every group, so one assumption was fitted on all of its rows.")
-        return dict.fromkeys(labels, self._fit(map(Summary.merge, zip(*groups.values(), strict=True)), history, ""))
-
-    def _none_stated(self, summaries: Iterable["Summary"]) -> TailboundError:
-        from ..inference.diagnostics.fitting import suggest_tail
-
-        why = (
-            "No assumption was stated. Without one nothing can be guaranteed, since a rare huge value that is not in "
-            "the data could put the mean anywhere. If the values have a known range, give --low and --high; otherwise "
-            "give --tail."
-        )
-        suggestions = [tail for summary in summaries if (tail := suggest_tail(summary)) is not None]
-        suggestion = widest(suggestions).within(self.low, self.high) if suggestions else None
-        return AssumptionViolated(why, suggestion=suggestion)
-
-
-def widest(tails: "list[Tail]") -> "Tail":
-    """Of estimates that have one shape, the one that covers the rest."""
-    return max(tails, key=lambda tail: float(tail.inverse_survival(1e-6)))

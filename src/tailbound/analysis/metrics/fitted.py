@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ...assumptions import Tail
+from ...assumptions import Bounded, Tail, parse_tail
 from ...core import checks
-from ...core.errors import AssumptionViolated, Remedy
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...inference.diagnostics.fitting import fit_tail, suggest_tail
 from ...inference.summaries.summary import Summary
 
@@ -78,3 +78,14 @@ class Unstated(Fitted):
             Remedy("To say how rare large values are", tail=...),
             suggestion=None if widest is None else widest.within(self.low, self.high),
         )
+
+
+def assumption_of(spec: Any, low: float | None = None, high: float | None = None, history: Any = None) -> Tail | Fitted:
+    """An assumption from its text, which is "fit" or as `parse_tail` reads it; with known ends, and data to fit on."""
+    if spec is not None and str(spec).strip().lower() != "fit":
+        if history is not None:
+            raise TailboundError("An assumption is stated, and a history would estimate one. Give one of them.")
+        return parse_tail(str(spec)).within(low, high)
+    if spec is not None or history is not None:
+        return Fitted(low=low, high=high, history=history)
+    return Unstated(low=low, high=high) if low is None or high is None else Bounded(low, high)

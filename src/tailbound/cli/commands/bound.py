@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...core.text import round_up
+from ...reports.tables import text_table
 from ..options import Assumption, Level, Output, Side, SideOption
-from ..render import sentences, table
+from ..render import sentences
 
 # A float, so that 1e6 can be typed.
 Count = Annotated[float, Option("--n", metavar="N", help="How many values, or oracle calls.", show_default=False)]
@@ -53,4 +54,4 @@ def methods_table(heading: str, values: dict[str, float]) -> list[str]:
         ]
         for name, value in values.items()
     ]
-    return table(["method", heading, "times best", ""], rows)
+    return text_table(["method", heading, "times best", ""], rows)
