@@ -44,6 +44,14 @@ def test_one_row_of_each_unit_is_picked_evenly_and_by_the_seed(read):
     assert np.abs(np.bincount(np.array(picks[0], int)) - 1000).max() < 130
 
 
+def test_identifiers_that_begin_as_numbers_may_go_on_as_text(write, read, small_pieces):
+    name = write("u,x\n" + "7,1\n" * 3000 + "007,5\nann,2\n7,1\n")
+    assert read(name, "x", unit="u", per_unit="sum") == [3001, 5, 2]
+    assert read.scan.report.rows_read == 3003
+    keys = np.concatenate([batch.keys[0] for batch in Scan(table.read(name), [Column("x")], keys=["u"]).batches()])
+    assert (keys == keys[0]).sum() == 3001
+
+
 def test_a_unit_may_take_several_columns(read):
     source = {"task": ["a", "b", "a"], "id": [1, 1, 1], "x": [1, 2, 4]}
     assert read(source, "x", unit=["task", "id"], per_unit="sum") == [5, 2]
@@ -87,6 +95,8 @@ def test_a_unit_in_two_arms_is_refused_or_left_out(read):
         read(source, **options, exclusive_by="g")
     assert read(source, **options, exclusive_by="g", shared_units="omit") == {"A/1": [1], "B/1": [4], "B/2": [5]}
     assert read.scan.report.shared_units == 1
+    with pytest.raises(TailboundError, match="Every unit of the group 'A, 1'"):
+        read(source, **options, exclusive_by="g", shared_units="omit", where="u <> 'ann'")
 
 
 def test_complete_rows_are_chosen_before_units_are_pooled():

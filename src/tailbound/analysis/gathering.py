@@ -1,4 +1,4 @@
-"""One pass over a table, which serves every metric: summaries in bounded memory, or the values where they are needed."""
+"""One pass over a table for every metric: summaries in bounded memory, or the values where they are needed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ MOST_HELD = 200_000_000
 # Below this many values, making and merging a summary costs more than the values do.
 _WORTH_A_SUMMARY = 8192
 # Values that may wait for a summary, in all groups together.
-_MOST_WAITING = 16_000_000
+_MOST_WAITING = 24_000_000
 
 
 class Need(NamedTuple):
@@ -43,16 +43,21 @@ class Need(NamedTuple):
         return len(self.columns) > 1 and any(column.nan_policy == "omit" for column in self.columns)
 
 
+#: The needs that are streamed, each with the places of its columns.
+_Streamed = list[tuple[Need, list[int]]]
+
+
 class _Part(NamedTuple):
-    """A run of one group's rows for one streamed need, with its summaries if it is long enough for them."""
+    """A run of one group's rows for one streamed need, with a summary of each line."""
 
     rows: Complete
-    summaries: list[Summary] | None
+    summaries: list[Summary]
 
 
 class _Digest(NamedTuple):
     batch: Batch
     values: dict[Label, Floats]
+    #: For the groups that have enough rows here.
     parts: dict[Label, list[_Part]]
 
 
@@ -64,63 +69,66 @@ def _rows_for(need: Need, columns: Sequence[Floats]) -> Complete:
     return rows
 
 
-def _digest(batch: Batch, streamed: list[tuple[Need, list[int]]]) -> _Digest:
+def _parts(values: Floats, streamed: _Streamed) -> list[_Part]:
+    rows = (_rows_for(need, [values[place] for place in places]) for need, places in streamed)
+    return [_Part(each, [Summary.of_checked(column) for column in each.columns]) for each in rows]
+
+
+def _digest(batch: Batch, streamed: _Streamed) -> _Digest:
     """The work that threads or a cluster share."""
-
-    def part(need: Need, columns: list[Floats]) -> _Part:
-        rows = _rows_for(need, columns)
-        if len(rows.columns[0]) < _WORTH_A_SUMMARY:
-            # A copy lets go of the batch.
-            return _Part(Complete([column.copy() for column in rows.columns], rows.omitted), None)
-        return _Part(rows, [Summary.of_checked(column) for column in rows.columns])
-
     groups = batch.split()
-    parts = {
-        label: [part(need, [values[place] for place in places]) for need, places in streamed]
-        for label, values in groups.items()
-    }
+    parts = {label: _parts(values, streamed) for label, values in groups.items() if values.shape[1] >= _WORTH_A_SUMMARY}
     return _Digest(batch, groups, parts)
 
 
+class _Tally:
+    """All of one group's summarised rows, for one streamed need."""
+
+    def __init__(self, lines: int) -> None:
+        self.summaries: list[Summary] = []
+        self.traces = [OrderTrace() for _ in range(lines)]
+        self.omitted = 0
+
+    def add(self, part: _Part) -> None:
+        self.omitted += part.rows.omitted
+        self.summaries = list(map(Summary.__add__, self.summaries, part.summaries)) or part.summaries
+        for trace, column in zip(self.traces, part.rows.columns, strict=True):
+            trace.add(column)
+
+
 class _Pile:
-    """All of one group's rows so far, for one streamed need."""
+    """All of one group's rows so far. Short runs wait until together they are worth a summary."""
 
-    def __init__(self) -> None:
-        self._summaries: list[Summary] = []
-        self._traces: list[OrderTrace] = []
-        self._waiting: list[list[Floats]] = []
-        self._count = self._omitted = 0
+    def __init__(self, streamed: _Streamed) -> None:
+        self._streamed = streamed
+        self._tallies = [_Tally(len(need.columns) + need.with_difference) for need, _ in streamed]
+        self._waiting: list[Floats] = []
+        self._size = 0
 
-    def add(self, part: _Part, most_waiting: int) -> None:
-        self._omitted += part.rows.omitted
-        if part.summaries is not None:
-            self._flush()
-            self._take(part.rows.columns, part.summaries)
-            return
-        self._waiting.append(part.rows.columns)
-        self._count += len(part.rows.columns[0])
-        if self._count >= most_waiting or len(self._waiting) >= 256:
+    def add_parts(self, parts: list[_Part]) -> None:
+        self._flush()
+        for tally, part in zip(self._tallies, parts, strict=True):
+            tally.add(part)
+
+    def add_values(self, values: Floats, most_waiting: int) -> None:
+        # A copy lets go of the batch.
+        self._waiting.append(values.copy())
+        self._size += values.size
+        if self._size >= most_waiting or len(self._waiting) >= 256:
             self._flush()
 
     def _flush(self) -> None:
         if self._waiting:
-            columns = [np.concatenate(runs) for runs in zip(*self._waiting, strict=True)]
-            self._take(columns, [Summary.of_checked(column) for column in columns])
-            self._waiting, self._count = [], 0
+            values, self._waiting, self._size = np.concatenate(self._waiting, axis=1), [], 0
+            self.add_parts(_parts(values, self._streamed))
 
-    def _take(self, columns: list[Floats], summaries: list[Summary]) -> None:
-        self._summaries = list(map(Summary.__add__, self._summaries, summaries)) or summaries
-        self._traces = self._traces or [OrderTrace() for _ in columns]
-        for trace, column in zip(self._traces, columns, strict=True):
-            trace.add(column)
-
-    def lines(self, omitted_rows: int) -> list[Line]:
-        """`omitted_rows` counts those that were left out before they were pooled."""
+    def lines(self, place: int, omitted_rows: int) -> list[Line]:
+        """For one of the streamed needs. `omitted_rows` counts those that were left out before they were pooled."""
         self._flush()
-        pairs = zip(self._summaries, self._traces, strict=True)
-        return [
-            StreamedLine(replace(summary, omitted=max(self._omitted, omitted_rows)), trace) for summary, trace in pairs
-        ]
+        tally = self._tallies[place]
+        omitted = max(tally.omitted, omitted_rows)
+        pairs = zip(tally.summaries, tally.traces, strict=True)
+        return [StreamedLine(replace(summary, omitted=omitted), trace) for summary, trace in pairs]
 
 
 class Gathering:
@@ -136,16 +144,15 @@ class Gathering:
         self._places = [[alike.index(alike[columns.index(column)]) for column in need.columns] for need in needs]
         self._streamed = [index for index, need in enumerate(needs) if not need.held]
         self._held_places = sorted({p for need, ps in zip(needs, self._places, strict=True) if need.held for p in ps})
-        self._piles: dict[tuple[Label, int], _Pile] = defaultdict(_Pile)
+        streamed = [(needs[index], self._places[index]) for index in self._streamed]
+        self._piles: dict[Label, _Pile] = defaultdict(partial(_Pile, streamed))
         # These grow in place. Joining runs at the end would need the memory twice.
         self._held: dict[tuple[Label, int | None], bytearray] = defaultdict(bytearray)
         #: The rows of each group, with or without missing values.
         self.counts: Counter[Label] = Counter()
         self.identifiers = IdentifierSample(keys)
         self.scan = Scan(table, columns, by=by, keys=keys, complete_rows=len(needs) == 1, **options)
-        work: Callable[[Batch], _Digest] = partial(
-            _digest, streamed=[(needs[index], self._places[index]) for index in self._streamed]
-        )
+        work: Callable[[Batch], _Digest] = partial(_digest, streamed=streamed)
         for digest in self.scan.map(work):
             self._add(digest)
         self.labels = in_label_order(self.counts)
@@ -155,10 +162,12 @@ class Gathering:
         if any(need.with_places for need in self._needs):
             self._hold_places(digest.batch)
         self.counts.update({label: values.shape[1] for label, values in digest.values.items()})
-        most_waiting = _MOST_WAITING // max(len(self.counts) * len(self._streamed), 256)
+        most_waiting = _MOST_WAITING // max(len(self.counts), 256)
         for label, values in digest.values.items():
-            for index, part in zip(self._streamed, digest.parts[label], strict=True):
-                self._piles[label, index].add(part, most_waiting)
+            if label in digest.parts:
+                self._piles[label].add_parts(digest.parts[label])
+            elif self._streamed:
+                self._piles[label].add_values(values, most_waiting)
             for place in self._held_places:
                 self._held[label, place] += np.ascontiguousarray(values[place]).data
         if self.counts.total() * len(self._held_places) > MOST_HELD:
@@ -178,7 +187,7 @@ class Gathering:
         missing = self.scan.report.missing.get(label)
         omitted = max(missing[place] for place in self._places[index]) if missing else 0
         if not need.held:
-            return self._piles[label, index].lines(omitted)
+            return self._piles[label].lines(self._streamed.index(index), omitted)
         places: list[int | None] = [*self._places[index], *([None] if need.with_places else [])]
         rows = _rows_for(need, [np.frombuffer(self._held[label, place]) for place in places])
         return rows._replace(omitted=max(rows.omitted, omitted)).lines()

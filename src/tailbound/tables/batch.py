@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -55,13 +56,18 @@ class Batch:
     def __len__(self) -> int:
         return self.values.shape[1]
 
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of rows of each label."""
+        return np.array([len(self)]) if self.groups is None else np.bincount(self.groups, minlength=len(self.labels))
+
     def by_group(self) -> tuple[NDArray[np.intp] | slice, dict[Label, slice]]:
         """An order of the rows that puts each group's together, as they came; and where each group then lies."""
         if self.groups is None:
             return slice(None), {(): slice(0, len(self))} if len(self) else {}
         # On 16 bits, a stable sort is a radix sort.
         order = self.groups.astype(np.int16 if len(self.labels) > 256 else np.uint8).argsort(kind="stable")
-        ends = np.bincount(self.groups, minlength=len(self.labels)).cumsum().tolist()
+        ends = self.sizes.cumsum().tolist()
         spans = zip(self.labels, [0, *ends], ends, strict=False)
         return order, {label: slice(start, end) for label, start, end in spans if end > start}
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 #: What a query over all the rows may hold before it spills to disk.
-MEMORY_LIMIT = "800MB"
+MEMORY_LIMIT = "900MB"
 #: Each thread needs a share of that memory.
 MOST_SPILLING_THREADS = 4
 _ALL_ROWS = 1 << 30

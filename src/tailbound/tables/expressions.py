@@ -156,6 +156,8 @@ def _is_text(node: Node) -> bool:
 def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:
     origin = part.origin(name)
     head = part.head(origin) if isinstance(origin, int) else [origin]
+    if not {str, list, bool} & set(map(type, head)):
+        return Field(name, origin, "numbers", Spelling(hints.decimal))
     holds = _what_it_holds(head)
     if not as_number:
         return Field(name, origin, holds)

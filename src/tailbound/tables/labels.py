@@ -6,7 +6,6 @@ from different files are compared by `meanings`. Other texts, such as 007 and 1.
 
 import contextlib
 import unicodedata
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,36 +14,13 @@ from numpy.typing import NDArray
 
 from ..core.errors import Remedy
 from . import arrow, engine
+from .batch import MOST_GROUPS
 from .part import CellError, is_mixed
 from .spelling import PADDING
 
 _WHOLE = "(?:0|-?[1-9][0-9]*)"
 # As programs write a float, with few enough digits that two such texts cannot be the same float.
 _FRACTION = r"-?(?:0|[1-9][0-9]{0,5})\.[0-9]{0,8}[1-9]|-?[1-9](?:\.[0-9]{1,14})?[eE][+-][0-9]{1,2}"
-
-
-class Key(NamedTuple):
-    """Identifiers, each in one of two arrays, since whole numbers are much quicker to group. Both are null for none."""
-
-    numbers: pa.Array
-    texts: pa.Array
-
-    @property
-    def absent(self) -> arrow.Mask:
-        return arrow.to_mask(pc.and_(self.numbers.is_null(), self.texts.is_null()))
-
-    def take(self, indices: arrow.Indices) -> "Key":
-        return Key(arrow.take(self.numbers, indices), arrow.take(self.texts, indices))
-
-    def hashes(self) -> NDArray[np.uint64]:
-        # The finaliser of SplitMix64, which gives each whole number its own hash.
-        hashes = arrow.to_numpy(self.numbers, np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
-        if self.numbers.null_count:
-            (of_texts,) = engine.query("SELECT CASE WHEN t IS NOT NULL THEN hash(t) END FROM cells", t=self.texts)
-            hashes = np.where(arrow.to_mask(self.numbers.is_null()), arrow.to_numpy(of_texts, np.uint64), hashes)
-        return hashes
 
 
 def label_key(label: object) -> str:
@@ -94,9 +70,13 @@ def meanings(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(arrow.replace(texts, fractions, _float_texts(floats)), rf"^({_WHOLE})\.0$", r"\1")
 
 
+def _is_ascii(texts: pa.Array) -> bool:
+    return pc.all(pc.string_is_ascii(texts)).as_py() is not False
+
+
 def _identities(texts: pa.Array, name: str) -> pa.Array:
     """Refuses letters that did not decode, which would make different labels the same."""
-    if pc.all(pc.string_is_ascii(texts)).as_py() is not False:
+    if _is_ascii(texts):
         return texts
     if (damaged := arrow.to_mask(pc.match_substring(texts, "\ufffd"))).any():
         problem = f"{name!r} is {texts[damaged.argmax()].as_py()!r:.60}, with letters that did not decode."
@@ -111,37 +91,56 @@ def to_codes(cells: pa.Array, name: str, by_meaning: bool) -> tuple[arrow.Indice
     if not pa.types.is_dictionary(cells.type):
         cells = (cells.cast(arrow.TEXT) if pa.types.is_null(cells.type) else cells).dictionary_encode()
     indices = arrow.to_numpy(cells.indices, np.int32, -1)
-    # A stored dictionary may list labels that no row has.
-    used = np.zeros(len(cells.dictionary) + 1, bool)
-    used[indices] = True
+    texts = to_texts(cells.dictionary, name)
+    if len(texts) > MOST_GROUPS or not _is_ascii(texts):
+        # A stored dictionary may list labels that no row has, and those must cause no error.
+        used = np.zeros(len(texts) + 1, bool)
+        used[indices] = True
+        texts = arrow.nullify(texts, ~used[:-1])
     try:
-        texts = _identities(arrow.nullify(to_texts(cells.dictionary, name), ~used[:-1]), name)
+        texts = _identities(texts, name)
     except CellError as error:
         raise CellError(int((indices == error.index).argmax()), error.problem, *error.remedies) from None
     labels = (meanings(texts) if by_meaning else texts).dictionary_encode()
     places = arrow.to_numpy(labels.indices, np.int32, -1)
     if np.array_equal(places, np.arange(len(places))):
         return indices, labels.dictionary
-    return np.append(places, np.int32(-1))[indices], labels.dictionary
+    return np.append(places, np.int32(-1)).take(indices), labels.dictionary
 
 
-def to_key(cells: pa.Array, name: str, lenient: bool = False) -> Key:
-    """If `lenient`, letters that did not decode are no error."""
-    none = pa.nulls(len(cells), arrow.TEXT)
+def to_key(cells: pa.Array, name: str, lenient: bool = False) -> pa.Array:
+    """Identifiers as texts; or, if each is a whole number in its plain form, as integers, which are quicker to group.
+
+    If `lenient`, letters that did not decode are no error.
+    """
     if pa.types.is_signed_integer(cells.type):
-        return Key(cells.cast(pa.int64()), none)
+        return cells.cast(pa.int64())
     texts = to_texts(cells, name)
+    if (numbers := _as_integers(texts)) is not None:
+        return numbers
+    standard = meanings(texts if lenient else _identities(texts, name))
+    return standard if standard is texts or (numbers := _as_integers(standard)) is None else numbers
+
+
+def _as_integers(texts: pa.Array) -> pa.Array | None:
     with contextlib.suppress(pa.ArrowInvalid):
-        numbers = texts.cast(pa.int64())
-        if numbers.cast(arrow.TEXT).equals(texts):
-            return Key(numbers, none)
-    texts = meanings(texts if lenient else _identities(texts, name))
-    # Of 19 digits, only some fit in 64 bits.
-    sql = (
-        "SELECT n, CASE WHEN n IS NULL THEN t END FROM"
-        " (SELECT t, CASE WHEN try_cast(t AS BIGINT)::VARCHAR = t THEN try_cast(t AS BIGINT) END AS n FROM cells)"
-    )
-    if not arrow.matches(texts, _WHOLE).any():
-        return Key(pa.nulls(len(cells), pa.int64()), texts)
-    numbers, texts = engine.query(sql, t=texts)
-    return Key(numbers, texts.cast(arrow.TEXT))
+        # A cast that fails still reads every cell, so a few are tried first.
+        texts[:16].cast(pa.int64())
+        if (numbers := texts.cast(pa.int64())).cast(arrow.TEXT).equals(texts):
+            return numbers
+    return None
+
+
+def hashes(key: pa.Array) -> NDArray[np.uint64]:
+    """A hash of each identifier, the same whether a whole number came as text or not; 0 for null."""
+    if arrow.is_text(key.type):
+        number = "CASE WHEN try_cast(t AS BIGINT)::VARCHAR = t THEN try_cast(t AS BIGINT) END"
+        numbers = engine.query(f"SELECT coalesce({number}, (hash(t) >> 1)::BIGINT) FROM cells", t=key)[0]
+    else:
+        numbers = key
+    # The finaliser of SplitMix64, which gives each whole number its own hash.
+    mixed = arrow.to_numpy(numbers, np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return np.where(arrow.to_mask(key.is_null()), np.uint64(0), mixed) if key.null_count else mixed

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core import checks
@@ -14,8 +13,8 @@ from ..core.errors import Remedy, TailboundError
 from . import arrow
 from .batch import Batch, Column, Label, Report
 from .blocks import block_values, too_few_rows
-from .labels import Key
-from .reading import Pass, Request
+from .reading import Pass
+from .request import Request
 from .rows import Rows
 from .scan import PER_UNIT_REMEDIES, itself, named, of_single_rows
 from .table import Table, as_names
@@ -79,7 +78,10 @@ def read_pairs(
     result = PairsByLabel()
     result.report, result.names = reading.report, [column.expression or "" for column in columns]
     of_keys = of_single_rows(columns) if table.unit else columns
-    with workers(table.scheduler) as team, pooled(reading.map(itself, team), of_keys, seed) as pool:
+    with (
+        workers(table.scheduler) as team,
+        pooled(lambda: reading.map(itself, team), of_keys, seed, counts=True) as pool,
+    ):
         keyed = _Keyed(pool, pair_on, bool(table.unit))
         if any(column.per_unit is None for column in columns):
             keyed.refuse_repeats()
@@ -106,12 +108,12 @@ class _Keyed:
     def __init__(self, pool: Pool, pair_on: tuple[str, ...], has_units: bool) -> None:
         self._pool, self._pair_on, self._labels = pool, pair_on, pool.labels
         (count,) = pool.connection.sql("SELECT count(*) FROM pooled").fetchall()[0]
-        if count * pool.column_count > MOST_VALUES:
+        if count * len(pool.columns) > MOST_VALUES:
             raise TailboundError(f"Pairs are held in memory, and may have {MOST_VALUES:,} values. Use a random sample.")
         # A key is known by the place of its first row in any group, and so is a unit.
-        selected = f", min(first) OVER (PARTITION BY {pool.unit()}) AS key"
-        selected += f", min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit" if has_units else ""
-        results = list(pool.batches(selected))
+        selected = ["g", "rows", f"min(first) OVER (PARTITION BY {pool.unit()}) AS key"]
+        selected += [f"min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit"] * has_units
+        results = list(pool.batches(*selected))
         self._values = np.concatenate([pool.checked_values(result, pool.name_at) for result in results], axis=1)
 
         def joined(name: str, dtype: type = np.int64) -> NDArray[Any]:
@@ -119,7 +121,7 @@ class _Keyed:
 
         self._groups, self._keys, self._rows = joined("g"), joined("key"), joined("rows")
         self.units = joined("unit") if has_units else self._keys
-        self.hashes = [joined(f"k{place}", np.uint64) for place in range(pool.key_count)]
+        self.hashes = [joined(key, np.uint64) for key in pool.keys]
         order = self._groups.argsort(kind="stable")
         self._entries = np.split(order, np.bincount(self._groups, minlength=len(self._labels)).cumsum()[:-1])
 
@@ -172,10 +174,8 @@ def _by_unit(
     """A pair that lacks one value counts in no group, so that each unit's values stay comparable."""
     _, groups, count = values.shape
     values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
-    rows = Rows(
-        Batch(values.reshape(-1, count), None, [()]), [Key(arrow.from_numpy(units), pa.nulls(count, arrow.TEXT))]
-    )
-    with pooled([rows], [column for column in columns for _ in range(groups)], seed) as pool:
+    rows = Rows(Batch(values.reshape(-1, count), None, [()]), [arrow.from_numpy(units)])
+    with pooled(lambda: [rows], [column for column in columns for _ in range(groups)], seed) as pool:
         lines = np.concatenate(
             [pool.checked_values(result, lambda at: name_of(units[at])) for result in pool.batches()], axis=1
         )

@@ -1,7 +1,7 @@
 """One pass over a table's rows: finds the columns in each part, shares out the pieces, and counts what is not used."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -9,32 +9,17 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ..core.errors import TailboundError
 from ..core.text import counted
-from . import expressions, names, spelling
-from .batch import Column, Label, Report, check_group_count
-from .expressions import Field, Term
+from .batch import Label, Report, check_group_count
 from .part import CellError, Cells, NoRows, Part, Piece, RowError
+from .request import Planner, Request
 from .rows import Place, RowReader, Rows, Tally
 from .sources import reading
-from .table import GROUP, Table
+from .table import GROUP
 from .workers import Workers
 
 Outcome = TypeVar("Outcome")
 _MOST_NOTES = 5
-# A total is named in one of the first columns of short text.
-_LABEL_COLUMNS, _SEARCHED_COLUMNS, _LONGEST_LABEL = 6, 50, 80
-
-
-@dataclass(frozen=True)
-class Request:
-    table: Table
-    columns: tuple[Column, ...]
-    by: tuple[str, ...] = ()
-    units: tuple[str, ...] = ()
-    keys: tuple[str, ...] = ()
-    complete_rows: bool = False
-    progress: Callable[[int], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,18 +65,22 @@ def _read(reader: RowReader, piece: Piece, place: Place, work: Callable[[Rows], 
 
 
 class Pass:
-    """Iterate `map` once; `report` then says what was read."""
+    """After `map`, `report` says what was read."""
 
     def __init__(self, request: Request) -> None:
         self.request, self.report = request, Report()
+        self._start()
+
+    def _start(self) -> None:
+        vars(self.report).update(vars(Report()))
         self._notes: list[str] = []
         self._blank_rows = self._comments = 0
-        self._measures: dict[str, tuple[str, str]] = {}
         self._counts: dict[Label, Any] = {}
         self._sums: Any = 0.0
 
     def map(self, work: Callable[[Rows], Outcome], workers: Workers) -> Iterator[Outcome]:
         """`work` on each piece that has rows, in order."""
+        self._start()
         under_way: deque[tuple[RowReader, Piece, Place]] = deque()
 
         def tasks() -> Iterator[Callable[[], tuple[list[Outcome], Tally]]]:
@@ -129,9 +118,10 @@ class Pass:
     def _jobs(self) -> Iterator[tuple[RowReader, Piece, Place]]:
         request = self.request
         wanted = (*(column.expression or "" for column in request.columns), *request.by, *request.units)
+        planner = Planner(request, self._notes)
         for part in request.table.parts(wanted):
             with reading(part.name):
-                reader = self._reader(part)
+                reader = planner.reader(part)
                 fields = [*reader.fields.values(), *(field for field, _ in reader.label_columns or ())]
                 places = list(dict.fromkeys(each.origin for each in fields if isinstance(each.origin, int)))
                 if not any(isinstance(each.origin, int) for each in reader.fields.values()):
@@ -140,60 +130,6 @@ class Pass:
                 for piece, place in _placed(part, places, reader.is_endless):
                     yield reader, piece, place
             self._notes += part.notes
-
-    def _reader(self, part: Part) -> RowReader:
-        request, table = self.request, self.request.table
-
-        def terms(texts: Iterable[str | None]) -> tuple[Term, ...]:
-            return tuple(expressions.resolve(text, part) for text in texts if text is not None)
-
-        values, by = terms(column.expression for column in request.columns), terms(request.by)
-        units, where = terms(request.units), terms([table.where])
-        # Keys only serve checks, so a file may lack one.
-        keys = tuple(self._key_term(text, part) for text in request.keys)
-        for term in values:
-            if term.sql is None and term in (*by, *units):
-                raise TailboundError(f"The column {term.name!r} is asked for twice. Give each column one job.")
-
-        fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
-        computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))
-        uses = dict.fromkeys(column for term in computed for column in term.columns)
-        for name in dict.fromkeys(name for name, _ in uses):
-            as_number = (name, "value") in uses
-            fields[name] = expressions.field_of(name, part, table.hints, self._notes, as_number)
-            if as_number:
-                self._check_measure(fields[name], part)
-        return RowReader(
-            part.name,
-            fields,
-            request.columns,
-            values,
-            by,
-            units,
-            keys,
-            where[0] if where else None,
-            _label_columns(part, values) if table.summary_rows == "refuse" else None,
-            labels_by_meaning=table.has_several_parts,
-            complete_rows=request.complete_rows,
-            is_endless=table.hints.live and table.is_pipe,
-        )
-
-    @staticmethod
-    def _key_term(text: str, part: Part) -> Term:
-        try:
-            return expressions.resolve(text, part)
-        except names.NoColumn:
-            part.constants[text] = ""
-            return expressions.resolve(text, part)
-
-    def _check_measure(self, field: Field, part: Part) -> None:
-        measure = field.spelling.measure
-        first, source = self._measures.setdefault(names.name_key(field.name), (measure, part.name))
-        if first != measure:
-            raise TailboundError(
-                f"{field.name!r} is in {first or 'plain numbers'} in {source}, but in {measure or 'plain numbers'} "
-                f"in {part.name}. Write every value in one unit."
-            )
 
     def _add(self, tally: Tally, reader: RowReader, piece: Piece, place: Place) -> None:
         earlier = 0.0 if place.is_first else self._sums
@@ -246,22 +182,3 @@ class Pass:
             seen = {label[request.by.index(GROUP)] for label in report.rows}
             if empty := [group for group in table.groups if group.strip() not in seen and group.isascii()]:
                 raise NoRows(f"The group {empty[0]!r} has no rows with values. At least one is needed.")
-
-
-def _label_columns(part: Part, values: Sequence[Term]) -> tuple[tuple[Field, list[str]], ...]:
-    measured = {term.name for term in values}
-    chosen = []
-    for column, name in enumerate(part.names[:_SEARCHED_COLUMNS]):
-        if name in measured or name in part.constants or part.origin(name) != column:
-            continue
-        head = part.head(column)
-        texts = [cell.strip() for cell in head if isinstance(cell, str)]
-        is_short = sum(map(len, texts)) <= _LONGEST_LABEL * len(texts)
-        is_text = bool(texts) and not spelling.holds_numbers(head[:20])
-        # The first column may number the rows, and still say Total in the last.
-        is_first = not column and (bool(texts) or (part.is_loosely_typed and set(map(type, head)) <= {int, type(None)}))
-        if is_short and (is_text or is_first) and names.can_label(part, column):
-            chosen.append((Field(name, column), texts))
-        if len(chosen) == _LABEL_COLUMNS:
-            break
-    return tuple(chosen)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from ..inference.diagnostics.contradiction import outside_support
 from . import arrow, totals
 from .batch import Batch, Column, Label, check_group_count
 from .expressions import Field, Term, evaluate, operand
-from .labels import Key, to_codes, to_key, to_texts
+from .labels import hashes, to_codes, to_key, to_texts
 from .numbers import to_numbers
 from .part import CellError, Cells, Piece, RowViolation, is_mixed, row_error
 from .sources import reading
@@ -52,7 +52,7 @@ class Tally:
 class Rows(NamedTuple):
     batch: Batch
     #: The cells of each column that names a unit.
-    units: list[Key]
+    units: list[pa.Array]
 
 
 def cells_of(piece: Piece, fields: Sequence[Field]) -> tuple[dict[str, pa.Array], Cells]:
@@ -133,8 +133,8 @@ class _Reading:
             groups, labels = self._groups(absent)
             units = [to_key(self._cells(term), term.name) for term in reader.units]
             for term, key in zip(reader.units, units, strict=True):
-                absent |= self._allowed(key.absent, term)
-            keys = [to_key(self._cells(term), term.name, lenient=True).hashes() for term in reader.keys]
+                absent |= self._allowed(arrow.to_mask(key.is_null()), term)
+            keys = [hashes(to_key(self._cells(term), term.name, lenient=True)) for term in reader.keys]
         values = lines[0][None] if len(lines) == 1 else np.stack(lines)
         if reader.complete_rows and len(lines) > 1:
             values[:, np.isnan(values).any(axis=0)] = np.nan
@@ -142,7 +142,7 @@ class _Reading:
             present = np.flatnonzero(~absent)
             self.tally.unlabelled = self.count - len(present)
             values, groups = values[:, present], None if groups is None else groups[present]
-            units, keys = [key.take(present) for key in units], [key[present] for key in keys]
+            units, keys = [arrow.take(key, present) for key in units], [key[present] for key in keys]
         batch = Batch(values, groups, labels, keys)
         self._count(batch)
         return Rows(batch, units), self.tally
@@ -198,7 +198,7 @@ class _Reading:
             totals.check_last_rows(columns)
         if self.place.is_last:
             suspects = totals.suspects(columns, lines, list(self.numbers))
-            self.tally.suspects = [each._replace(index=self._index(each.index)) for each in suspects]
+            self.tally.suspects = [each._replace(place=self._index(each.place)) for each in suspects]
 
     def _checked(self, line: Floats, term: Term, column: Column) -> Floats:
         low, high = max(column.support[0], -LARGEST), min(column.support[1], LARGEST)
@@ -235,7 +235,9 @@ class _Reading:
 
     def _groups(self, absent: arrow.Mask) -> tuple[NDArray[np.int32] | None, list[Label]]:
         """Also marks, in `absent`, the rows that have no group."""
-        reader, groups, labels = self.reader, None, [()]
+        reader = self.reader
+        groups: Any = None
+        labels: list[Label] = [()]
         names = tuple(term.name for term in reader.by)
         for term in reader.by:
             is_constant = term.sql is None and isinstance(reader.fields[term.name].origin, str)
@@ -248,7 +250,7 @@ class _Reading:
             if groups is None:
                 groups, labels = codes, [(text,) for text in spellings]
                 continue
-            pairs = arrow.from_numpy(groups * len(spellings) + codes).dictionary_encode()
+            pairs = arrow.from_numpy(groups * np.int32(len(spellings)) + codes).dictionary_encode()
             check_group_count(len(pairs.dictionary), names)
             groups = arrow.to_numpy(pairs.indices, np.int32)
             places = (divmod(pair, len(spellings)) for pair in pairs.dictionary.to_pylist())
@@ -257,11 +259,11 @@ class _Reading:
 
     def _count(self, batch: Batch) -> None:
         groups, size = batch.groups, len(batch.labels)
-        counts = [[len(batch)] if groups is None else np.bincount(groups, minlength=size)]
+        counts = [batch.sizes]
         for line, column in zip(batch.values, self.reader.columns, strict=True):
             if column.nan_policy == "raise" and not self.reader.complete_rows:
                 counts.append(np.zeros(size, np.int64))
             else:
                 gaps = np.isnan(line)
-                counts.append([gaps.sum()] if groups is None else np.bincount(groups[gaps], minlength=size))
+                counts.append(gaps.sum(keepdims=True) if groups is None else np.bincount(groups[gaps], minlength=size))
         self.tally.labels, self.tally.counts = batch.labels, np.array(counts).T

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from ..core import checks
 from ..core.errors import Remedy, TailboundError
@@ -11,7 +11,8 @@ from ..core.text import counted
 from .batch import UNBOUNDED, Batch, Column, Report
 from .blocks import Blocks
 from .part import NoRows
-from .reading import Pass, Request
+from .reading import Pass
+from .request import Request
 from .rows import Rows
 from .table import Table, as_names
 from .units import Pool, pooled
@@ -115,16 +116,15 @@ class Scan:
         self.report = reading.report
         with workers(table.scheduler) as team:
             if table.hints.live and not table.unit:
-                read: Callable[[Callable[[Rows], Any]], Iterator[Any]] = reading.map_live
-                yield from map(work, self._blocked(read(partial(_on_batch, itself))))
+                yield from map(work, self._blocked(rows.batch for rows in reading.map_live(itself)))
             elif not table.unit and not table.block:
                 yield from reading.map(partial(_on_batch, work), team)
             else:
-                pieces = reading.map(itself, team)
-                batches = self._units(pieces) if table.unit else (rows.batch for rows in pieces)
+                pieces = partial(reading.map, itself, team)
+                batches = self._units(pieces) if table.unit else (rows.batch for rows in pieces())
                 yield from team.in_order(partial(work, batch) for batch in self._blocked(batches))
 
-    def _units(self, pieces: Iterator[Rows]) -> Iterator[Batch]:
+    def _units(self, pieces: Callable[[], Iterator[Rows]]) -> Iterator[Batch]:
         with pooled(pieces, self.columns, self._seed) as pool:
             if self._arms:
                 self._separate_arms(pool)
@@ -142,8 +142,8 @@ class Scan:
                 Remedy("If each unit was measured in every group", pair_on=self.table.unit[0]),
                 Remedy(f"For an answer about the other units, without {counted(count, 'unit')}", shared_units="omit"),
             )
-        if count:
-            pool.drop_shared()
+        if count and (emptied := pool.drop_shared()):
+            raise NoRows(f"Every unit of the group {', '.join(emptied[0])!r} is in another group too.")
         self.report.shared_units = count
 
     def _blocked(self, batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -38,17 +38,18 @@ _COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst"}
 _TABLE_SUFFIXES = ({".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".feather", ".arrow"}, {".json"})
 # Such tables keep deleted and replaced rows in their Parquet files.
 _VERSIONED_TABLE_MARKS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
-# How long a live pipe's bytes are gathered while more keep coming, and the pause that ends it.
+_KEPT_IN_MEMORY = 1 << 24
+# How long a pipe's bytes are gathered while more keep coming, and the pause that ends it.
 _GATHER_SECONDS, _PAUSE_SECONDS = 0.05, 0.001
 
 
 class _Pipe:
-    """A stream that can be read again, because what it has given is kept on disk."""
+    """A stream that can be read again, because what it has given is kept, on disk if it is much."""
 
     def __init__(self, stream: Any) -> None:
         # A thread that is waiting inside a buffered reader would abort Python as it exits.
         self._stream = getattr(stream, "raw", stream)
-        self._kept = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._kept = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
         self._size = 0
 
     def read_at(self, position: int, size: int, keep: bool) -> bytes:

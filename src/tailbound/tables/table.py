@@ -133,7 +133,7 @@ class Table:
 
     def with_groups(self, groups: Mapping[str, Any]) -> "Table":
         """These sources by name, read with this table's options."""
-        return Table(_Sources(groups), self._options)
+        return Table(_Sources(dict[str | None, Any](groups.items())), self._options)
 
     @property
     def has_several_parts(self) -> bool:

@@ -125,7 +125,7 @@ def check_subtotals(columns: Sequence[Labels], lines: Sequence[Floats]) -> None:
 class Suspect(NamedTuple):
     """One of the last values, which is a total if it matches the rows above; those of earlier pieces are not known."""
 
-    index: int
+    place: int
     name: str
     line: int
     value: float
@@ -140,7 +140,7 @@ class Suspect(NamedTuple):
         for word, statistic in [("sum", total), ("mean", total / count)][: 1 + self.may_be_mean]:
             if math.isclose(self.value, statistic, rel_tol=tolerance):
                 problem = f"{self.name!r} is {exact(self.value)}, the {word} of the rows above, so this row seems to"
-                raise CellError(self.index, f"{problem} sum up the others.", *_REMEDIES)
+                raise CellError(self.place, f"{problem} sum up the others.", *_REMEDIES)
 
 
 def sums_and_counts(lines: Sequence[Floats]) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Floats
+from ..core.checks import LARGEST
 from ..core.errors import TailboundError
 from ..inference.diagnostics.contradiction import outside_support
 from . import arrow, engine
@@ -22,21 +23,28 @@ from .rows import Rows
 UNITS_IN_A_BATCH = 1 << 19
 _RUN = 1 << 17
 _POOLED = {"sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "one": "arg_min({}, lot)"}
+# Three rows of 0.1 add up to a little over 0.3, which is no reason to refuse a ceiling of 0.3.
+_ROUNDING = 1e-9
+
+
+class _TextAmongIntegers(Exception):
+    """Identifiers that began as whole numbers went on otherwise."""
 
 
 class Pool:
     """The table `pooled`, with a row for each group and unit.
 
-    Its columns: the group `g`, an index into `labels`; the unit, as `n0, t0, n1, t1, ...` (see `Key`); the place of its
-    `first` row; its count of `rows`; its values `v0, v1, ...`; and the hashes `k0, k1, ...` of its first row's keys.
+    Its columns: the group `g`, an index into `labels`; the unit, as `u0, u1, ...`; the place of its `first` row; its
+    values `v0, v1, ...`; the hashes `k0, k1, ...` of its first row's keys; and if it `counts`, its number of `rows`.
     """
 
-    def __init__(self, connection: Any, columns: Sequence[Column], seed: int) -> None:
-        self.connection, self._columns = connection, columns
+    def __init__(self, connection: Any, columns: Sequence[Column], seed: int, counts: bool, as_text: bool) -> None:
+        self.connection, self.columns, self._counts, self._as_text = connection, columns, counts, as_text
         self._lots = np.random.default_rng(seed) if any(column.per_unit == "one" for column in columns) else None
         self._places: dict[Label, int] = {}
-        self.column_count = len(columns)
-        self._count = self.key_count = self._unit_width = 0
+        self._types: list[pa.DataType] = []
+        self._count = 0
+        self.keys: list[str] = []
 
     @property
     def labels(self) -> list[Label]:
@@ -44,29 +52,25 @@ class Pool:
 
     def unit(self, start: int = 0, stop: int | None = None) -> str:
         """The columns of some of the unit's parts, for a query."""
-        return ", ".join(f"n{place}, t{place}" for place in range(self._unit_width)[start:stop])
-
-    def unit_name(self, start: int = 0, stop: int | None = None) -> str:
-        parts = (f"coalesce(t{place}, n{place}::VARCHAR)" for place in range(self._unit_width)[start:stop])
-        return f"concat_ws(', ', {', '.join(parts)})"
+        return ", ".join(f"u{place}" for place in range(len(self._types))[start:stop])
 
     def name_at(self, first: int, start: int = 0, stop: int | None = None) -> str:
         """For a message, the unit whose first row is at this place."""
-        query = f"SELECT {self.unit_name(start, stop)} FROM pooled WHERE first = {first:d}"
+        query = f"SELECT concat_ws(', ', {self.unit(start, stop)}) FROM pooled WHERE first = {first:d}"
         return self.connection.cursor().sql(query).fetchall()[0][0]
 
     def _as_arrow(self, rows: Rows) -> pa.RecordBatch:
         batch, count = rows.batch, len(rows.batch)
-        places = np.array([self._places.setdefault(label, len(self._places)) for label in batch.labels], np.int32)
-        groups = np.zeros(count, np.int32) if batch.groups is None else places[batch.groups]
-        columns = {
-            "g": arrow.from_numpy(groups),
-            "place": arrow.from_numpy(np.arange(self._count, self._count + count)),
-        }
+        places = np.array([self._places.setdefault(label, len(self._places)) for label in batch.labels], np.int16)
+        columns = {"place": arrow.from_numpy(np.arange(self._count, self._count + count))}
         self._count += count
-        self.key_count, self._unit_width = len(batch.keys), len(rows.units)
-        for place, key in enumerate(rows.units):
-            columns |= {f"n{place}": key.numbers, f"t{place}": key.texts}
+        if batch.groups is not None:
+            columns["g"] = arrow.from_numpy(places.take(batch.groups))
+        self._types = self._types or [arrow.TEXT if self._as_text else key.type for key in rows.units]
+        for place, (key, kind) in enumerate(zip(rows.units, self._types, strict=True)):
+            if arrow.is_text(key.type) and not arrow.is_text(kind):
+                raise _TextAmongIntegers
+            columns[f"u{place}"] = key.cast(kind)
         columns |= {f"v{place}": arrow.from_numpy(line, np.isnan(line)) for place, line in enumerate(batch.values)}
         columns |= {f"k{place}": arrow.from_numpy(hashes) for place, hashes in enumerate(batch.keys)}
         if self._lots is not None:
@@ -87,17 +91,17 @@ class Pool:
                 errors.append(error)
                 raise
 
-        values = [
-            _POOLED[column.per_unit or "min"].format(f"v{place}") + f" AS v{place}"
-            for place, column in enumerate(self._columns)
+        self.keys = [name for name in first.schema.names if name.startswith("k")]
+        pooling = [
+            _POOLED[each.per_unit or "min"].format(f"v{at}") + f" AS v{at}" for at, each in enumerate(self.columns)
         ]
-        keys = [f"arg_min(k{place}, place) AS k{place}" for place in range(self.key_count)]
+        pooling += [f"arg_min({key}, place) AS {key}" for key in self.keys] + ["count(*) AS rows"] * self._counts
+        group = "g" if "g" in first.schema.names else "0::SMALLINT AS g"
         self.connection.register("rows", pa.RecordBatchReader.from_batches(first.schema, runs()).__arrow_c_stream__())
         try:
             self.connection.execute(
-                f"""CREATE TABLE pooled AS
-                SELECT g, {self.unit()}, min(place) AS first, count(*) AS rows, {", ".join([*values, *keys])}
-                FROM rows GROUP BY g, {self.unit()}"""
+                f"CREATE TABLE pooled AS SELECT {group}, {self.unit()}, min(place) AS first, {', '.join(pooling)}"
+                f" FROM rows GROUP BY {'g, ' * (group == 'g')}{self.unit()}"
             )
         except Exception:
             if errors:
@@ -105,61 +109,71 @@ class Pool:
             raise
         self.connection.execute(f"SET threads = {min(pa.cpu_count(), engine.MOST_SPILLING_THREADS)}")
 
-    def batches(self, selected: str = "") -> Iterator[dict[str, pa.Array]]:
-        """The result of a query, in the order of first rows."""
-        columns = [f"v{place}" for place in range(self.column_count)] + [f"k{place}" for place in range(self.key_count)]
-        query = f"SELECT g, first, rows, {', '.join(columns)} {selected} FROM pooled ORDER BY first"
-        for batch in self.connection.sql(query).to_arrow_reader(UNITS_IN_A_BATCH):
+    def batches(self, *more: str) -> Iterator[dict[str, pa.Array]]:
+        """The values, the keys and `more`, in the order of first rows."""
+        selected = ["first", *(f"v{place}" for place in range(len(self.columns))), *self.keys, *more]
+        result = self.connection.sql(f"SELECT {', '.join(selected)} FROM pooled ORDER BY first")
+        for batch in result.to_arrow_reader(UNITS_IN_A_BATCH):
             yield dict(zip(batch.schema.names, batch.columns, strict=True))
 
-    def values_of(self, result: dict[str, pa.Array]) -> Floats:
-        return np.stack([arrow.to_numpy(result[f"v{at}"], np.float64, np.nan) for at in range(len(self._columns))])
-
     def checked_values(self, result: dict[str, pa.Array], name_at: Callable[[int], str]) -> Floats:
-        values, rows = self.values_of(result), arrow.to_numpy(result["rows"], np.int64)
-        for line, column in zip(values, self._columns, strict=True):
-            # Three rows of 0.1 add up to a little over 0.3, which is no reason to refuse a ceiling of 0.3.
-            clipped = np.clip(line, *column.support)
-            if (outside := np.abs(clipped - line) > 1e-15 * rows * np.abs(line)).any():
+        values = np.stack([arrow.to_numpy(result[f"v{at}"], np.float64, np.nan) for at in range(len(self.columns))])
+        for line, column in zip(values, self.columns, strict=True):
+            low, high = max(column.support[0], -LARGEST), min(column.support[1], LARGEST)
+            if line.min() >= low and line.max() <= high:
+                continue
+            clipped = np.clip(line, low, high)
+            if (outside := np.abs(clipped - line) > _ROUNDING * np.abs(line)).any():
                 unit = name_at(result["first"][outside.argmax()].as_py())
                 what = "value" if column.per_unit in (None, "one") else column.per_unit
                 subject = f"In {column.expression!r}, the {what} for the unit {unit!r:.80}"
-                raise outside_support(subject, line[outside.argmax()], column.support)
+                raise outside_support(subject, line[outside.argmax()], (low, high))
             line[:] = clipped
         return values
 
     def units(self, is_grouped: bool) -> Iterator[Batch]:
-        keys = [f"k{place}" for place in range(self.key_count)]
-        for result in self.batches():
+        for result in self.batches(*["g"] * is_grouped):
             groups = arrow.to_numpy(result["g"], np.int32) if is_grouped else None
-            hashes = [arrow.to_numpy(result[key], np.uint64) for key in keys]
+            hashes = [arrow.to_numpy(result[key], np.uint64) for key in self.keys]
             yield Batch(self.checked_values(result, self.name_at), groups, self.labels, hashes)
 
     def find_shared(self, arm_of_group: Sequence[int]) -> tuple[int, str]:
         """How many units are in more than one arm, and the first of them."""
-        arms = [arrow.from_numpy(np.array(each, np.int32)) for each in (range(len(arm_of_group)), arm_of_group)]
+        arms = [arrow.from_numpy(np.array(each, np.int16)) for each in (range(len(arm_of_group)), arm_of_group)]
         self.connection.register("arms", pa.RecordBatch.from_arrays(arms, ["g", "arm"]).__arrow_c_stream__())
         self.connection.execute(
-            f"""CREATE TEMP TABLE shared AS SELECT {self.unit()}, min(first) AS first
+            f"""CREATE TABLE shared AS SELECT {self.unit()}, min(first) AS first
             FROM pooled JOIN arms USING (g) GROUP BY {self.unit()} HAVING min(arm) < max(arm)"""
         )
-        return self.connection.sql(f"SELECT count(*), arg_min({self.unit_name()}, first) FROM shared").fetchall()[0]
+        count, first = self.connection.sql("SELECT count(*), min(first) FROM shared").fetchall()[0]
+        return count, self.name_at(first) if count else ""
 
-    def drop_shared(self) -> None:
-        same = " AND ".join(f"pooled.{name} IS NOT DISTINCT FROM shared.{name}" for name in self.unit().split(", "))
+    def drop_shared(self) -> list[Label]:
+        """Returns the groups that have no unit left."""
+        same = " AND ".join(f"pooled.{name} = shared.{name}" for name in self.unit().split(", "))
+        before = self._groups()
         self.connection.execute(f"DELETE FROM pooled USING shared WHERE {same}")
+        return [self.labels[group] for group in sorted(before - self._groups())]
+
+    def _groups(self) -> set[int]:
+        return {group for (group,) in self.connection.sql("SELECT DISTINCT g FROM pooled").fetchall()}
 
 
 @contextmanager
-def pooled(pieces: Iterable[Rows], columns: Sequence[Column], seed: int) -> Iterator[Pool]:
+def pooled(
+    read: Callable[[], Iterable[Rows]], columns: Sequence[Column], seed: int, counts: bool = False
+) -> Iterator[Pool]:
+    """`read` is called a second time only if identifiers that began as whole numbers turn out to be text."""
     try:
         with (
             tempfile.TemporaryDirectory(dir=engine.scratch_folder()) as folder,
             engine.failures(),
             engine.connect(spill_to=folder) as connection,
         ):
-            pool = Pool(connection, columns, seed)
-            pool.fill(pieces)
+            try:
+                (pool := Pool(connection, columns, seed, counts, as_text=False)).fill(read())
+            except _TextAmongIntegers:
+                (pool := Pool(connection, columns, seed, counts, as_text=True)).fill(read())
             yield pool
     except engine.QueryFailed as failure:
         raise TailboundError(f"The units could not be pooled: {failure}.") from None

@@ -20,7 +20,7 @@ from ..part import HEAD_ROWS, Cells, Hints, Part, Piece, row_error
 from ..sources import File
 from ..spelling import holds_numbers, is_number, is_quantity
 from .header import DECIMAL_COMMAS, Row, find_header
-from .text import LONGEST_ROW, Lines, end_of_last_line, lines_of, whole_rows
+from .text import LONGEST_ROW, Lines, count_of, end_of_last_line, lines_of, whole_rows
 
 # In order of preference: a file with semicolons in every row may well have commas in every row too.
 _DELIMITERS = "\t;,| "
@@ -102,7 +102,7 @@ def _tidy(text: str, delimiter: str) -> str:
 def _end_of_last_row(text: str, delimiter: str) -> int:
     """A line break inside quotes does not end a row. A quote inside a cell, as in 5" disk, opens nothing."""
     end = end_of_last_line(text)
-    if '"' not in text or text.count('"', 0, end) % 2 == 0:
+    if '"' not in text or count_of('"', text[:end]) % 2 == 0:
         return end
     inside_a_cell = rf'(?<=[^\n{re.escape(delimiter)}])(?<!{re.escape(delimiter)} )"'
     rows = re.match(rf'(?:(?:[^"\n]++|{inside_a_cell}|"(?:[^"]++|"")*+")*+\n)*+', text)
@@ -130,7 +130,10 @@ class _Block(Lines):
         characters = np.frombuffer(data, np.uint8)
         opens_a_gap = np.zeros(256, bool)
         opens_a_gap[list(f'\n \t#"\xa0{self.delimiter}'.encode())] = True
-        doubtful = np.flatnonzero(opens_a_gap[characters[starts]])
+        doubtful = np.flatnonzero(opens_a_gap.take(characters.take(starts)))
+        # A line that opens with a quoted cell is blank only if that cell is empty.
+        first, second = (characters.take(starts[doubtful] + at, mode="clip") == ord('"') for at in (0, 1))
+        doubtful = doubtful[~first | second]
         if not len(doubtful):
             return data, numbers, 0, 0
         # In a file of one column, "" is how a missing value is told from a blank row.

@@ -89,6 +89,11 @@ def end_of_last_line(text: str) -> int:
     return text.rfind("\n") + 1
 
 
+def count_of(character: str, text: str) -> int:
+    """Several times as fast as `str.count`, for an ASCII character."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
+
+
 def whole_rows(
     file: File, hints: Hints, notes: list[str], skip: int = 0, end_of_last_row: Callable[[str], int] = end_of_last_line
 ) -> Iterator[tuple[int, str]]:
@@ -102,8 +107,9 @@ def whole_rows(
             problem = f"this row is over {LONGEST_ROW:,} characters long. Look for a quote left open."
             raise row_error(file.name, line, problem)
         if end := end_of_last_row(rest):
-            yield line, rest[:end]
-            line, rest = line + rest.count("\n", 0, end), rest[end:]
+            block, rest = rest[:end], rest[end:]
+            yield line, block
+            line += count_of("\n", block)
     if rest and hints.hold_last_line and not file.is_pipe:
         notes.append(f"Row {line} of {file.name} has no line end yet, so it was held back as unfinished.")
     elif rest and line > skip:

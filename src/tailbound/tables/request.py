@@ -1,0 +1,107 @@
+"""What is asked of a table, and how that is found in each of its parts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from ..core.errors import TailboundError
+from . import expressions, names, spelling
+from .batch import Column
+from .expressions import Field, Term
+from .part import Part
+from .rows import RowReader
+from .table import Table
+
+# A total is named in one of the first columns of short text.
+_LABEL_COLUMNS, _SEARCHED_COLUMNS, _LONGEST_LABEL = 6, 50, 80
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Table
+    columns: tuple[Column, ...]
+    by: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    complete_rows: bool = False
+    progress: Callable[[int], None] | None = None
+
+
+class Planner:
+    """Makes a reader for each part in turn, and sees that the parts agree."""
+
+    def __init__(self, request: Request, notes: list[str]) -> None:
+        self.request, self.notes = request, notes
+        self._measures: dict[str, tuple[str, str]] = {}
+
+    def reader(self, part: Part) -> RowReader:
+        request, table = self.request, self.request.table
+
+        def terms(texts: Iterable[str | None]) -> tuple[Term, ...]:
+            return tuple(expressions.resolve(text, part) for text in texts if text is not None)
+
+        values, by = terms(column.expression for column in request.columns), terms(request.by)
+        units, where = terms(request.units), terms([table.where])
+        # Keys only serve checks, so a file may lack one.
+        keys = tuple(self._key_term(text, part) for text in request.keys)
+        for term in values:
+            if term.sql is None and term in (*by, *units):
+                raise TailboundError(f"The column {term.name!r} is asked for twice. Give each column one job.")
+
+        fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
+        computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))
+        uses = dict.fromkeys(column for term in computed for column in term.columns)
+        for name in dict.fromkeys(name for name, _ in uses):
+            as_number = (name, "value") in uses
+            fields[name] = expressions.field_of(name, part, table.hints, self.notes, as_number)
+            if as_number:
+                self._check_measure(fields[name], part)
+        return RowReader(
+            part.name,
+            fields,
+            request.columns,
+            values,
+            by,
+            units,
+            keys,
+            where[0] if where else None,
+            _label_columns(part, values) if table.summary_rows == "refuse" else None,
+            labels_by_meaning=table.has_several_parts,
+            complete_rows=request.complete_rows,
+            is_endless=table.hints.live and table.is_pipe,
+        )
+
+    @staticmethod
+    def _key_term(text: str, part: Part) -> Term:
+        try:
+            return expressions.resolve(text, part)
+        except names.NoColumn:
+            part.constants[text] = ""
+            return expressions.resolve(text, part)
+
+    def _check_measure(self, field: Field, part: Part) -> None:
+        measure = field.spelling.measure
+        first, source = self._measures.setdefault(names.name_key(field.name), (measure, part.name))
+        if first != measure:
+            raise TailboundError(
+                f"{field.name!r} is in {first or 'plain numbers'} in {source}, but in {measure or 'plain numbers'} "
+                f"in {part.name}. Write every value in one unit."
+            )
+
+
+def _label_columns(part: Part, values: Sequence[Term]) -> tuple[tuple[Field, list[str]], ...]:
+    measured = {term.name for term in values}
+    chosen = []
+    for column, name in enumerate(part.names[:_SEARCHED_COLUMNS]):
+        if name in measured or name in part.constants or part.origin(name) != column:
+            continue
+        head = part.head(column)
+        texts = [cell.strip() for cell in head if isinstance(cell, str)]
+        is_short = sum(map(len, texts)) <= _LONGEST_LABEL * len(texts)
+        is_text = bool(texts) and not spelling.holds_numbers(head[:20])
+        # The first column may number the rows, and still say Total in the last.
+        is_first = not column and (bool(texts) or (part.is_loosely_typed and set(map(type, head)) <= {int, type(None)}))
+        if is_short and (is_text or is_first) and names.can_label(part, column):
+            chosen.append((Field(name, column), texts))
+        if len(chosen) == _LABEL_COLUMNS:
+            break
+    return tuple(chosen)
