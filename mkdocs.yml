@@ -11,6 +11,7 @@ plugins:
         python:
           paths: [src]
           options:
+            docstring_style: numpy
             heading_level: 3
             show_bases: false
             show_root_full_path: false

@@ -1,6 +1,7 @@
 """Runs every example in the README and the manual, and checks that they and the source point at each other."""
 
 import doctest
+import inspect
 import os
 import re
 import subprocess
@@ -45,4 +46,15 @@ def test_every_proof_is_named_by_the_source_and_exists():
 def test_every_public_name_is_documented():
     listed = re.findall(r"^::: tailbound\.(\w+)$", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert set(listed) == set(tb.__all__)
-    assert all(getattr(tb, name).__doc__ for name in listed)
+
+
+@pytest.mark.parametrize("name", tb.__all__)
+def test_a_public_name_has_its_parameters_result_errors_and_an_example(name):
+    public = getattr(tb, name)
+    text = inspect.getdoc(public)
+    sections = set(re.findall(r"^(\w+)\n-+$", text, re.MULTILINE))
+    assert "Examples" in sections
+    if inspect.isfunction(public):
+        assert {"Parameters", "Raises"} <= sections
+        assert "Returns" in sections or inspect.signature(public).return_annotation is None
+        assert [each for each in inspect.signature(public).parameters if not re.search(rf"\b{each}\b", text)] == []

@@ -23,6 +23,7 @@ from .assumptions import parse_tail as parse_tail
 from .bandits.certificate import RegretCertificate as RegretCertificate
 from .bandits.identification import BestArm as BestArm
 from .bandits.identification import best_arm as best_arm
+from .bandits.published import RegretBound as RegretBound
 from .bandits.published import regret_bound as regret_bound
 from .bandits.simulation import BanditSimulation as BanditSimulation
 from .bandits.simulation import simulate_bandit as simulate_bandit

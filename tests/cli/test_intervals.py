@@ -173,7 +173,7 @@ def test_a_gate_on_groups_needs_all_to_pass_and_one_to_fail(shell, limit, code):
     [
         ("--low 0 --high 1", "data.csv, row 3: 'x' is 7"),
         ("--low 1 --tail fit", "data.csv, row 2: 'x' is 0.2"),
-        ("--low 9 --high 1", "above low"),
+        ("--low 9 --high 1", "above --low"),
         ("--low nan", "--low must be a number"),
         ("--tail subgaussian:sigma=-1", "sigma must be above 0"),
         ("--tail normal", "one of"),
