@@ -7,7 +7,7 @@ import ville
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics.covering_tail import estimated_tail, least_sigma
+from tailbound.inference.diagnostics.covering_tail import covering_tail
 
 from .tools import duration, read, real_sets, seconds, t_width, table
 
@@ -53,15 +53,23 @@ def speed_row(n: int, rng: np.random.Generator) -> list[str]:
 def comparison_row(n: int, rng: np.random.Generator) -> list[str]:
     ratios = []
     for a, b in rng.exponential(size=(10, 2, n)):
-        monitor = tb.ComparisonMonitor(EXPONENTIAL)
-        monitor.update(a=a, b=b)
-        welch = np.ptp(stats.ttest_ind(a, b, equal_var=False).confidence_interval())
-        ratios.append([tb.compare(a, b, EXPONENTIAL).width / welch, monitor.interval.width / welch])
-    return [f"{n:,}", *(f"{ratio:.2f}" for ratio in np.mean(ratios, axis=0))]
+        endless, planned = tb.ComparisonMonitor(EXPONENTIAL), tb.ComparisonMonitor(EXPONENTIAL, horizon=2 * n)
+        single = tb.Monitor(EXPONENTIAL, horizon=n)
+        endless.update(a=a, b=b)
+        planned.update(a=a, b=b)
+        single.update(a)
+        ratios.append(
+            [
+                endless.interval.width / np.ptp(stats.ttest_ind(a, b, equal_var=False).confidence_interval()),
+                planned.interval.width / tb.compare(a, b, EXPONENTIAL).width,
+                single.interval.width / tb.mean_interval(a, EXPONENTIAL).width,
+            ]
+        )
+    return [f"{n:,}", *(f"{ratio:.3f}" for ratio in np.mean(ratios, axis=0))]
 
 
 def coverage_row(name: str, population: np.ndarray, rng: np.random.Generator) -> list[str]:
-    tail, mean, runs, rows = estimated_tail(least_sigma(tb.summarize(population).bins)), population.mean(), 100, 2000
+    tail, mean, runs, rows = covering_tail(tb.summarize(population).bins), population.mean(), 100, 2000
     ours = student = compared = 0
     counts = np.arange(1, rows + 1)
     for run, x in enumerate(rng.choice(population, (runs, rows))):
@@ -84,7 +92,7 @@ def on_real_data(data: Path, rng: np.random.Generator) -> str:
     published = tb.erm_bound(tb.Bounded(0, 25), len(losses), class_size=losses.width, method="rebeschini").value
     return f"""
 Runs of 2,000 resampled rows in which the interval is ever wrong, checked after every row (t from row 30). The
-assumption is the tightest `SubWeibull(gamma=0.5)` that the whole file meets.
+assumption is a `SubWeibull(gamma=0.5)` that the whole file meets.
 
 {table(["Data", "`mean_sequence`", "Student's t", "`ComparisonMonitor`"], rows)}
 
@@ -97,6 +105,7 @@ def report(data: Path | None) -> str:
     rng = np.random.default_rng(0)
     losses = rng.beta(2, 5, (100_000, 100))
     speed = ["n", "`mean_sequence`", "ville", "Times faster", "Single updates a second"]
+    compared = ["n a side", "`ComparisonMonitor` ÷ Welch", "At the horizon ÷ `compare`", "`Monitor` ÷ `mean_interval`"]
     return f"""# Sequences, comparisons and selection
 
 The width of a sequence, with that of `ville.BettingCS` (bounded data only) in brackets. **On short bounded streams
@@ -109,9 +118,9 @@ The whole path on Beta(2, 5) data:
 
 {table(speed, [speed_row(n, rng) for n in (10_000, 1_000_000)])}
 
-Two exponential samples, as multiples of Welch's width:
+Widths on exponential samples: with no horizon beside Welch's, and at the horizon beside the fixed-n interval.
 
-{table(["n a side", "`compare`", "`ComparisonMonitor`"], [comparison_row(n, rng) for n in (1000, 10_000, 100_000)])}
+{table(compared, [comparison_row(n, rng) for n in (30, 100, 1000, 10_000, 100_000)])}
 
 `select_model` takes {duration(seconds(lambda: tb.select_model(losses, UNIT), 3))}
 on 100,000 examples by 100 tied models.

@@ -6,7 +6,6 @@ import pytest
 from scipy import integrate, special
 
 import tailbound as tb
-from tailbound.inference.comparison.experiment import ExperimentMonitor
 from tailbound.inference.sequential.drift import bets, grid, limits, reach
 from tailbound.inference.sequential.drift.mean import period_interval
 from tests.laws import at_most, every_tail, t_width
@@ -72,7 +71,7 @@ def test_each_limit_is_where_the_wealth_of_the_proof_has_won(ramp, horizon, monk
         monitor.update(x)
         result, sides = monitor.interval, {1: [(0, 1)], -1: [(0, -1)]}
     else:
-        monitor = ExperimentMonitor(CYCLING, {"a": 1 - ramp[0], "b": ramp[0]}, horizon=horizon)
+        monitor = tb.ExperimentMonitor(CYCLING, {"a": 1 - ramp[0], "b": ramp[0]}, horizon=horizon)
         for half, share in zip(np.split(np.arange(n), 2), ramp, strict=True):
             monitor.update_indexed(x[half], arms[half], split={"b": share, "a": 1 - share})
         result, alpha = monitor.comparisons["b"], 0.025 * 0.99 * 0.95
@@ -98,7 +97,7 @@ def test_a_far_value_that_has_not_come_yet_is_allowed_for(tail, sign, n):
     mean = common + chance * (far - common)
     assert period_interval(np.full(n, common), side, side="upper").high >= mean
     assert period_interval(np.full(n, -common), side.mirrored, side="lower").low <= -mean
-    monitor = ExperimentMonitor(side, EVEN, side="upper")
+    monitor = tb.ExperimentMonitor(side, EVEN, side="upper")
     monitor.update_indexed(np.full(2 * n, common), np.arange(2 * n) % 2)
     assert monitor.comparisons["b"].high >= mean - common
 
@@ -139,7 +138,7 @@ def test_the_average_effect_is_found_under_drift_a_ramp_and_a_changing_effect(me
     rng, n = np.random.default_rng(3), len(means)
     effects = np.linspace(0.3, -0.1, n)
     monitor, single = (
-        ExperimentMonitor(CYCLING, {"new": 1, "old": 8, "same": 1}, baseline="old"),
+        tb.ExperimentMonitor(CYCLING, {"new": 1, "old": 8, "same": 1}, baseline="old"),
         tb.Monitor(CYCLING, drift=True),
     )
     for rows in np.split(np.arange(n), 20):
@@ -175,7 +174,7 @@ def test_the_shares_of_delta_add_up(tail, first_batch, start, side, sides, monke
     spent, centre = [], []
     for name in ("_least_mean", "_least_effect"):
         monkeypatch.setattr(limits.PeriodLimits, name, lambda *given: spent.append(math.exp(given[-1])) or -1.0)
-    monitor = ExperimentMonitor(tail, {"a": 1, "b": 1, "c": 1}, side=side)
+    monitor = tb.ExperimentMonitor(tail, {"a": 1, "b": 1, "c": 1}, side=side)
     monitor.update_unordered({"a": first_batch})
     monitor.update(1.0, "b")
     monkeypatch.setattr(type(tail), "distance_below", lambda _, log_p: centre.append(math.exp(log_p)) or 9.0)
@@ -194,7 +193,7 @@ def test_width_beside_student_and_welch(n, one, two):
         assert 1.5 < period_interval(x, tail).width / t_width(x) <= min(one, 2 if tail is UNIT else one)
     x, arms, widths = rng.exponential(size=2 * n) * cycle(2 * n), rng.integers(0, 2, 2 * n), []
     for horizon in (None, 2 * n):
-        monitor = ExperimentMonitor(CYCLING, EVEN, horizon=horizon)
+        monitor = tb.ExperimentMonitor(CYCLING, EVEN, horizon=horizon)
         monitor.update_indexed(x, arms)
         widths.append(monitor.comparisons["b"].width / (2 * t_width(x)))
     assert 1.4 < widths[1] < 0.96 * widths[0] <= 0.96 * two
@@ -205,8 +204,8 @@ def test_no_cut_into_batches_and_no_saving_changes_a_result(seed):
     rng, n = np.random.default_rng(seed), 50_000
     x, arms = rng.exponential(size=n) * cycle(n), rng.integers(0, 2, n)
     whole, cut, single = (
-        ExperimentMonitor(CYCLING, EVEN),
-        ExperimentMonitor(CYCLING, EVEN),
+        tb.ExperimentMonitor(CYCLING, EVEN),
+        tb.ExperimentMonitor(CYCLING, EVEN),
         tb.Monitor(CYCLING, drift=True),
     )
     whole.update_indexed(x, arms)
@@ -230,7 +229,7 @@ def test_a_batch_that_lost_its_order_gives_the_same_in_any_order():
     rng, results = np.random.default_rng(5), []
     batches = [rng.exponential(size=(2, size)) for size in (1, 3, 1, 1, 200, 1, 3000, 1, 40)]
     for step in (1, -1):
-        monitor = ExperimentMonitor(EXPONENTIAL, EVEN)
+        monitor = tb.ExperimentMonitor(EXPONENTIAL, EVEN)
         for a, b in batches:
             a, b = (float(each[0]) if len(each) == 1 else each[::step] for each in (a, b))
             monitor.update_unordered(dict([("a", a), ("b", b)][:: step if monitor.n else 1]))
@@ -273,9 +272,11 @@ def test_a_refused_update_changes_nothing(bad, message):
 
 def test_rows_sorted_by_arm_and_a_small_loss_of_units_are_refused():
     with pytest.raises(tb.AssumptionViolated, match="time order"):
-        ExperimentMonitor(UNIT, EVEN).update([0] * 1000, ["a"] * 500 + ["b"] * 500)
+        tb.ExperimentMonitor(UNIT, EVEN).update([0] * 1000, ["a"] * 500 + ["b"] * 500)
     with pytest.raises(tb.AssumptionViolated, match="split"):
-        ExperimentMonitor(UNIT, EVEN).update_indexed(np.zeros(200_000), np.random.default_rng(7).random(200_000) < 0.49)
+        tb.ExperimentMonitor(UNIT, EVEN).update_indexed(
+            np.zeros(200_000), np.random.default_rng(7).random(200_000) < 0.49
+        )
 
 
 def test_a_step_that_the_assumption_does_not_allow_is_refused_even_late():
@@ -311,10 +312,10 @@ def test_a_change_of_unit_and_origin_moves_the_limits_alike():
         (lambda: tb.ComparisonMonitor((UNIT, HEAVY), split=EVEN), "one assumption"),
         (lambda: tb.ComparisonMonitor(UNIT, split={"x": 1, "y": 1}), "ExperimentMonitor"),
         (lambda: tb.ComparisonMonitor(UNIT).update(a=1, split=EVEN), "began without"),
-        (lambda: ExperimentMonitor(UNIT, EVEN, baseline="c"), "baseline is 'c'"),
-        (lambda: ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a", "c"]), "arm: row 1"),
-        (lambda: ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a"]), "2 values and 1 arm"),
-        (lambda: ExperimentMonitor(UNIT, EVEN).update_indexed([0, 1], [0, -1]), "from 0 to 1"),
+        (lambda: tb.ExperimentMonitor(UNIT, EVEN, baseline="c"), "baseline is 'c'"),
+        (lambda: tb.ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a", "c"]), "arm: row 1"),
+        (lambda: tb.ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a"]), "2 values and 1 arm"),
+        (lambda: tb.ExperimentMonitor(UNIT, EVEN).update_indexed([0, 1], [0, -1]), "from 0 to 1"),
         (lambda: tb.Monitor(UNIT, drift=True, population=9), "population"),
     ],
 )

@@ -4,6 +4,8 @@ A value is shared between the two points around it so that its mean is kept. Tha
 function, and only raise that of a convex one. Weights add, and reversing them negates the values.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,8 +31,8 @@ def spread(values: Floats, groups: Indices | int = 0, group_count: int = 1) -> F
     outward = (bits & ((1 << _DROPPED_BITS) - 1)) * 2.0**-_DROPPED_BITS
     cells = (bits >> _DROPPED_BITS) - _FIRST_CODE + (2 * groups + (values < 0)) * (_STEPS + 1)
     shape = (group_count, 2, _STEPS + 1)
-    moved = np.bincount(cells, outward, minlength=np.prod(shape)).reshape(shape)
-    weights = np.bincount(cells, minlength=np.prod(shape)).reshape(shape) - moved
+    moved = np.bincount(cells, outward, minlength=math.prod(shape)).reshape(shape)
+    weights = np.bincount(cells, minlength=math.prod(shape)).reshape(shape) - moved
     weights[..., 1:] += moved[..., :-1]
     positive, negative = weights[:, 0], weights[:, 1]
     positive[:, 0] += negative[:, 0]

@@ -103,7 +103,7 @@ class PeriodRows:
         drains = ramps or len(self._values) + len(column) >= self._room
         if ramps:
             tally = self._tallied(tally, self._buffered(), self.shares)
-        elif drains:
+        elif drains and self._values:
             rows = Rows(*map(np.concatenate, zip(self._buffered(), rows, strict=True)))
         while drains and len(rows.values) >= (room := _room_after(tally)):
             # A batch whose order is lost cannot be cut.
