@@ -102,6 +102,27 @@ def test_a_far_value_that_has_not_come_yet_is_allowed_for(tail, sign, n):
     assert monitor.comparisons["b"].high >= mean - common
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_centre_is_never_ruled_out_though_the_mean_is_as_far_from_it_as_allowed(sign):
+    x, tail = sign * (1 + np.random.default_rng(10).exponential(size=20_000)) ** 2, LOPSIDED.scaled(sign)
+    monitor = tb.Monitor(tail, drift=True)
+    monitor.update(x)
+    tally = monitor._engine._rows.everything()
+    reading = monitor._engine._rows.limits(tally, 0.05, None)
+    reading.mean(0, math.log(0.025), "two-sided")
+    assert -0.7 < sign * tally.origin + tally.unit * reading._centres[sign] <= 0
+
+
+def test_the_bias_of_clipping_is_never_understated_for_any_share():
+    for share in np.linspace(0.1, 0.9, 7):
+        monitor = tb.ExperimentMonitor(EXPONENTIAL, {"a": 1 - share, "b": share})
+        monitor.update([0.0, 0.0, 0.0], ["a", "b", "a"])
+        reading, levels = monitor._rows.limits(monitor._rows.everything(), 0.05, None), np.array([3.0, 8.0])
+        reading._centres = {1: 0.0, -1: 0.0}
+        exact = 2 * sum(reach.reaches(EXPONENTIAL)[1].shortfall(levels * each) for each in (share, 1 - share))
+        assert np.all(reading._biases([(1, 1), (0, -1)], levels) >= exact * (1 - 1e-12))
+
+
 def adversary(x, means):
     """Is noisiest while the rows are ahead of their means, and otherwise jumps between the extremes."""
     return 0.5 if sum(x) > sum(means) else (0.05, 0.95)[len(x) // 7 % 2]

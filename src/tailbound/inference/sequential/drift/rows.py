@@ -104,7 +104,7 @@ class PeriodRows:
         if ramps:
             tally = self._tallied(tally, self._buffered(), self.shares)
         elif drains and self._values:
-            rows = Rows(*map(np.concatenate, zip(self._buffered(), rows, strict=True)))
+            rows = Rows._make(map(np.concatenate, zip(self._buffered(), rows, strict=True)))
         while drains and len(rows.values) >= (room := _room_after(tally)):
             # A batch whose order is lost cannot be cut.
             count = room if ordered else len(rows.values)
