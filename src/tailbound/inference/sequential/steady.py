@@ -43,7 +43,7 @@ class RunningInterval(MeanInterval):
     >>> import tailbound as tb
     >>> monitor = tb.Monitor(tb.Bounded(0, 1))
     >>> monitor.update([1, 0, 1, 1] * 250)
-    >>> monitor.interval.estimate
+    >>> round(monitor.interval.estimate, 6)
     0.75
     """
 

@@ -66,5 +66,6 @@ class Bets:
         # One bet alone has won at this start. The log of the wealth is convex, so Newton's steps never pass the root.
         for _ in range(_NEWTON_STEPS):
             wealths = np.exp(surpluses - self._stakes * total)
-            total += math.log(wealths.sum()) * wealths.sum() / float(wealths @ self._stakes)
+            wealth = float(wealths.sum())
+            total += math.log(wealth) * wealth / float(wealths @ self._stakes)
         return total
