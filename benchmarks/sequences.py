@@ -7,9 +7,8 @@ import ville
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics.covering_tail import covering_tail
 
-from .tools import duration, read, real_sets, seconds, t_width, table
+from .tools import duration, read, seconds, t_width, table
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)
 CASES = {
@@ -68,34 +67,10 @@ def comparison_row(n: int, rng: np.random.Generator) -> list[str]:
     return [f"{n:,}", *(f"{ratio:.3f}" for ratio in np.mean(ratios, axis=0))]
 
 
-def coverage_row(name: str, population: np.ndarray, rng: np.random.Generator) -> list[str]:
-    tail, mean, runs, rows = covering_tail(tb.summarize(population).bins), population.mean(), 100, 2000
-    ours = student = compared = 0
-    counts = np.arange(1, rows + 1)
-    for run, x in enumerate(rng.choice(population, (runs, rows))):
-        path = tb.mean_sequence(x, tail)
-        ours += np.any((path.low > mean) | (path.high < mean))
-        errors = np.sqrt(np.maximum((x * x).cumsum() / counts - path.estimate**2, 0) / counts)
-        student += np.any((np.abs(path.estimate - mean) > 1.96 * errors)[30:])
-        if run < 20:
-            monitor, other, looks = tb.ComparisonMonitor(tail), rng.choice(population, rows), []
-            for a, b in zip(x.tolist(), other.tolist(), strict=True):
-                monitor.update(a=a, b=b)
-                looks.append(monitor.interval.verdict)
-            compared += set(looks) != {"undecided"}
-    return [name, f"{ours} of {runs}", f"{student} of {runs}", f"{compared} of 20"]
-
-
-def on_real_data(data: Path, rng: np.random.Generator) -> str:
-    rows = [coverage_row(name, population, rng) for name, population in real_sets(data).items()]
+def on_real_data(data: Path) -> str:
     losses = read(data, "mt_model_losses")
     published = tb.erm_bound(tb.Bounded(0, 25), len(losses), class_size=losses.width, method="rebeschini").value
     return f"""
-Runs of 2,000 resampled rows in which the interval is ever wrong, checked after every row (t from row 30). The
-assumption is a `SubWeibull(gamma=0.5)` that the whole file meets.
-
-{table(["Data", "`mean_sequence`", "Student's t", "`ComparisonMonitor`"], rows)}
-
 On `mt_model_losses.csv`, `select_model` certifies an excess risk of
 {tb.select_model(losses, tb.Bounded(0, 25)).excess_risk:.3g}, where Proposition 6.9 gives {published:.3g}.
 """
@@ -124,4 +99,4 @@ Widths on exponential samples: with no horizon beside Welch's, and at the horizo
 
 `select_model` takes {duration(seconds(lambda: tb.select_model(losses, UNIT), 3))}
 on 100,000 examples by 100 tied models.
-{on_real_data(data, rng) if data else ""}"""
+{on_real_data(data) if data else ""}"""
