@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ..core.errors import AssumptionViolated, Remedy, TailboundError
+from .layout import Layout
 
 #: How many leading rows decide where the header is, which columns hold numbers, and how those are written.
 HEAD_ROWS = 1000
@@ -38,17 +39,6 @@ class Hints:
     live: bool = False
     #: A file is still being written, so a last line with no end is not yet a row.
     hold_last_line: bool = False
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What a tool's output says of itself, so that the user need not."""
-
-    column: str | None = None
-    by: tuple[str, ...] = ()
-    unit: tuple[str, ...] = ()
-    more_is_better: bool | None = None
-    remarks: tuple[str, ...] = ()
 
 
 class Cells(NamedTuple):

@@ -25,6 +25,7 @@ import pyarrow as pa
 
 from ..core.errors import TailboundError
 from . import engine
+from .log_folders import logs_among
 
 STANDARD_INPUT = "-"
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -197,6 +198,8 @@ def _files_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 def _tables_in(folder: Path, notes: list[str]) -> list[Path]:
     files = list(_files_in(folder))
+    if logs := logs_among(files):
+        return logs
     for suffixes in _TABLE_SUFFIXES:
         if tables := [path for path in files if _suffix(path) in suffixes]:
             if others := [path.name for path in files if _suffix(path) not in suffixes]:

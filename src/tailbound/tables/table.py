@@ -12,7 +12,8 @@ from ..core.errors import TailboundError
 from . import expressions, names
 from .formats import open_file
 from .formats.text import check_encoding
-from .part import Hints, Layout, Part
+from .layout import Layout
+from .part import Hints, Part
 from .sources import File, find_files
 
 #: The column that names each source of `groups`.
@@ -134,6 +135,12 @@ class Table:
     def with_groups(self, groups: Mapping[str, Any]) -> "Table":
         """These sources by name, read with this table's options."""
         return Table(_Sources(dict[str | None, Any](groups.items())), self._options)
+
+    def without(self, names: Collection[str]) -> "Table":
+        """The same table, less the files that have these names."""
+        sources = copy.copy(self._sources)
+        sources.found, sources.results = [each for each in self._sources.found if each[0].name not in names], {}
+        return Table(sources, self._options)
 
     @property
     def has_several_parts(self) -> bool:

@@ -5,16 +5,12 @@ for a file that needs it.
 """
 
 import re
-from collections.abc import Callable
 
 from ...core.errors import Remedy, TailboundError
 from ..part import Hints, Part, row_error
 from ..sources import File, reading
 from .text import first_bytes, opening_text
-
-#: Readers of tools' output, tried in turn. Each sees a file's first bytes, and gives None if they are not its tool's.
-#: Otherwise it gives a part with a `layout`, most easily through `frames.open_frame`.
-TOOLS: list[Callable[[File, bytes], Part | None]] = []
+from .tools import open_tool
 
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as .xlsx or CSV",
@@ -39,9 +35,8 @@ def open_file(file: File, hints: Hints) -> Part:
                 raise TailboundError(f"{file.name} is {what}.")
         if start[8:12] == b"DUCK" and b"\0" in start:
             raise TailboundError(f"{file.name} is a database.", Remedy("To say which rows", sql="select ... from ..."))
-        for open_tool in TOOLS:
-            if (part := open_tool(file, start)) is not None:
-                return part
+        if (part := open_tool(file, start, hints)) is not None:
+            return part
         if start.startswith(b"PAR1") and b"\0" in start:
             from .parquet import open_parquet
 

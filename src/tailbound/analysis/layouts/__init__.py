@@ -1,0 +1,17 @@
+"""What a tool's output means for an analysis: its groups, units, pairs and gates. See docs/tools.md."""
+
+from ...tables.table import Table
+from ..metrics import Metric
+from .arrangement import Arrangement, Grouping
+from .benchmarks import arrange_benchmarks
+from .logs import arrange_logs, arrange_ranking
+from .output import ToolOutput, usual_column
+
+__all__ = ["Arrangement", "Grouping", "arrange", "arrange_ranking", "usual_column"]
+
+
+def arrange(table: Table, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
+    """The analysis that was asked for, with what the tool's layout adds. Any other table's is left as it is."""
+    if table.layout is None:
+        return Arrangement(table, metrics, grouping)
+    return (arrange_logs if table.layout.is_evaluation else arrange_benchmarks)(ToolOutput(table), metrics, grouping)

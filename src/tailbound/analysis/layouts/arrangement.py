@@ -1,0 +1,69 @@
+"""A table, its metrics and its groups, ready for analysis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+from ...core.errors import Remedy
+from ...tables.table import Table
+from ..metrics import Mean, Metric, Quantile, Ratio
+from ..readout import Entry, Gap
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouping:
+    """The arguments of `analyze` that say which rows are set side by side."""
+
+    by: tuple[str, ...]
+    baseline: Any = None
+    pair_on: tuple[str, ...] = ()
+    segment: tuple[str, ...] = ()
+    overall: bool = True
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.segment, *self.by)
+
+    def resolved(self, table: Table) -> Self:
+        by, pair_on, segment = (tuple(map(table.resolve, names)) for names in (self.by, self.pair_on, self.segment))
+        return replace(self, by=by, pair_on=pair_on, segment=segment)
+
+    def keeping_apart(self, columns: Iterable[str]) -> Self:
+        """With no result that pools rows which differ in these columns."""
+        columns = list(dict.fromkeys(columns))
+        new = tuple(name for name in columns if name not in self.names)
+        by, segment = (self.by + new, self.segment) if self.baseline is None else (self.by, self.segment + new)
+        return replace(self, by=by, segment=segment, overall=self.overall and not set(segment) & set(columns))
+
+
+@dataclass
+class Arrangement:
+    table: Table
+    metrics: dict[str, Metric]
+    grouping: Grouping
+    remarks: list[str] = field(default_factory=list)
+    suggestions: list[tuple[str, Remedy]] = field(default_factory=list)
+    of_benchmarks: ClassVar[bool] = False
+
+    def finished(self, found: list[Entry | Gap]) -> list[Entry | Gap]:
+        """The results as the layout has them judged. It may add to the remarks."""
+        return found
+
+
+def columns_of(metrics: Iterable[Metric]) -> list[str]:
+    """The names or expressions that are measured."""
+    columns: list[str] = []
+    for metric in metrics:
+        if isinstance(metric, Ratio):
+            columns += [metric.numerator, metric.denominator]
+        elif isinstance(metric, Mean | Quantile):
+            columns += [metric.column] if isinstance(metric.column, str) else metric.column
+    return columns
+
+
+def averaged_by_unit(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    """A mean must be told how to pool a unit's rows. The other metrics have their own way."""
+    return {
+        name: replace(metric, per_unit=metric.per_unit or "mean") if isinstance(metric, Mean) else metric
+        for name, metric in metrics.items()
+    }

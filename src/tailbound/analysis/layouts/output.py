@@ -1,0 +1,109 @@
+"""A table of one tool's files, and a census of the rows that its condition keeps."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...core.errors import Remedy, TailboundError
+from ...tables.layout import FAILED, FILE, Layout
+from ...tables.names import listed
+from ...tables.scan import Column, Scan
+from ...tables.table import Table
+from ..labels import Label
+
+
+class ToolOutput:
+    def __init__(self, table: Table) -> None:
+        assert table.layout is not None
+        # A tool's totals never become rows, and a benchmark may well be named "sum".
+        self.table, self.layout = table.replace(summary_rows="data"), table.layout
+        self.parts = list(table.parts())
+        self.layouts: list[Layout] = []
+        for part in self.parts:
+            if part.layout is None or part.layout.tool != self.layout.tool:
+                raise TailboundError(
+                    f"{self.parts[0].name} is the output of {self.layout.tool}, and {part.name} is not. "
+                    "Name the files of one tool."
+                )
+            self.layouts.append(part.layout)
+
+    @property
+    def remarks(self) -> list[str]:
+        return list(dict.fromkeys(remark for layout in self.layouts for remark in layout.remarks))
+
+    @property
+    def always_pooled(self) -> bool:
+        return any(layout.always_pooled for layout in self.layouts)
+
+    def is_measured(self, column: str) -> bool:
+        """Whether a failed run may lack it. An exit code, for one, is there in every row."""
+        if not self.table.has_column(column):
+            return True
+        return any(self.table.resolve(column) in layout.measures or not layout.measures for layout in self.layouts)
+
+
+class Census:
+    """Which combinations of some columns' values there are, in order of their first rows, and which runs failed."""
+
+    def __init__(self, table: Table, names: Iterable[str]) -> None:
+        self._table, self._names = table, list(dict.fromkeys([FILE, *names]))
+        scan = Scan(
+            table.replace(unit=None, block=None), [Column(f"{FAILED} = true", nan_policy="omit")], by=self._names
+        )
+        self._failures: dict[Label, int] = defaultdict(int)
+        self._rows = 0
+        for batch in scan.batches():
+            assert batch.groups is not None
+            self._rows += len(batch)
+            failures = {label: int(values.sum()) for label, values in batch.split().items()}
+            for label in map(batch.labels.__getitem__, dict.fromkeys(batch.groups.tolist())):
+                self._failures[label] += failures[label]
+
+    def _part_of(self, cell: Label, names: Sequence[str]) -> Label:
+        return tuple(cell[self._names.index(name)] for name in names)
+
+    def values(self, names: Sequence[str]) -> list[Label]:
+        return list(dict.fromkeys(self._part_of(cell, names) for cell in self._failures))
+
+    def within(self, outer: Sequence[str], name: str) -> dict[Label, list[str]]:
+        """The values of one column, for each combination of the `outer` ones."""
+        found = defaultdict(list)
+        for *label, value in self.values([*outer, name]):
+            found[tuple(label)].append(value)
+        return found
+
+    def varies(self, name: str, outer: Sequence[str] = ()) -> bool:
+        return any(len(values) > 1 for values in self.within(outer, name).values())
+
+    def refuse_failures(self, noun: str, owner: str) -> None:
+        """`owner` is the column that says whose runs they are."""
+        if not (failed := {cell: count for cell, count in self._failures.items() if count}):
+            return
+        owners, files = (
+            listed(dict.fromkeys(self._part_of(cell, [name])[0] for cell in failed)) for name in (owner, FILE)
+        )
+        raise TailboundError(
+            f"{sum(failed.values()):,} of the {self._rows:,} {noun}s failed or were cut short, for {owners} in {files}. "
+            f"They measure nothing, and the others may not be typical. Mend the cause and run it again.",
+            Remedy(f"For a result about the {noun}s that succeeded", where=narrowed(self._table, f"not {FAILED}")),
+        )
+
+
+def narrowed(table: Table, condition: str) -> str:
+    """The table's own condition, and this one."""
+    return condition if table.where is None else f"({table.where}) and {condition}"
+
+
+def quoted(text: str) -> str:
+    """As a text in a condition."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def usual_column(table: Table) -> str:
+    """What the tool reports first."""
+    for layout in ToolOutput(table).layouts:
+        if layout.column is not None:
+            return layout.column
+    raise TailboundError(
+        f"{table.name} holds no scores. Score the log, or run the task with a scorer.",
+        Remedy(f"For another of its columns ({listed(table.column_names)})", column=...),
+    )

@@ -1,0 +1,60 @@
+"""The output of benchmark and evaluation tools, one module for each. See docs/tools.md.
+
+A module's `read(file, hints)` gives a part with a layout, or None if the file is not its tool's after all.
+"""
+
+import copy
+import re
+from importlib import import_module
+from weakref import WeakKeyDictionary
+
+from ....core.errors import TailboundError
+from ...part import Hints, Part
+from ...sources import File
+
+#: Each reader, with the patterns that a file's first bytes must all have.
+TOOLS = {
+    "hyperfine": (rb'\A\s*\{\s*"', rb'"results"\s*:\s*\[\s*\{', rb'"command"\s*:', rb'"times"\s*:\s*\['),
+    "pytest_benchmark": (rb'\A\s*\{\s*"', rb'"machine_info"\s*:', rb'"benchmarks"\s*:'),
+    "google_benchmark": (rb'\A\s*\{\s*"', rb'"benchmarks"\s*:\s*\[', rb'"time_unit"\s*:'),
+    "pyperf": (rb'\A\s*\{\s*"', rb'"benchmarks"\s*:\s*\[', rb'"runs"\s*:\s*\[', rb'"(?:values|warmups)"\s*:'),
+    "jmh": (rb"\A\s*\[\s*\{", rb'"primaryMetric"\s*:'),
+    "go": (rb"\A(?![\[{]|PAR1|PK|ARROW)", rb"Benchmark", rb"(?m)^(?:Benchmark\S*)?[ \t]+\d+[ \t]+[\d.e+]+ ns/op"),
+    "harness": (rb'\A\s*\{\s*"', rb'"doc_id"\s*:'),
+    "inspect_log": (
+        rb'\A(?:\s*\{\s*"version"[^{]*"eval"\s*:\s*\{|(?s:PK\x03\x04.{0,26})(?:_journal/|header\.json|samples/))',
+    ),
+}
+# A table opens its files many times, and these are parsed whole.
+_PARTS: WeakKeyDictionary[File, Part | None] = WeakKeyDictionary()
+
+
+def open_tool(file: File, start: bytes, hints: Hints) -> Part | None:
+    """None if no tool wrote the file. Rows that are still arriving are not a tool's finished output."""
+    if hints.live:
+        return None
+    if file not in _PARTS:
+        _PARTS[file] = _read(file, start, hints)
+    return copy.copy(_PARTS[file])
+
+
+def _read(file: File, start: bytes, hints: Hints) -> Part | None:
+    if start.startswith((b"\xff\xfe", b"\xef\xbb\xbf")):
+        # PowerShell redirects with a byte order mark, often in UTF-16.
+        start = start.lstrip(b"\xff\xfe\xef\xbb\xbf").replace(b"\0", b"")
+    for name, patterns in TOOLS.items():
+        if not all(re.search(pattern, start) for pattern in patterns):
+            continue
+        reader = import_module(f"{__name__}.{name}")
+        try:
+            part: Part | None = reader.read(file, hints)
+        except TailboundError:
+            raise
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise TailboundError(
+                f"{file.name} looks like the output of {reader.TOOL}, but is not as that writes it ({error!r:.120}). "
+                "Check that the file is whole and was not edited."
+            ) from None
+        if part is not None:
+            return part
+    return None

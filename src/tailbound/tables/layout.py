@@ -1,0 +1,56 @@
+"""What a tool's output says of its own columns, so that the user need not. See docs/tools.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+#: Columns of every tool's table: the file that a row is from, and whether its run failed.
+FILE, FAILED = "file", "failed"
+#: Columns of benchmarks. A rate is a value of which more is better.
+BENCHMARK, IS_RATE = "benchmark", "is_rate"
+#: Columns of evaluation logs. A question's name holds that of its task.
+MODEL, TASK, QUESTION, FILTER = "model", "task", "question", "filter"
+
+
+class CorpusScore(NamedTuple):
+    """A score of a whole task, which is no mean over its questions."""
+
+    #: What it is, as in "the exponential of"; empty if it is the total itself.
+    function: str = ""
+    #: None if no mean or ratio gives it.
+    numerator: str | None = None
+    #: None for the count of questions.
+    denominator: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The layout of one file."""
+
+    tool: str
+    #: The columns that were measured, the usual one first. They are empty in a run that failed.
+    measures: tuple[str, ...]
+    #: The columns that together name a benchmark; none in an evaluation log.
+    kinds: tuple[str, ...] = ()
+    #: The column that names a process or a question, whose rows are not independent.
+    unit: str | None = None
+    #: Whether that is the unit even in one file. Where a tool runs in one process, its rows are all that there is.
+    always_pooled: bool = False
+    #: The measures of which more is better. Where that differs from row to row, the column `is_rate` says.
+    rates: frozenset[str] = frozenset()
+    #: The measures that lie between 0 and 1 by their definition.
+    shares: frozenset[str] = frozenset()
+    corpus_scores: Mapping[str, CorpusScore] = field(default_factory=dict)
+    #: The tool's own key for a question, which starts again in each task.
+    key: str | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def column(self) -> str | None:
+        """The score or measure that the tool reports first."""
+        parts = {name for score in self.corpus_scores.values() for name in (score.numerator, score.denominator)}
+        return next(iter([*(name for name in self.measures if name not in parts), *self.corpus_scores]), None)
+
+    @property
+    def is_evaluation(self) -> bool:
+        return not self.kinds
