@@ -22,6 +22,7 @@ from ..learning.selection import MOST_MODELS, Selection, select_model
 from ..learning.step_down import MOST_RANKED, rank_scores
 from ..tables.table import Table, as_names
 from .design import Names, Policy
+from .layouts import arrange_ranking, assumed_of_share
 from .metrics import Fitted, Unstated
 from .model_scores import ScoreReader
 from .model_sources import model_table
@@ -54,7 +55,8 @@ def rank(
     table : array, Table, or any source that `read` takes
         The scores of at most 1,000 models on the same items, in one of three layouts. Wide: a column for each model.
         Long: a row for each model and item, with `by` and `pair_on`. Or, with `pair_on` alone, a file, folder or frame
-        for each model: a list of paths, a folder that holds them, or a dict by name.
+        for each model: a list of paths, a folder that holds them, or a dict by name. The logs of lm-evaluation-harness
+        and Inspect name their own models, items and scores.
     tail : Tail or Fitted, or a mapping or list of them
         The assumption on a model's score: one for all, or one for each. `Fitted` fits each model on its own.
     delta : float
@@ -175,7 +177,8 @@ def _reader(
 
 
 def _judged(engine: Callable[[Scores, Any], Outcome], source: Any, tail: Assumptions, reader: ScoreReader) -> Outcome:
-    scores, table = _read(source, reader)
+    scores, table, is_share = _read(source, reader)
+    tail = assumed_of_share(tail) if is_share else tail
     if isinstance(tail, Unstated):
         raise tail.refusal(map(Summary.of_checked, scores.complete))
     with_history = cache(partial(_with_history_read, table=table, reader=reader))
@@ -188,20 +191,26 @@ def _judged(engine: Callable[[Scores, Any], Outcome], source: Any, tail: Assumpt
     return replace(result, remarks=tuple(reader.remarks), notes=tuple(dict.fromkeys(reader.notes)))
 
 
-def _read(source: Any, reader: ScoreReader, like: Table | None = None) -> tuple[Scores, Table | None]:
-    """A history is pooled `like` the table, since the assumption describes the same units or blocks."""
+def _read(source: Any, reader: ScoreReader, like: Table | None = None) -> tuple[Scores, Table | None, bool]:
+    """The scores, their table, and whether a tool's layout says that they are shares.
+
+    A history is pooled `like` the table, since the assumption describes the same units or blocks.
+    """
     if _is_array(source):
         if reader.columns or reader.by or reader.pair_on:
             raise TailboundError("An array has no names for column, by or pair_on. Give a data frame or a dict.")
-        return as_scores(source, "table", reader.most_models, None, reader.nan_policy), None
+        return as_scores(source, "table", reader.most_models, None, reader.nan_policy), None, False
     labels = column_labels(source) if isinstance(source, Mapping) or hasattr(source, "iloc") else []
     table = model_table(source)
     if like is not None:
         table = table.replace(unit=table.unit or like.unit, block=table.block or like.block)
+    is_share = False
+    if table.layout is not None:
+        table, reader, is_share = arrange_ranking(table, reader)
     scores = reader.read(table)
     # A table's names are text, and the user's may not be.
     own = {} if reader.by else {str(label): label for label in labels}
-    return replace(scores, models=[own.get(str(model), model) for model in scores.models]), table
+    return replace(scores, models=[own.get(str(model), model) for model in scores.models]), table, is_share
 
 
 def _is_array(source: Any) -> bool:

@@ -4,10 +4,11 @@ from ...tables.table import Table
 from ..metrics import Metric
 from .arrangement import Arrangement, Grouping
 from .benchmarks import arrange_benchmarks
-from .logs import arrange_logs, arrange_ranking
+from .logs import arrange_logs, assumed_of_share
 from .output import ToolOutput, usual_column
+from .ranking import arrange_ranking
 
-__all__ = ["Arrangement", "Grouping", "arrange", "arrange_ranking", "usual_column"]
+__all__ = ["Arrangement", "Grouping", "arrange", "arrange_ranking", "assumed_of_share", "usual_column"]
 
 
 def arrange(table: Table, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:

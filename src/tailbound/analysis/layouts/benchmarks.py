@@ -48,9 +48,9 @@ class _Benchmarks(Arrangement):
         fewest = min(each.n if isinstance(each, QuantileInterval) else min(each.n_a, each.n_b) for each in short)
         runs = "processes" if self.run == "process" else f"{self.run}s"
         self.remarks.append(
-            f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent {runs}: "
-            f"a benchmark has as few as {fewest:,}, and needs {max(each.rows_needed for each in short):,} here. "
-            f"Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it can decide."
+            f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent "
+            f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(each.rows_needed for each in short):,} "
+            f"here. Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
         )
         if len(results) > 1:
             finding = f"The {len(results):,} results hold at once, so each needs more {runs} than it would alone."

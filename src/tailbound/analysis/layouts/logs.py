@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...assumptions import Bounded
 from ...core.errors import Remedy, TailboundError
@@ -14,16 +14,15 @@ from ...tables.part import Part
 from ...tables.table import GROUP, Table
 from ..design import Baseline
 from ..metrics import Mean, Metric, Ratio, Unstated
-from ..model_sources import with_a_model_for_each_source
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
 from .corpus import refuse_corpus_scores, refuse_paired_ratio
-from .output import Census, ToolOutput, narrowed, quoted, usual_column
+from .output import Census, ToolOutput, narrowed, quoted
 
 #: Groups that differ only in these answer the same questions.
 _SAME_QUESTIONS = {GROUP, MODEL, FILE, FILTER, "epoch"}
 
 
-class _Logs:
+class Logs:
     """The logs that have the scores, with no failed sample, and a census of the `grouping` in them."""
 
     def __init__(self, output: ToolOutput, columns: Sequence[str], grouping: Grouping, omits_missing: bool) -> None:
@@ -69,19 +68,23 @@ class _Logs:
         for (*_, model, task), files in self.census.within([*names, MODEL, TASK], FILE).items():
             if len(files) > 1:
                 raise TailboundError(
-                    f"{model!r} has {len(files):,} logs of the task {task!r}, whose settings may differ: {listed(files)}.",
+                    f"{model!r} has {len(files):,} logs of the task {task!r}, whose settings may differ: "
+                    f"{listed(files)}.",
                     Remedy("To leave out one", where=narrowed(self.table, f"{FILE} <> {quoted(files[0])}")),
                     Remedy("If they are repeats or parts of one evaluation", unit=QUESTION, per_unit="mean"),
                 )
         return self.table.replace(unit=QUESTION) if self.output.always_pooled else self.table
 
-    def assumed(self, tail: Any, column: Any, per_unit: str | None) -> Any:
-        """A score that is a share by its definition needs no stated assumption."""
-        is_unstated = isinstance(tail, Unstated) and tail.low is None and tail.high is None
-        if not is_unstated or per_unit == "sum" or not isinstance(column, str):
-            return tail
-        is_share = all(self.table.resolve(column) in layout.shares for layout in self.output.layouts)
-        return Bounded(0, 1) if is_share else tail
+    def is_share(self, column: Any, per_unit: str | None) -> bool:
+        """Whether a question's value lies between 0 and 1 by the score's definition."""
+        if per_unit == "sum" or not isinstance(column, str):
+            return False
+        return all(self.table.resolve(column) in layout.shares for layout in self.output.layouts)
+
+
+def assumed_of_share(tail: Any) -> Any:
+    """A share needs no stated assumption."""
+    return Bounded(0, 1) if isinstance(tail, Unstated) and tail.low is None and tail.high is None else tail
 
 
 def _has(part: Part, column: str) -> bool:
@@ -95,7 +98,7 @@ def _has(part: Part, column: str) -> bool:
 def arrange_logs(output: ToolOutput, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
     columns, compares = columns_of(metrics.values()), grouping.baseline is not None
     refuse_corpus_scores(output, columns, "compare" if compares else "mean")
-    logs = _Logs(output, columns, grouping, all(metric.nan_policy == "omit" for metric in metrics.values()))
+    logs = Logs(output, columns, grouping, all(metric.nan_policy == "omit" for metric in metrics.values()))
     grouping, census, groups = logs.grouping, logs.census, [GROUP] if logs.table.groups else []
     if compares and not grouping.by:
         grouping = replace(grouping, by=tuple(groups or [MODEL]))
@@ -111,58 +114,8 @@ def arrange_logs(output: ToolOutput, metrics: dict[str, Metric], grouping: Group
     if grouping.pair_on and (ratio := next((each for each in metrics.values() if isinstance(each, Ratio)), None)):
         refuse_paired_ratio(output, ratio)
     table = logs.pooled_table(grouping.names)
-    metrics = {
-        name: replace(each, tail=logs.assumed(each.tail, each.column, each.per_unit))
-        if isinstance(each, Mean)
-        else each
-        for name, each in (averaged_by_unit(metrics) if table.unit != logs.table.unit else metrics).items()
-    }
+    metrics = averaged_by_unit(metrics) if table.unit != logs.table.unit else dict(metrics)
+    for name, metric in metrics.items():
+        if isinstance(metric, Mean) and logs.is_share(metric.column, metric.per_unit):
+            metrics[name] = replace(metric, tail=assumed_of_share(metric.tail))
     return Arrangement(table, metrics, grouping, logs.remarks)
-
-
-class RankedLogs(NamedTuple):
-    """What `rank` and `select` read, as the layout completes it."""
-
-    table: Table
-    tail: Any
-    columns: tuple[str, ...]
-    grouping: Grouping
-    remarks: list[str]
-
-
-def arrange_ranking(
-    table: Table, tail: Any, columns: tuple[str, ...], grouping: Grouping, per_unit: str, omits_missing: bool
-) -> RankedLogs:
-    output = ToolOutput(table)
-    if not output.layout.is_evaluation:
-        raise TailboundError(
-            f"Ranks need scores on the same items, and {table.name} has separate runs of {output.layout.tool}. "
-            "Compare their quantiles or means instead."
-        )
-    columns = columns or (usual_column(table),)
-    refuse_corpus_scores(output, columns, "rank")
-    has_one_model = len({part.head(part.names.index(MODEL))[0] for part in output.parts}) == 1
-    if not grouping.by and has_one_model and (split := with_a_model_for_each_source(table)) is not None:
-        # Checkpoints of one model share its name, and are told apart by their folders. Its tasks are not.
-        tasks = [part.head(part.names.index(TASK))[0] for part in output.parts]
-        output = ToolOutput(split) if len(set(tasks)) < len(tasks) else output
-    logs = _Logs(output, columns, grouping, omits_missing)
-    by = logs.grouping.by or ((GROUP,) if logs.table.groups else (MODEL,))
-    by += (MODEL,) if logs.census.varies(MODEL, by) else ()
-    if logs.has_several_filters and FILTER not in by:
-        logs.table = logs.table.replace(where=narrowed(logs.table, _first_filters(logs)))
-    table, tail = logs.pooled_table(by), logs.assumed(tail, columns[0], per_unit)
-    return RankedLogs(table, tail, columns, Grouping(by=by, pair_on=logs.grouping.pair_on or (QUESTION,)), logs.remarks)
-
-
-def _first_filters(logs: _Logs) -> str:
-    """One ranking has one score for each question. The choice follows the task's own order, and not the scores."""
-    several = {task: filters for (task,), filters in logs.census.within([TASK], FILTER).items() if len(filters) > 1}
-    others = dict.fromkeys(name for filters in several.values() for name in filters[1:])
-    logs.remarks.append(
-        f"Answer filters are never pooled: this uses {listed(dict.fromkeys(each[0] for each in several.values()))}, "
-        f"its task's first. A condition on the column {FILTER!r} chooses another ({listed(others)})."
-    )
-    return " and ".join(
-        f'({TASK} <> {quoted(task)} or "{FILTER}" = {quoted(each[0])})' for task, each in several.items()
-    )

@@ -82,8 +82,8 @@ class Census:
             listed(dict.fromkeys(self._part_of(cell, [name])[0] for cell in failed)) for name in (owner, FILE)
         )
         raise TailboundError(
-            f"{sum(failed.values()):,} of the {self._rows:,} {noun}s failed or were cut short, for {owners} in {files}. "
-            f"They measure nothing, and the others may not be typical. Mend the cause and run it again.",
+            f"{sum(failed.values()):,} of the {self._rows:,} {noun}s failed or were cut short, for {owners} in "
+            f"{files}. They measure nothing, and the others may not be typical. Mend the cause and run it again.",
             Remedy(f"For a result about the {noun}s that succeeded", where=narrowed(self._table, f"not {FAILED}")),
         )
 
