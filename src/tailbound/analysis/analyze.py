@@ -8,6 +8,8 @@ from ..core.checks import Side
 from ..core.errors import Remedy, TailboundError
 from ..tables.table import Table, as_names, as_table
 from .design import Design, Names, Policy
+from .labels import listed
+from .layouts import Arrangement, Grouping, arrange
 from .metrics import Metric, Unstated
 from .readout import Entry, Gap, Readout, shares_of_metrics, shares_of_segments
 from .sampling import PairedSampling, Sampling
@@ -40,7 +42,7 @@ def analyze(
     Parameters
     ----------
     table : Table, or any source that `read` takes
-        The rows.
+        The rows. A tool's output supplies its own groups, units and pairs, and keeps its benchmarks apart.
     metrics : Mean, Ratio or Quantile, or a dict of them by name
         What to measure. The table is read once for all.
     by : str or list of str, optional
@@ -96,11 +98,21 @@ def analyze(
     """
     table, named, delta = as_table(table), _named(metrics), checks.probability("delta", delta)
     generator, tell = checks.generator(rng), progress or (lambda state: None)
-    design = Design(
+    asked = Grouping(
         by=as_names("by", by),
         baseline=baseline,
         pair_on=as_names("pair_on", pair_on),
         segment=as_names("segment", segment),
+        overall=overall,
+    )
+    arranged = arrange(table, named, asked)
+    table, named, grouping = arranged.table, arranged.metrics, arranged.grouping
+    design = Design(
+        by=grouping.by,
+        baseline=grouping.baseline,
+        pair_on=grouping.pair_on,
+        segment=grouping.segment,
+        of_benchmarks=arranged.of_benchmarks,
         split=split,
         drift=drift,
         independent=independent,
@@ -114,7 +126,7 @@ def analyze(
         if not metric.compares(design):
             metric.gate.refuse_relative()
     metric_shares = shares_of_metrics({name: metric.delta_share for name, metric in named.items()})
-    samplings = _read(table, list(named.values()), design, overall, tell)
+    samplings = _read(table, list(named.values()), design, grouping.overall, tell)
     found: list[Entry | Gap] = []
     for index, name in enumerate(named):
         segments = {label: sampling for sampling in samplings for label in sampling.groups}
@@ -122,19 +134,19 @@ def analyze(
             for each in Statements(segments[label], index, name, label, delta * metric_shares[name] * share):
                 found.append(each)
                 tell(f"result {len(found):,}")
-    return _readout(found, samplings, delta)
+    return _readout(arranged.finished(found), samplings, arranged, delta)
 
 
 def _named(metrics: Metrics) -> dict[str, Metric]:
-    listed = (
+    given = (
         metrics.values() if isinstance(metrics, Mapping) else metrics if isinstance(metrics, Sequence) else [metrics]
     )
-    if not listed or not all(isinstance(each, Metric) for each in listed):
+    if not given or not all(isinstance(each, Metric) for each in given):
         checks.refuse("metrics", metrics, "a Mean, Ratio or Quantile, or a dict of them by name")
-    names = list(map(str, metrics)) if isinstance(metrics, Mapping) else [each.name for each in listed]
+    names = list(map(str, metrics)) if isinstance(metrics, Mapping) else [each.name for each in given]
     if len(set(names)) < len(names):
         raise TailboundError(f"The metric {max(names, key=names.count)!r} is there twice. Give each its own name.")
-    return dict(zip(names, listed, strict=True))
+    return dict(zip(names, given, strict=True))
 
 
 def _read(
@@ -160,16 +172,20 @@ def _refuse_unstated(sampling: Sampling) -> None:
             raise error.about(repr(metric.name)) if len(sampling.metrics) > 1 else error
 
 
-def _readout(found: list[Entry | Gap], samplings: list[Sampling], delta: float) -> Readout:
+def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arrangement, delta: float) -> Readout:
     first = samplings[0]
     table, design = first.table, first.design
     entries, gaps = (
         [each for each in found if isinstance(each, Entry)],
         [each for each in found if isinstance(each, Gap)],
     )
+    if not entries and design.of_benchmarks:
+        errors = (gap.error for gap in gaps if gap.error is not None)
+        names = listed(list(dict.fromkeys(gap.segment for gap in gaps)))
+        raise next(errors, TailboundError(f"Benchmarks are matched by name, and none is in both groups: {names}."))
     if not entries:
         raise TailboundError(f"No segment has a result. {gaps[0].reason}", Remedy("For other segments", segment=...))
-    remarks = list(first.remarks)
+    remarks = [*first.remarks, *arranged.remarks]
     if design.split is not None:
         remarks.append("The groups' sizes agree with the split.")
         if design.compares and not design.drift:
@@ -181,6 +197,6 @@ def _readout(found: list[Entry | Gap], samplings: list[Sampling], delta: float) 
         by=tuple(map(table.resolve, design.by)),
         segment=tuple(map(table.resolve, design.segment)),
         remarks=remarks,
-        suggestions=first.suggestions,
+        suggestions=[*first.suggestions, *arranged.suggestions],
         notes=list(dict.fromkeys(note for sampling in samplings for note in sampling.notes)),
     )

@@ -11,6 +11,10 @@ from .design import Design
 from .lines import Line
 from .metrics import Metric
 
+_SLOW_SPELLS = (
+    " Runs that follow each other share the machine's slow spells. `bench` compares two programs in spite of those."
+)
+
 
 def check_rows(line: Line, unblocked: Line | None, subject: str, block: int | None, false_alarm: float) -> None:
     """`unblocked` has the rows as they were before they were put in blocks."""
@@ -26,6 +30,8 @@ def with_table_remedies(metric: Metric, table: Table, design: Design) -> Iterato
     try:
         yield
     except RowsDependent as error:
+        if design.of_benchmarks:
+            error.problem += _SLOW_SPELLS
         error.remedies = tuple(_remedies(error, metric, table, design))
         raise
 
@@ -36,14 +42,16 @@ def _remedies(error: RowsDependent, metric: Metric, table: Table, design: Design
         remedies.append(Remedy("If one drifting factor multiplies both of a pair, for their ratio", scale="relative"))
     if metric.allows_drift(design):
         remedies.append(Remedy("If they are in time order, for a result about the period observed", drift=True))
-    elif design.compares and design.split is None and not design.pair_on:
+    elif design.compares and design.split is None and not design.pair_on and not design.of_benchmarks:
         remedies.append(Remedy("If units were assigned to the groups at random", split=...))
-    if not table.unit:
+    if not table.unit and not design.of_benchmarks:
         first, *_ = metric.pooling_remedies(...)
         purpose = first.purpose[0].lower() + first.purpose[1:]
         remedies.append(Remedy(f"If a column names the user, session or day, {purpose}", **first.options))
     if error.least_block is not None:
         purpose = "If the rows' memory is no longer than this table shows, for a result beyond the period"
         remedies.append(Remedy(purpose, block=error.least_block))
+    if design.of_benchmarks:
+        return remedies
     reordered = Remedy("If the rows were drawn independently and only sorted afterwards", independent=True)
     return [reordered, *remedies] if error.looks_grouped else [*remedies, reordered]

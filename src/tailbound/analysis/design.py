@@ -20,6 +20,8 @@ _USUAL_BASELINES = ("baseline", "control", "a")
 class Baseline(Enum):
     #: Whichever group is named baseline, control or A.
     USUAL = "usual"
+    #: In a tool's output, the benchmark or model that comes first.
+    FIRST = "first"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,8 @@ class Design:
     seed: int
     unmatched: Policy
     shared_units: Policy
+    #: Whether the rows are a tool's runs of benchmarks, in the order in which it made them.
+    of_benchmarks: bool = False
 
     def __post_init__(self) -> None:
         checks.one_of("side", self.side, checks.SIDES)

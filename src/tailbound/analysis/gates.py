@@ -84,6 +84,15 @@ class Gate(NamedTuple):
         """The requirements in words: "above 0 and below 5%"."""
         return " and ".join(f"{requirement.direction} {requirement.text}" for requirement in self.requirements)
 
+    def where_more_is_better(self) -> Self:
+        """For a change in a throughput. A lone cap asks how much worse it may get, so it becomes a floor."""
+        if [requirement.direction for requirement in self.requirements] != ["below"]:
+            return self
+        (cap,) = self.requirements
+        size = cap.text.lstrip("+-")
+        floor = f"-{size}" if cap.limit > 0 else size
+        return type(self)((Requirement("above", f"{floor} where more is better", -cap.limit, cap.relative),))
+
     def refuse_relative(self) -> None:
         if self.is_relative:
             raise TailboundError("A limit in percent needs a baseline, which only a comparison has. Give a number.")

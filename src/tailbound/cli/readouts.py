@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 def columns_of(given: Sequence[str] | None, table: "Table", *taken: Sequence[str] | str | None) -> Sequence[str]:
     """The columns that were named, or else the one column of numbers that has no other job."""
+    from ..analysis.layouts import usual_column
+
+    if not given and table.layout is not None:
+        return [usual_column(table)]
     others = [name for each in taken if each for name in ([each] if isinstance(each, str) else each)]
     return given or [table.default_column(exclude=[*others, *table.unit])]
 
@@ -35,7 +39,7 @@ def show_analysis(
     record = readout.to_dict(as_flags)
     if readout.notes:
         note(*readout.notes)
-    is_single = len(readout.entries) == 1 and not readout.segment
+    is_single = len(readout.entries) == 1 and not readout.segment and not readout.gaps
     output.show(readout, _json_of(readout, record, is_single), text_lines(record))
     if output.as_json and record["remarks"]:
         note(*record["remarks"])
@@ -57,7 +61,12 @@ def _json_of(readout: "Readout", record: dict[str, Any], is_single: bool) -> dic
 def finish(readout: "Readout", output: Any) -> None:
     """Prints the gates' verdict and exits with it, if there are any."""
     if readout.verdict is not None:
-        wanted = {each.metric: each.gate.wanted for each in readout if each.gate.is_set}
+        # One metric has two gates where some of its benchmarks are throughputs.
+        gates: dict[str, dict[str, None]] = {}
+        for each in readout:
+            if each.gate.is_set:
+                gates.setdefault(each.metric, {})[each.gate.wanted] = None
+        wanted = {metric: "; ".join(texts) for metric, texts in gates.items()}
         same = len(set(wanted.values())) == 1 and len(wanted) == len({each.metric for each in readout})
         text = next(iter(wanted.values())) if same else "; ".join(f"{name} {each}" for name, each in wanted.items())
         exit_with(readout.verdict, text, readout.guaranteed, output)

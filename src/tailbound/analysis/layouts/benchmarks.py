@@ -1,6 +1,5 @@
 """Benchmarks: each has its own result, a process is a unit, and a gate knows which way is worse."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -42,23 +41,19 @@ class _Benchmarks(Arrangement):
         ]
 
     def _explain_open_limits(self, results: list[Interval]) -> None:
-        short = [each for each in results if isinstance(each, QuantileInterval | QuantileComparison) and _is_open(each)]
-        if not short:
+        quantiles = (each for each in results if isinstance(each, QuantileInterval | QuantileComparison))
+        if not (short := [(each, needed) for each in quantiles if (needed := each.rows_needed)]):
             return
-        fewest = min(each.n if isinstance(each, QuantileInterval) else min(each.n_a, each.n_b) for each in short)
+        fewest = min(each.n if isinstance(each, QuantileInterval) else min(each.n_a, each.n_b) for each, _ in short)
         runs = "processes" if self.run == "process" else f"{self.run}s"
         self.remarks.append(
             f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent "
-            f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(each.rows_needed for each in short):,} "
-            f"here. Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
+            f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(needed for _, needed in short):,.0f} here. "
+            f"Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
         )
         if len(results) > 1:
             finding = f"The {len(results):,} results hold at once, so each needs more {runs} than it would alone."
             self.suggestions.append((finding, Remedy("For a few benchmarks that were chosen beforehand", where=...)))
-
-
-def _is_open(result: Interval) -> bool:
-    return (result.low == -math.inf and result.side != "upper") or (result.high == math.inf and result.side != "lower")
 
 
 def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:

@@ -77,6 +77,8 @@ class Groups:
             return data.table(), design
         if self.by:
             return data.table(), design | {"baseline": Baseline.USUAL if self.baseline is None else self.baseline}
+        if data.files is not None and len(data.files) == 1 and (table := data.table()).layout is not None:
+            return table, design | {"baseline": Baseline.FIRST if self.baseline is None else self.baseline}
         if data.files is None or len(data.files) < 2:
             raise TailboundError(
                 "Say what to compare: --by COLUMN for groups of rows, --paired OLD NEW for columns, or two files."

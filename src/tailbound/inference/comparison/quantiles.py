@@ -38,11 +38,17 @@ class QuantileComparison(Comparison):
 
     def claim(self) -> str:
         """The comparison, and how many rows an infinite limit needs."""
+        if (needed := self.rows_needed) is None:
+            return super().claim()
+        return f"{super().claim()} Finite limits need about {needed:,} {self.row}s in each group."
+
+    @property
+    def rows_needed(self) -> int | None:
+        """About how many rows in each group would make the limits finite; None if they are."""
         open_low, open_high = self.low == -math.inf, self.high == math.inf
         if not ((open_low and self.side != "upper") or (open_high and self.side != "lower")):
-            return super().claim()
-        needed = _rows_for_finite_limits(self.q, math.exp(checks.log_level(self.delta, self.side)))
-        return f"{super().claim()} Finite limits need about {needed:,} {self.row}s in each group."
+            return None
+        return _rows_for_finite_limits(self.q, math.exp(checks.log_level(self.delta, self.side)))
 
     def premise(self) -> str:
         """All that is assumed."""

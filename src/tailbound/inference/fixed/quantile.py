@@ -46,11 +46,23 @@ class QuantileInterval(Interval):
     def claim(self) -> str:
         """The limits, and how many rows an infinite one needs."""
         claim = self._limits_clause(quantile_name(self.q), rows_used(self.n, self.omitted, self.row))
-        log_alpha = checks.log_level(self.delta, self.side) - LOG_MARGIN
-        for end, value, log_miss in (("upper", self.high, math.log(self.q)), ("lower", self.low, math.log1p(-self.q))):
-            if math.isinf(value) and self.side in (end, "two-sided"):
-                claim += f"; a finite {end} limit needs {np.ceil(log_alpha / log_miss):,.0f} {self.row}s"
+        for end, count in self._rows_for_open_ends().items():
+            claim += f"; a finite {end} limit needs {count:,.0f} {self.row}s"
         return claim + "."
+
+    @property
+    def rows_needed(self) -> float | None:
+        """How many rows would make the limits finite; None if they are."""
+        return max(self._rows_for_open_ends().values(), default=None)
+
+    def _rows_for_open_ends(self) -> dict[str, float]:
+        log_alpha = checks.log_level(self.delta, self.side) - LOG_MARGIN
+        ends = ("upper", self.high, math.log(self.q)), ("lower", self.low, math.log1p(-self.q))
+        return {
+            end: float(np.ceil(log_alpha / log_miss))
+            for end, value, log_miss in ends
+            if math.isinf(value) and self.side in (end, "two-sided")
+        }
 
     def premise(self) -> str:
         """All that is assumed."""
