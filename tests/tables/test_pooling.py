@@ -27,7 +27,7 @@ def test_units_come_in_order_of_first_rows(orders, read, per_unit):
 
 
 def test_units_that_spill_to_disk_repeat_to_the_bit(read, monkeypatch):
-    monkeypatch.setattr("tailbound.tables.engine.MEMORY_LIMIT", "60MB")
+    monkeypatch.setattr("tailbound.tables.memory.QUERY_BYTES", 60_000_000)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"u": rng.integers(600_000, size=1_200_000), "x": rng.normal(size=1_200_000)})
     first = read(frame, unit="u", per_unit="sum")

@@ -8,6 +8,8 @@ import os
 import sys
 import traceback
 
+from ..tables.memory import spare_address_space
+
 # Exit codes 1 and 3 are the verdicts of gates, so no failure may end with Python's usual 1. These follow sysexits.h,
 # and the shell's 128 plus a signal's number.
 INTERNAL_ERROR = 70
@@ -21,6 +23,7 @@ def main() -> None:
     # Idle BLAS threads spin, and collecting garbage among freshly imported modules finds none: a tenth of a short run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    spare_address_space()
     try:
         _prepare_streams()
         _run()

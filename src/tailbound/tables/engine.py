@@ -13,14 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from . import arrow
+from . import arrow, memory
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-#: What a query over all the rows may hold before it spills to disk.
-MEMORY_LIMIT = "900MB"
-#: Each thread needs a share of that memory.
+#: Each thread needs a share of a query's memory.
 MOST_SPILLING_THREADS = 4
 _ALL_ROWS = 1 << 30
 _STARTING = threading.Lock()
@@ -69,14 +67,16 @@ def connect(database: Path | None = None, *, spill_to: str = "") -> "Connection"
         "temp_directory": spill_to,
     }
     if spill_to:
-        settings["memory_limit"] = MEMORY_LIMIT
+        settings["memory_limit"] = f"{memory.query_bytes()}B"
     connection = duckdb.connect(config=settings)
     if database is not None:
         # ATTACH takes no parameter.
         quoted = str(database.resolve()).replace("'", "''")
         connection.execute(f"ATTACH '{quoted}' AS source (TYPE duckdb, READ_ONLY); USE source")
     connection.execute("SET allowed_directories = [?]", [str(scratch_folder())])
-    connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
+    connection.execute(
+        "SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false; SET enable_progress_bar = false"
+    )
     return connection
 
 

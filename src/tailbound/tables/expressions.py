@@ -49,7 +49,7 @@ class Field:
     name: str
     #: Its place in the part, or the text of every cell.
     origin: int | str
-    holds: Literal["numbers", "truths", "text", "lists of numbers", "lists"] = "text"
+    holds: Literal["numbers", "integers", "truths", "text", "lists of numbers", "lists"] = "text"
     spelling: Spelling = PLAIN_SPELLING
 
 
@@ -72,15 +72,18 @@ def resolve(text: str, part: Part) -> Term:
             return Term(name := _own_name(text, part), ((name, "value"),))
         is_like_sql = re.search(r"[<>=(*/+']", text)
         raise no_column(text, part, f", nor is that an expression ({reason})" if is_like_sql else "") from None
-    columns = tuple((_own_name(name, part), use) for name, use in parsed.names)
+    columns = tuple(
+        (_own_name(name, part, "" if parsed.is_bare else " (text takes single quotes)"), use)
+        for name, use in parsed.names
+    )
     return Term(columns[0][0], columns) if parsed.is_bare else Term(text, columns, parsed.sql)
 
 
-def _own_name(wanted: str, part: Part) -> str:
+def _own_name(wanted: str, part: Part, hint: str = "") -> str:
     if find_name(wanted, part) is None:
         part.find_more_names(wanted)
     if (name := find_name(wanted, part)) is None:
-        raise no_column(wanted, part)
+        raise no_column(wanted, part, hint)
     return name
 
 
@@ -96,7 +99,7 @@ def _syntax_tree(sql: str) -> Node:
 def _parse(text: str) -> _Parsed:
     tree = _syntax_tree(f"SELECT {text}")
     if tree["error"]:
-        raise _NoExpression(tree["error_message"])
+        raise _NoExpression(f"{tree['error_message']}; a name such as group or order needs double quotes")
     query = tree["statements"][0]["node"]
     bare_query = _syntax_tree("SELECT 1")["statements"][0]["node"]
     selected = query.get("select_list", [])
@@ -157,7 +160,8 @@ def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: b
     origin = part.origin(name)
     head = part.head(origin) if isinstance(origin, int) else [origin]
     if not {str, list, bool} & set(map(type, head)):
-        return Field(name, origin, "numbers", Spelling(hints.decimal))
+        is_whole = set(map(type, head)) - {type(None)} == {int}
+        return Field(name, origin, "integers" if is_whole else "numbers", Spelling(hints.decimal))
     holds = _what_it_holds(head)
     if not as_number:
         return Field(name, origin, holds)
@@ -171,6 +175,8 @@ def _what_it_holds(head: list[Any]) -> Any:
         return "lists of numbers" if all(type(each) in (int, float) for cell in lists for each in cell) else "lists"
     if spelling.all_match((str(cell) for cell in head if cell is not None), _TRUTH):
         return "truths"
+    if spelling.all_match((str(cell) for cell in head if cell is not None), "-?[0-9]+"):
+        return "integers"
     is_yes_no = spelling.all_match(head, f"{spelling.TRUE}|{spelling.FALSE}")
     return "numbers" if is_yes_no or spelling.holds_numbers(head) or all(map(spelling.is_missing, head)) else "text"
 
@@ -195,7 +201,9 @@ def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:
             # Long identifiers do not fit in a float.
             with contextlib.suppress(pa.ArrowInvalid):
                 return to_texts(cells, field.name).cast(pa.int64())
-        is_whole = bool(np.all((values == np.floor(values)) & (np.abs(values) < 2**53) | np.isnan(values)))
+        is_whole = field.holds != "numbers" and bool(
+            np.all((values == np.floor(values)) & (np.abs(values) < 2**53) | np.isnan(values))
+        )
         return arrow.from_numpy(np.nan_to_num(values).astype(np.int64) if is_whole else values, np.isnan(values))
     if pa.types.is_floating(cells.type):
         return arrow.nullify(cells, arrow.to_mask(cells.is_nan()))

@@ -21,7 +21,7 @@ from .table import Table, as_names
 from .units import Pool, pooled
 from .workers import workers
 
-MOST_VALUES = 50_000_000
+MOST_VALUES = 20_000_000
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ MOST_COLUMNS = 50_000
 
 
 def name_key(name: str) -> str:
-    """What two spellings of one column's name have in common."""
-    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """What two spellings of one column's name have in common. NumPy puts # before the first."""
+    return re.sub(r"^#(?=.)|[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass(frozen=True)

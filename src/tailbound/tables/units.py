@@ -87,7 +87,7 @@ class Pool:
             try:
                 for table in arrow.recut(chain([first], batches), _RUN):
                     yield table.combine_chunks().to_batches()[0]
-            except BaseException as error:
+            except (Exception, KeyboardInterrupt) as error:
                 errors.append(error)
                 raise
 

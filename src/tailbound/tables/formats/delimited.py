@@ -19,7 +19,7 @@ from ..names import name_key
 from ..part import HEAD_ROWS, Cells, Hints, Part, Piece, row_error
 from ..sources import File
 from ..spelling import holds_numbers, is_number, is_quantity
-from .header import DECIMAL_COMMAS, Row, find_header
+from .header import QUOTE_COMMAS, Row, find_header
 from .text import LONGEST_ROW, Lines, count_of, end_of_last_line, lines_of, whole_rows
 
 # In order of preference: a file with semicolons in every row may well have commas in every row too.
@@ -68,8 +68,10 @@ def _delimiter_of(start: str, hints: Hints) -> str:
         return stated[1]
     text = re.sub(rf"(?m)^{_COMMENT}\n", "", start[: 1 << 18])
     scores = {}
-    for delimiter in _DELIMITERS.replace(hints.decimal or _ONE_COLUMN, ""):
+    for delimiter in _DELIMITERS:
         rows = [row for row in islice(_rows(_tidy(text, delimiter), 1, delimiter), _SAMPLED_ROWS) if not row.blank]
+        if delimiter == hints.decimal and rows and is_quantity(delimiter.join(rows[-1].cells)):
+            continue
         # Titles say nothing of the delimiter, and they are in the first half.
         middle = len(rows) // 2
         width, count = (Counter(len(row.cells) for row in rows[middle:]).most_common(1) or [(1, 0)])[0]
@@ -211,8 +213,8 @@ class _Block(Lines):
         return row_error(
             self.source,
             number,
-            f"the table has {counted(self.width, 'column')}, but this row has {len(cells)}: {cells!r:.100}.",
-            *[DECIMAL_COMMAS] * commas,
+            f"the table has {counted(self.width, 'column')}, but this row has {len(cells)}: {cells!r:.100}."
+            + QUOTE_COMMAS * commas,
             Remedy("If the columns were not told apart", delimiter=...),
             Remedy("If the names are in another row", header_row=...),
         )

@@ -12,7 +12,7 @@ from ..names import name_key, unnamed
 from ..part import MOST_COLUMNS, Hints, NoRows, row_error
 from ..spelling import PADDING, holds_numbers, is_missing, is_number, is_quantity
 
-DECIMAL_COMMAS = Remedy("If the commas are decimal commas", decimal=",")
+QUOTE_COMMAS = " If it has decimal commas, save the file with quotes or semicolons."
 _MOST_TITLE_ROWS = 50
 _COMMENT = re.compile(r"#\s*\S|```|sep=")
 
@@ -66,6 +66,8 @@ def _aligned(header: Row, body: list[Row], delimiter: str | None) -> list[str] |
     widths = {len(row.cells) for row in body}
     if widths == {len(header.cells) - 1} and not header.cells[-1].strip():
         return header.cells[:-1]
+    if widths == {len(header.cells) - 1} and header.cells[0] == "#":
+        return header.cells[1:]
     if widths != {len(header.cells) + 1}:
         return None
     if not any(row.cells[-1].strip() for row in body):
@@ -124,8 +126,9 @@ def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str |
     raise row_error(
         source,
         first.number,
-        f"this row has numbers where the names of {len(first.cells)} columns should be.",
-        *[DECIMAL_COMMAS] * commas,
+        f"this row has numbers where the names of {len(first.cells)} columns should be."
+        + QUOTE_COMMAS * (commas and width > 2),
+        *[Remedy("If the commas are decimal commas", decimal=",")] * (commas and width == 2),
         Remedy("If it holds the names", header_row=first.number),
         Remedy("If no row does", header_row=0),
     )

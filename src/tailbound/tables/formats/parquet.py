@@ -16,7 +16,7 @@ from ..sources import File
 from . import typed
 
 Leaf = tuple[typed.Path, pa.Field]
-_HEADS_AT_ONCE = 64
+_WIDE = 64
 
 
 def _open(path: Path, metadata: pq.FileMetaData | None = None, leaves: Sequence[Leaf] = ()) -> pq.ParquetFile:
@@ -39,15 +39,17 @@ def open_parquet(source: File) -> Part:
         chosen = [leaves[column] for column in columns]
         with _open(path, metadata, chosen) as file:
             for batch in file.iter_batches(size, groups, _names(chosen), use_threads=False):
-                yield {column: typed.leaf(pa.Table.from_batches([batch]), *leaves[column]) for column in columns}
+                table = pa.Table.from_batches([batch])
+                yield {column: typed.leaf(table, *leaves[column]) for column in columns}
 
     heads: dict[int, pa.Array] = {}
 
     def head(column: int) -> list[object]:
         if column not in heads and metadata.num_rows:
-            # Opening the file costs much in a wide table.
-            count = _HEADS_AT_ONCE if len(leaves) > _HEADS_AT_ONCE and heads else 1
-            heads.update(next(batches(HEAD_ROWS, None, range(column, min(column + count, len(leaves))))))
+            # In a wide table, each opening costs as much as many columns do.
+            is_wide = len(leaves) > _WIDE and len(heads) > _WIDE // 2
+            size = min(HEAD_ROWS, max(part.PIECE_CELLS // len(leaves), 20)) if is_wide else HEAD_ROWS
+            heads.update(next(batches(size, None, range(len(leaves)) if is_wide else [column])) | heads)
         return typed.head_of(heads[column]) if metadata.num_rows else []
 
     def pieces(columns: Sequence[int]) -> Iterator[Piece]:

@@ -1,13 +1,13 @@
 """A sheet of an .xlsx workbook, with formulas at the values that were saved. DuckDB's reader is a download."""
 
+import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, repeat
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 
@@ -29,15 +29,17 @@ class _Uncalculated(float):
     """The cell of a formula that no spreadsheet has worked out. It counts as a number until it is read."""
 
 
+class _Survey(NamedTuple):
+    has_formulas: bool
+    #: Whether every formula has the 0 that libraries write for want of a value.
+    all_zero: bool
+
+
 @contextmanager
-def _opened(path: Path, name: str, formulas: bool = False) -> Iterator[Any]:
+def _reading(name: str) -> Iterator[None]:
     try:
-        with path.open("rb") as stream:
-            # openpyxl warns of styles and extensions that it drops, none of which holds a value.
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(stream, read_only=True, data_only=not formulas)
-            yield book
-    except TailboundError:
+        yield
+    except (TailboundError, MemoryError):
         raise
     except Exception as error:  # A damaged workbook fails in its zip, its XML or any of openpyxl's validators.
         raise TailboundError(
@@ -45,21 +47,29 @@ def _opened(path: Path, name: str, formulas: bool = False) -> Iterator[Any]:
         ) from None
 
 
+def _load(content: bytes, formulas: bool = False) -> Any:
+    # openpyxl warns of styles and extensions that it drops, none of which holds a value.
+    with warnings.catch_warnings(action="ignore"):
+        return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
+
+
 def open_workbook(file: File, hints: Hints) -> Part:
-    path, name = file.plain_path(), file.name
-    with _opened(path, name) as book:
+    content, name = file.plain_path().read_bytes(), file.name
+    with _reading(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        surveys = {member: _survey(archive, member, name) for member in archive.namelist() if "sheets/" in member}
+        book = _load(content)
         sheet = _choose_sheet(book.worksheets, name, hints.sheet)
-        title, has_others = sheet.title, len(book.worksheets) > 1
-        has_formulas, all_zero = _survey(path, sheet._worksheet_path, name)
+        survey = surveys.get(sheet._worksheet_path) or _survey(archive, sheet._worksheet_path, name)
+        unworked = _load(content, formulas=True)[sheet.title] if survey.has_formulas else None
 
     def rows() -> Iterator[tuple[int, list[Any]]]:
-        with _opened(path, name) as book, _opened(path, name, formulas=True) as unworked:
-            formulas = _cells(unworked[title]) if has_formulas else repeat(())
-            for number, (cells, sources) in enumerate(zip(_cells(book[title]), formulas, strict=False), 1):
+        with _reading(name):
+            formulas = repeat(()) if unworked is None else _cells(unworked)
+            for number, (cells, sources) in enumerate(zip(_cells(sheet), formulas, strict=False), 1):
                 values = [as_cell(cell.value) for cell in cells]
                 for column, source in enumerate(sources):
                     is_empty = values[column] is None and cells[column].data_type == "n"
-                    if source.data_type == "f" and (is_empty or all_zero):
+                    if source.data_type == "f" and (is_empty or survey.all_zero):
                         values[column] = _Uncalculated()
                 yield number, values
 
@@ -80,7 +90,7 @@ def open_workbook(file: File, hints: Hints) -> Part:
         while block := list(islice(body, max(part.PIECE_CELLS // (4 * width), 1))):
             yield _piece(block, columns, name)
 
-    notes = [f"Read the sheet {title!r} of {name}."] * has_others + header.notes
+    notes = [f"Read the sheet {sheet.title!r} of {name}."] * (len(book.worksheets) > 1) + header.notes
     return Part(name, header.names, head, pieces, notes, is_loosely_typed=True)
 
 
@@ -119,19 +129,15 @@ def _has_numbers(sheet: Any) -> bool:
     return any(is_quantity(cell.value) for row in islice(_cells(sheet), HEAD_ROWS) for cell in row)
 
 
-def _survey(path: Path, member: str, name: str) -> tuple[bool, bool]:
-    """Whether the sheet has formulas, and whether all have the 0 that libraries write for want of a value.
-
-    Searching the bytes is many times quicker than parsing them, so a sheet that is too large is refused here.
-    """
+def _survey(archive: zipfile.ZipFile, member: str, name: str) -> _Survey:
+    """Searching the bytes is many times quicker than parsing them, so a sheet that is too large is refused here."""
     cells, has_formulas, has_values = 0, False, False
-    with zipfile.ZipFile(path) as archive, archive.open(member) as xml:
+    with archive.open(member) as xml:
         while block := xml.read(1 << 22):
             block += xml.readline(1 << 12)
-            if (cells := cells + block.count(b"<c ") + block.count(b"<c>") + block.count(b":c ")) > MOST_CELLS:
-                raise TailboundError(f"The sheet in {name} has over {MOST_CELLS:,} cells. Save it as CSV.")
-            if b"f>" in block or b"<f " in block:
+            if (cells := cells + block.count(b"</c>") + block.count(b":c>")) > MOST_CELLS:
+                raise TailboundError(f"A sheet in {name} has over {MOST_CELLS:,} cells. Save it as CSV.")
+            if b"f" in block and (b"f>" in block or b"<f " in block):
                 has_formulas = True
-                has_values = has_values or re.search(rb"(?:f>|<f [^>]*/>)<(?:\w+:)?v>(?!0?<)", block) is not None
-        asks_to_calculate = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-    return has_formulas, asks_to_calculate and not has_values
+                has_values = has_values or re.search(rb"(?:f>|<f [^>]*/>)\s*<(?:\w+:)?v>(?!0?<)", block) is not None
+    return _Survey(has_formulas, not has_values and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"))

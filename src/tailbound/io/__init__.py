@@ -1,1 +1,0 @@
-"""Files, streams and Dask collections to summaries, and saved state."""
