@@ -21,3 +21,8 @@ def test_the_error_at_max_draws_carries_the_interval():
     result = pickle.loads(pickle.dumps(caught.value)).result
     assert result.n == 500
     assert -0.2 < result.low < 0 < result.high < 0.2
+
+
+def test_a_range_that_is_narrow_enough_still_gives_an_estimate():
+    result = tb.estimate_mean(lambda count: [100.5] * count, tb.Bounded(100, 101), 0.01, relative=True)
+    assert result.estimate == 100.5

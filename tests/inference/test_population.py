@@ -59,6 +59,7 @@ def test_closes_to_a_point_in_any_order():
     values = 1e6 + np.random.default_rng(0).random(1000)
     result = after(values, 1000, tb.Bounded(1e6, 1e6 + 1)).interval(0.05)
     assert result.low <= math.fsum(values) / 1000 <= result.high < result.low + 1e-8
+    assert f"items is {values.mean():.5f}." in result.statement()
 
 
 def test_half_of_the_items_save_over_a_quarter_of_the_width():

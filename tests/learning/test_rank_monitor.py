@@ -29,6 +29,17 @@ def test_each_bet_on_a_tied_population_is_fair_over_every_order():
         assert np.mean([wealth_after(order, [UNIT, UNIT], 5) for order in orders], axis=0) == pytest.approx(1)
 
 
+def test_bets_are_fair_on_a_tied_population_of_unlike_ranges():
+    items, tails = [(3, -2), (1, 2), (1, 4), (1.5, 2.5)], [tb.Bounded(1, 3), tb.Bounded(-2, 4)]
+    wealths = []
+    for order in itertools.permutations(items, 3):
+        bets = PairBets(tails, "min", -math.inf, 4)
+        for item in order:
+            bets.update(BOTH, np.array(item, dtype=float)[:, None])
+        wealths.append(np.exp(bets._log_wealth[[0, 1], [1, 0]]))
+    assert np.mean(wealths, axis=0) == pytest.approx(1)
+
+
 @pytest.mark.parametrize("chance", [0.3, 0.02, 1e-4])
 def test_no_bet_gains_on_a_tie_that_hides_in_a_rare_loss(chance):
     # The first model is constant, and the second has the same mean and as far a rare value as its variance allows.
@@ -96,6 +107,22 @@ def test_a_whole_population_gives_the_exact_order_and_keeps_ties():
         monitor.update([0, 0, 0])
 
 
+def test_one_wide_range_does_not_make_the_others_tie():
+    rows = np.random.default_rng(0).random((500, 3)) * [1e-3, 5e-4, 1e12]
+    monitor = tb.RankMonitor(["a", "b", "c"], [tb.Bounded(0, 1e-3)] * 2 + [tb.Bounded(0, 1e12)], population=500)
+    monitor.update(rows)
+    assert monitor.contenders == ["b"]
+
+
+def test_a_whole_population_is_shown_to_six_digits():
+    monitor = tb.RankMonitor(["a", "b"], UNIT, population=3)
+    monitor.update({"a": [0, 0, 1], "b": [0.1, 0.9, 1]})
+    assert [line.split()[2:] for line in str(monitor).splitlines()[3:5]] == [
+        ["0.333333", "0.333333", "0.333334"],
+        ["0.666667", "0.666666", "0.666667"],
+    ]
+
+
 def test_the_whole_population_overrules_an_unlucky_start():
     monitor = tb.RankMonitor(["a", "b"], UNIT, goal="max", population=41)
     monitor.update([[1, 0]] * 15)
@@ -154,6 +181,30 @@ def test_missing_rows_are_dropped_on_request():
     monitor.update({"a": [], "b": []})
     monitor.update([[1, 0], [None, 0], [1, 1]], nan_policy="omit")
     assert (monitor.n, monitor.ranking.omitted, monitor.ranking.intervals["b"].estimate) == (2, 1, 0.5)
+
+
+def test_the_kind_of_items_kept_does_not_change_when_a_model_is_ruled_out():
+    # "c" fails on the hard items, which are the ones that "b" wins.
+    easy_and_hard = np.tile([[1, 0.6, 0], [0, 1, np.nan]], (50, 1))
+    monitor = tb.RankMonitor(["a", "b", "c"], UNIT, goal="max")
+    for _ in range(4):
+        monitor.update(easy_and_hard, nan_policy="omit")
+    assert (monitor.n, monitor.contenders, monitor.ranking.intervals["a"].estimate) == (200, ["a"], 1)
+    with pytest.raises(tb.TailboundError, match="but not both"):
+        monitor.update({"a": 0, "b": 1})
+
+    monitor = tb.RankMonitor(["a", "b", "c"], UNIT, goal="max")
+    monitor.update([[1, 1, 0]] * 50)
+    monitor.update({"a": 1, "b": 1}, nan_policy="omit")
+    with pytest.raises(tb.TailboundError, match="but not both"):
+        monitor.update({"a": 1, "b": np.nan}, nan_policy="omit")
+
+
+def test_a_dropped_model_is_listed_above_a_baseline_that_it_beat():
+    monitor = tb.RankMonitor(["best", "dropped", "baseline"], UNIT, goal="max")
+    monitor.update([[1, 0.5, 0]] * 50)
+    monitor.update({"best": 1, "baseline": 0})
+    assert list(monitor.ranking.ranks.values()) == [(1, 1), (2, 2), (3, 3)]
 
 
 def test_unbounded_losses_are_ranked():

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import tailbound as tb
+from tailbound.inference.fixed.mean_above import MeanAbove
 from tests.laws import at_most
 
 UNIT = tb.Bounded(0, 1)
@@ -19,6 +20,17 @@ def test_agrees_with_every_paired_limit():
     assert result.excess_risk == pytest.approx(np.delete(upper[result.best], result.best).max(), abs=1e-6)
     assert sorted(result.contenders) == [k for k in range(6) if upper[:, k].min() >= 0]
     assert 1 < len(result.contenders) < 6
+
+
+def test_few_limits_are_solved_for_many_models(monkeypatch):
+    calls, limit = [], MeanAbove.limit
+    monkeypatch.setattr(MeanAbove, "limit", lambda *arguments: calls.append(1) or limit(*arguments))
+    losses = (np.random.default_rng(0).random((100, 150)) < np.linspace(0.3, 0.7, 150)).astype(float)
+    result = tb.select_model(losses, UNIT)
+    assert len(calls) < 10
+    gaps = np.delete(losses[:, [result.best]] - losses, result.best, axis=1)
+    highs = [tb.mean_interval(gap, tb.Bounded(-1, 1), 0.05 / 149, side="upper").high for gap in gaps.T]
+    assert result.excess_risk == pytest.approx(max(highs), abs=1e-6)
 
 
 def test_rarely_wrong_when_the_rivals_losses_hide_in_rare_values():

@@ -36,10 +36,12 @@ class PairBets:
             self._terms = np.array([[terms(lead) for lead in line] for line in leads])
         else:
             ends = self._sign * np.array([tail.support for tail in tails])
-            self._origin, self._span = float(ends.min()), float(ends.max() - ends.min())
+            self._origins, tops = ends.min(axis=1), ends.max(axis=1)
+            # For each pair, the length of the range that holds both models' merits.
+            self._spans = np.maximum.outer(tops, tops) - np.minimum.outer(self._origins, self._origins)
         self.shown = np.zeros((len(tails), len(tails)), dtype=bool)
         self._log_wealth = np.zeros((len(tails), len(tails), _BETS))
-        #: In a population, each model's sum of merits above the origin.
+        #: In a population, each model's sum of merits above its origin, which is the least that it can have.
         self._totals = np.zeros(len(tails))
         self.n = 0
 
@@ -55,7 +57,7 @@ class PairBets:
                 self._bet(models[a], models[b], merits[a] - merits[b])
             self.n += merits.shape[1]
             if self._population is not None:
-                self._totals[models] += (merits - self._origin).sum(axis=1)
+                self._totals[models] += (merits - self._origins[models, None]).sum(axis=1)
                 self._add_sure_wins(models, self._population)
 
     def _bet(self, a: Places, b: Places, leads: Floats) -> None:
@@ -78,22 +80,22 @@ class PairBets:
         seen = self.n + leads.shape[1]
         unseen = population - np.arange(self.n, seen, dtype=np.float64)
         # The most that the unseen items' mean lead can be, if the lead over all the items is at most 0.
-        nulls = (self._rounding(seen, population) - sums_before(self._totals[a] - self._totals[b], leads)) / unseen
-        heights = np.maximum(nulls - self._floors[a, b, None], SLACK * self._span)
+        spans = self._spans[a, b, None]
+        nulls = (_rounding(seen, population, spans) - sums_before(self._total_leads(a, b), leads)) / unseen
+        heights = np.maximum(nulls - self._floors[a, b, None], SLACK * spans)
         fractions = np.minimum(np.multiply.outer(FRACTIONS, population / unseen), BOLDEST)
         return fractions * ((leads - nulls) / heights)[:, None]
 
     def _add_sure_wins(self, models: Places, population: int) -> None:
         """A model is ahead if it would be so after the worst case on every unseen item."""
-        pairs, totals = np.ix_(models, models), self._totals[models]
-        least_leads = totals[:, None] - totals + (population - self.n) * self._floors[pairs]
-        sure = least_leads > self._rounding(self.n, population)
+        pairs = np.ix_(models, models)
+        least_leads = self._total_leads(*pairs) + (population - self.n) * self._floors[pairs]
+        sure = least_leads > _rounding(self.n, population, self._spans[pairs])
         # With every item seen, the sums overrule the bets.
         self.shown[pairs] = sure if self.n == population else sure | self.shown[pairs]
 
-    def _rounding(self, seen: int, population: int) -> float:
-        """At least the rounding error in a total lead."""
-        return 4 * (seen + 1) * math.ulp(population * self._span)
+    def _total_leads(self, a: Places, b: Places) -> Floats:
+        return self._totals[a] - self._totals[b] + self.n * (self._origins[a] - self._origins[b])
 
     def to_state(self) -> Record:
         return {
@@ -110,6 +112,11 @@ class PairBets:
         self.shown.flat[record["shown"]] = True
         self._log_wealth = unpack(record["log_wealth"]).reshape(self._log_wealth.shape)
         self._totals = unpack(record["totals"], math.inf).reshape(self._totals.shape)
+
+
+def _rounding(seen: int, population: int, spans: Floats) -> Floats:
+    """At least the rounding error in a total lead."""
+    return 4 * (seen + 1) * np.spacing(population * spans)
 
 
 def _fixed_terms(lead: Tail) -> Floats:

@@ -37,10 +37,18 @@ class PairedTests:
         """A valid log p-value of "`better` is no better than `worse`"."""
         return self._test(better, worse)[0].log_p(0.0)
 
-    def least_lead(self, better: int, worse: int) -> float:
-        """A lower limit for how far the mean of `better` is ahead."""
+    def lead_beyond(self, better: int, worse: int, enough: float) -> tuple[bool, float]:
+        """Whether `better` is shown to be ahead, and a lower limit for its lead that is at most `enough` <= 0.
+
+        One p-value settles most pairs, where the limit itself takes several.
+        """
         test, lead = self._test(better, worse)
-        return min(test.limit(), lead.mean)
+        if lead.mean > 0 and test.log_p(0.0) <= self._log_alpha:
+            return True, enough
+        if enough < 0 and test.log_p(enough) <= self._log_alpha:
+            return False, enough
+        limit = min(test.limit(), lead.mean)
+        return limit > 0, min(limit, enough)
 
     def _test(self, better: int, worse: int) -> tuple[MeanAbove, Summary]:
         lead = Summary.of_checked(self._merits[better] - self._merits[worse])

@@ -120,12 +120,14 @@ class RankMonitor(Guarded):
 
         `rows` is a mapping or a data frame by model, or an array with a column for each of `models`. Every contender
         needs a score. A model that is ruled out may be absent or NaN: it is then dropped for good, keeps what was
-        shown of it, and any later scores of it are ignored. `nan_policy="omit"` drops and counts the items that a
-        contender lacks, which a fixed population does not allow.
+        shown of it, and any later scores of it are ignored.
+
+        With `nan_policy="omit"`, an item with a NaN is left out for all models, and counted. The result is then about
+        the items that every model finishes, so no model can be dropped. A fixed population does not allow it.
         """
         lines = self._lines_by_place(rows)
         with self._lock:
-            places = self._still_scored(lines)
+            places = self._still_scored(lines, nan_drops=nan_policy != "omit" or self._population is not None)
             values = np.array([lines[place] for place in places])
             kept = np.ones(values.shape[1], dtype=bool)
             for place, line in zip(places, values, strict=True):
@@ -133,6 +135,12 @@ class RankMonitor(Guarded):
                 if self._population is None and (present := present_rows(line, name, nan_policy)) is not None:
                     kept &= present
                 check_support(line, self._tails[place], name)
+            if len(places) < len(self._models) and (self._omitted or not kept.all()):
+                raise TailboundError(
+                    "A monitor can leave out items with a missing score, or drop models, but not both: the items "
+                    "that are kept would change in kind when a model goes, and so would the means. Go on scoring "
+                    "every model, or give a failure the score that it should count as."
+                )
             commits = [
                 self._monitors[place].prepare(line[kept], about_model(self._models[place]))
                 for place, line in zip(places, values, strict=True)
@@ -161,15 +169,14 @@ class RankMonitor(Guarded):
             raise TailboundError(f"There is no model {unknown[0]!r}. The models are {listed(self._models)}.")
         return {places[name]: line for name, line in zip(names or self._models, values, strict=True)}
 
-    def _still_scored(self, lines: Mapping[int, Floats]) -> list[int]:
+    def _still_scored(self, lines: Mapping[int, Floats], nan_drops: bool) -> list[int]:
         """The models that have had every row so far, and go on with these."""
         beaten = self._wins.sum(axis=0) > 0
         current = [place for place, monitor in enumerate(self._monitors) if monitor.n == self._bets.n]
         if lacking := [self._models[place] for place in current if not beaten[place] and place not in lines]:
             raise TailboundError(f"rows has no score for {listed(lacking)}. Every contender needs one for each item.")
-        return [
-            place for place in current if not beaten[place] or (place in lines and not np.isnan(lines[place]).any())
-        ]
+        given = {place for place, line in lines.items() if not (nan_drops and np.isnan(line).any())}
+        return [place for place in current if not beaten[place] or place in given]
 
     @property
     def ranking(self) -> Ranking:

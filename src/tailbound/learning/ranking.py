@@ -12,7 +12,7 @@ from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.text import confidence, counted, printable, round_outward
 from ..inference.interval import MeanInterval
-from ..inference.sequential.population import in_random_order
+from ..inference.sequential.population import PopulationInterval, in_random_order
 from ..reports import frames
 from ..reports.tables import html_table, html_text, markdown_table, markdown_text, text_table
 from .model_tails import AboutModels, items_like_these, listed
@@ -89,11 +89,12 @@ class Ranking(AboutModels):
         """From wins that `with_implied` has completed, and intervals in the same order."""
         best, worst = (1 + wins.sum(axis=0)).tolist(), (len(models) - wins.sum(axis=1)).tolist()
         most_rows = max(interval.n for interval in intervals)
+        any_dropped = any(interval.n < most_rows for interval in intervals)
 
-        def standing(place: int) -> tuple[bool, float]:
-            # A model that was dropped has its mean from other rows than the rest.
+        def standing(place: int) -> tuple[int, float]:
+            # A model that was dropped has its mean from other rows than the rest, so the ranks come first.
             mean = intervals[place].estimate if intervals[place].n else 0.0
-            return intervals[place].n < most_rows, mean if goal == "min" else -mean
+            return best[place] if any_dropped else 0, mean if goal == "min" else -mean
 
         order = sorted(range(len(models)), key=standing)
         return cls(
@@ -194,7 +195,7 @@ class Ranking(AboutModels):
         counts_differ = any(interval.n != self.n for interval in self.intervals.values())
         rows = []
         for model, interval in self.intervals.items():
-            low, estimate, high = round_outward(interval.low, interval.estimate, interval.high)
+            low, estimate, high = _rounded(interval)
             cells = [rank_range(*self.ranks[model]), str(model), estimate if interval.n else "", low, high]
             rows.append([*cells, f"{interval.n:,}"] if counts_differ else cells)
         header = ["rank", "model", "mean", "low", "high"]
@@ -205,6 +206,12 @@ class Ranking(AboutModels):
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def _rounded(interval: MeanInterval) -> tuple[str, str, str]:
+    if isinstance(interval, PopulationInterval):
+        return interval.rounded()
+    return round_outward(interval.low, interval.estimate, interval.high)
 
 
 def rank_range(best: int, worst: int) -> str:

@@ -67,7 +67,7 @@ class Selection(AboutModels):
         source = counted(self.n, self.row) + (f"; {self.omitted:,} with missing values dropped" if self.omitted else "")
         field = f"the best of {len(self.means) - len(self.unfitted):,}"
         field += " with an assumption" if self.unfitted else ""
-        field += f" in {self.quantity}" if self.quantity else ""
+        field += f" by {'highest' if self.goal == 'max' else 'lowest'} {self.quantity}" if self.quantity else ""
         if self.fitted_excess_risk > 0:
             field = f"within {round_up(self.fitted_excess_risk, 3)} of {field}"
         if self.excess_risk > 0:
@@ -144,14 +144,17 @@ def select_model(
     if not independent:
         # The choice rests on differences, so a hard stretch of examples that all models share does no harm.
         scores.check_order([], [(model, best) for model in others])
-    leads = {model: tests.least_lead(best, model) for model in others}
-    standing = [model for model in others if leads[model] <= 0]
+    standing, least_lead = [], 0.0
+    for model in others:
+        is_beaten, least_lead = tests.lead_beyond(best, model, least_lead)
+        if not is_beaten:
+            standing.append(model)
     contenders = [
         model
         for model, rivals in zip(standing, _strongest_rivals(tests, standing, log_alpha), strict=True)
         if not any(tests.log_p(rival, model) <= log_alpha for rival in rivals)
     ]
-    excess_risk = max([0.0, *(-lead for lead in leads.values())])
+    excess_risk = abs(least_lead)
     return Selection(
         best=scores.models[best],
         excess_risk=math.inf if assumed.unfitted else excess_risk,

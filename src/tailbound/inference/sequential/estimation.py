@@ -92,7 +92,8 @@ def estimate_mean(
         interval = monitor.interval
         half_width = interval.width / 2
         allowed = margin * max(interval.low, -interval.high, 0) if relative else margin
-        if half_width <= allowed and math.isfinite(half_width):
+        # A known range may be narrow enough by itself, but it gives no estimate.
+        if monitor.n and half_width <= allowed and math.isfinite(half_width):
             return interval
         if monitor.n >= max_draws:
             error = MarginNotReached(

@@ -12,12 +12,13 @@ from ...core.arrays import Floats, NanPolicy, as_batch, locate, present_rows
 from ...core.checks import Side
 from ...core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ...core.packing import Record, pack, require, unpack
-from ...core.text import counted
+from ...core.text import counted, round_down, round_outward, round_up
 from ..diagnostics.contradiction import check_support
 from ..interval import MeanInterval
 from .population_bets import PopulationBets
 
 LARGEST_POPULATION = 10**15
+_DIGITS_OF_THE_RANGE = 6
 _FIRST_LOOK = 8
 _ROWS_AT_ONCE = 4096
 
@@ -53,12 +54,13 @@ class PopulationInterval(MeanInterval):
     """
 
     population: int
+    tail: Tail
 
     def claim(self) -> str:
         """The limits, and which items they are about."""
         subject = f"{self.quantity or 'the mean'} over these {counted(self.population, 'item')}"
         if self.n == self.population:
-            return f"With every item scored, {subject} is {self.estimate:.6g}."
+            return f"With every item scored, {subject} is {self.rounded()[1]}."
         return (
             replace(self, quantity=subject)._limits_clause(subject, f"{self.n:,} of them") + ", however often you look."
         )
@@ -66,6 +68,15 @@ class PopulationInterval(MeanInterval):
     def premise(self) -> str:
         """The order is random."""
         return in_random_order(self.population)
+
+    def rounded(self) -> tuple[str, str, str]:
+        """The low limit, the estimate and the high limit as text, never narrower than they are."""
+        if self.n < self.population:
+            return round_outward(self.low, self.estimate, self.high)
+        # No width is left to set the digits, so the range of the values does.
+        floor, ceiling = self.tail.support
+        digits = _DIGITS_OF_THE_RANGE + int(math.log10(max(abs(self.estimate) / (ceiling - floor), 1)))
+        return round_down(self.low, digits), f"{self.estimate:.{digits}g}", round_up(self.high, digits)
 
 
 @dataclass(frozen=True)
