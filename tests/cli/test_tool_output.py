@@ -88,16 +88,17 @@ def test_one_fork_gives_no_limits_and_says_why(shell):
     assert "`bench`" in text
 
 
-def test_a_dependent_benchmark_has_no_result_and_does_not_stop_the_others(shell):
-    spells = [*noisy(1, 50), *noisy(2, 50, 1)]
-    files.pytest_benchmark("a.json", {"spells": spells})
+def test_a_dependent_benchmark_refuses_the_file(shell):
+    files.pytest_benchmark("a.json", {"spells": [*noisy(1, 50), *noisy(2, 50, 1)], "steady": noisy(1, 100)})
     message = shell.error("quantile a.json --q 0.5")
     assert "`bench`" in message
     assert "--independent" not in message
-    files.pytest_benchmark("b.json", {"spells": spells, "steady": noisy(1, 100)})
-    text = shell("quantile b.json --q 0.5 --require-below 5", 3).stdout
-    assert "No result for seconds, spells" in text
-    assert "steady" in text
+
+
+def test_files_with_no_benchmark_in_common_are_refused(shell):
+    files.google("old.json", {"f": noisy(1, 10)})
+    files.google("new.json", {"g": noisy(1, 10)})
+    assert "matched by name" in shell.error(GATE)
 
 
 def test_files_of_different_kinds_are_not_one_table(shell):
@@ -188,6 +189,8 @@ def test_a_perplexity_is_a_ratio(shell):
         tb.analyze("a", tb.Mean("word_perplexity", tb.Bounded(0, 400)))
     ratio = tb.analyze("a", tb.Ratio("nats", "words", tb.Bounded(0, 400), denominator_tail=tb.Bounded(1, 100))).get()
     assert ratio.low < 3 < ratio.high
-    assert "--column nats --scale relative" in shell.error("compare a b")
-    change = shell.json("compare a b --column nats --scale relative --low 0 --high 400")["relative"]
-    assert change["low"] < -1 / 3 < change["high"] < 0
+    assert "--column nats --per words" in shell.error("compare a b")
+    record = shell.json("compare a b --column nats --per words --low 0 --tail fit")
+    assert (record["paired"], record["verdict"]) == (True, "lower")
+    assert -1.2 < record["low"] < -1 < record["high"] < -0.8
+    assert record["relative"]["low"] < -1 / 3 < record["relative"]["high"]

@@ -179,10 +179,8 @@ def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arra
         [each for each in found if isinstance(each, Entry)],
         [each for each in found if isinstance(each, Gap)],
     )
-    if not entries and design.of_benchmarks:
-        errors = (gap.error for gap in gaps if gap.error is not None)
-        names = listed(list(dict.fromkeys(gap.segment for gap in gaps)))
-        raise next(errors, TailboundError(f"Benchmarks are matched by name, and none is in both groups: {names}."))
+    if not entries and design.of_benchmarks and all(len(groups) == 1 for groups in first.groups.values()):
+        raise TailboundError(f"Benchmarks are matched by name, and none is in two groups: {listed([*first.groups])}.")
     if not entries:
         raise TailboundError(f"No segment has a result. {gaps[0].reason}", Remedy("For other segments", segment=...))
     remarks = [*first.remarks, *arranged.remarks]

@@ -12,7 +12,8 @@ from .lines import Line
 from .metrics import Metric
 
 _SLOW_SPELLS = (
-    " Runs that follow each other share the machine's slow spells. `bench` compares two programs in spite of those."
+    " The machine had slow spells, which puts the other benchmarks of that run in doubt too. "
+    "`bench` compares two programs in spite of those."
 )
 
 

@@ -64,8 +64,6 @@ class Gap(NamedTuple):
     segment: Label
     reason: str
     gate: Gate
-    #: What stopped it, if the rows were there.
-    error: TailboundError | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -176,7 +174,7 @@ class Readout:
 
     def statement(self) -> str:
         """What holds, and with what confidence."""
-        if len(self.entries) == 1 and not self.segment and not self.gaps:
+        if len(self.entries) == 1 and not self.segment:
             return self.entries[0].result.statement()
         caveat = "" if self.guaranteed else f" ({ESTIMATED})"
         return f"With {confidence(self.delta)} confidence, all of these intervals hold at once{caveat}."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import accumulate
 from operator import itemgetter
 from typing import Any
 
@@ -163,7 +164,9 @@ class PairedSampling(Sampling):
     def _read(self) -> list[Label]:
         design = self.design
         self._keys = [] if design.independent else self._identifiers()
-        columns = [need.columns[0] for need in self.needs]
+        columns = [column for need in self.needs for column in need.columns]
+        #: Where each metric's columns start, and then where the last ones end.
+        self._starts = [0, *accumulate(len(need.columns) for need in self.needs)]
         self._pairs = read_pairs(
             self.table,
             columns,
@@ -190,14 +193,16 @@ class PairedSampling(Sampling):
             for place, label in enumerate(pairs.groups):
                 if label != self.baseline:
                     sample.add(Batch(pairs.values[:, place] - old, None, [segment + label], pairs.keys))
-            for index, metric in enumerate(self.metrics):
-                sample.refuse_repeats(f"the change in {metric.name!r}", itemgetter(index), metric.pooling_remedies)
+            for start, metric in zip(self._starts, self.metrics, strict=False):
+                sample.refuse_repeats(f"the change in {metric.name!r}", itemgetter(start), metric.pooling_remedies)
 
     def pair(self, index: int, segment: Label, labels: tuple[Label, Label]) -> list[Group]:
         """Two groups' values for the keys that have one in both."""
         pairs = self._pairs[segment]
-        lines = Complete.of([pairs.values[index, pairs.groups.index(label)] for label in labels]).lines()
-        return [self._group(index, segment, label, [line]) for label, line in zip(labels, lines, strict=True)]
+        own = pairs.values[self._starts[index] : self._starts[index + 1]]
+        lines = Complete.of([line for label in labels for line in own[:, pairs.groups.index(label)]]).lines()
+        halves = lines[: len(own)], lines[len(own) :]
+        return [self._group(index, segment, label, half) for label, half in zip(labels, halves, strict=True)]
 
     def group(self, index: int, segment: Label, label: Label) -> Group:
         return self.pair(index, segment, (label, label))[0]

@@ -8,7 +8,6 @@ from typing import Any
 
 from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ..inference.comparison.two_sample import Comparison
-from ..inference.diagnostics.dependence import RowsDependent
 from ..inference.interval import Interval
 from .dependence import check_rows, with_table_remedies
 from .labels import Label, label_text
@@ -53,15 +52,10 @@ class Statements:
                 with self._explained(label):
                     yield self._entry(label, *self._result(label, self._delta / len(self._labels)))
             except TailboundError as error:
-                if self._stops_the_rest(error):
+                # A segment that is too small to fit an assumption on does not stop the others.
+                if not self._segment or isinstance(error, AssumptionViolated):
                     raise
-                yield self._gap(label, error.problem)._replace(error=error)
-
-    def _stops_the_rest(self, error: TailboundError) -> bool:
-        """A segment too small to fit an assumption on does not, nor does one benchmark with slow spells."""
-        if self._design.of_benchmarks and isinstance(error, RowsDependent):
-            return False
-        return not self._segment or isinstance(error, AssumptionViolated)
+                yield self._gap(label, error.problem)
 
     def _result(self, label: Label, delta: float) -> tuple[Interval, list[Group]]:
         metric, design = self._metric, self._design

@@ -39,7 +39,7 @@ def show_analysis(
     record = readout.to_dict(as_flags)
     if readout.notes:
         note(*readout.notes)
-    is_single = len(readout.entries) == 1 and not readout.segment and not readout.gaps
+    is_single = len(readout.entries) == 1 and not readout.segment
     output.show(readout, _json_of(readout, record, is_single), text_lines(record))
     if output.as_json and record["remarks"]:
         note(*record["remarks"])

@@ -161,7 +161,7 @@ def text_lines(readout: Record) -> list[str]:
     if is_long:
         how = "stated" if readout["guaranteed"] else "estimated from data"
         assumed = [f"Assumes that the tails are no heavier than {how}; the JSON and the report give each."]
-    if len(results) == 1 and not readout["segment"] and not readout["gaps"]:
+    if len(results) == 1 and not readout["segment"]:
         assumed = [*premises(readout), *assumed] if is_long else [results[0]["assumes"]]
         return printable_lines([results[0]["statement"], *assumed, *readout["remarks"]])
     after = [*gaps(readout), *quantities(readout), *premises(readout), *assumed, *readout["remarks"]]

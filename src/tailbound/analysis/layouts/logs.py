@@ -13,9 +13,9 @@ from ...tables.names import NoColumn, listed
 from ...tables.part import Part
 from ...tables.table import GROUP, Table
 from ..design import Baseline
-from ..metrics import Mean, Metric, Ratio, Unstated
+from ..metrics import Mean, Metric, Unstated
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
-from .corpus import refuse_corpus_scores, refuse_paired_ratio
+from .corpus import refuse_corpus_scores
 from .output import Census, ToolOutput, narrowed, quoted
 
 #: Groups that differ only in these answer the same questions.
@@ -97,7 +97,7 @@ def _has(part: Part, column: str) -> bool:
 
 def arrange_logs(output: ToolOutput, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
     columns, compares = columns_of(metrics.values()), grouping.baseline is not None
-    refuse_corpus_scores(output, columns, "compare" if compares else "mean")
+    refuse_corpus_scores(output, columns)
     logs = Logs(output, columns, grouping, all(metric.nan_policy == "omit" for metric in metrics.values()))
     grouping, census, groups = logs.grouping, logs.census, [GROUP] if logs.table.groups else []
     if compares and not grouping.by:
@@ -111,8 +111,6 @@ def arrange_logs(output: ToolOutput, metrics: dict[str, Metric], grouping: Group
         grouping = replace(grouping, baseline=census.values(grouping.by)[0])
     if compares and not grouping.pair_on and _SAME_QUESTIONS.issuperset(grouping.by):
         grouping = replace(grouping, pair_on=(QUESTION,))
-    if grouping.pair_on and (ratio := next((each for each in metrics.values() if isinstance(each, Ratio)), None)):
-        refuse_paired_ratio(output, ratio)
     table = logs.pooled_table(grouping.names)
     metrics = averaged_by_unit(metrics) if table.unit != logs.table.unit else dict(metrics)
     for name, metric in metrics.items():

@@ -23,7 +23,7 @@ def arrange_ranking(table: Table, reader: ScoreReader) -> tuple[Table, ScoreRead
             "Compare their quantiles or means instead."
         )
     columns = reader.columns or (usual_column(table),)
-    refuse_corpus_scores(output, columns, "rank")
+    refuse_corpus_scores(output, columns, to_rank=True)
     if not reader.by and _are_versions_of_one_model(output):
         output = ToolOutput(with_a_model_for_each_source(table) or table)
     logs = Logs(output, columns, Grouping(by=reader.by, pair_on=reader.pair_on), reader.nan_policy == "omit")

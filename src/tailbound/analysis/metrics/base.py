@@ -163,7 +163,7 @@ class Metric(ABC):
         self._cannot("be compared under drift")
 
     def _cannot(self, what: str) -> NoReturn:
-        raise TailboundError(f"{self.name!r} cannot {what}; only a plain mean can.")
+        raise TailboundError(f"{self.name!r} cannot {what}; a plain mean can.")
 
     def _column(
         self, expression: str, table: Table, design: Design, assumed: Assumed | None = None, **options: Any

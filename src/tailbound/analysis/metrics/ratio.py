@@ -7,6 +7,7 @@ from typing import Any
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
+from ...inference.comparison.paired_ratio import compare_paired_ratios
 from ...inference.comparison.ratio import compare_ratios, ratio_interval
 from ...inference.comparison.two_sample import Comparison
 from ...inference.interval import Interval
@@ -24,7 +25,7 @@ class Ratio(Metric):
     """The total of one column over the total of another, such as revenue per order, as a metric for `analyze`.
 
     Use it where the things counted (orders) are not the independent units (users). Each unit gives one numerator and
-    one denominator.
+    one denominator. Groups can be compared in pairs if each pair has one denominator, such as a document's length.
 
     Parameters
     ----------
@@ -90,8 +91,6 @@ class Ratio(Metric):
         return super()._pooling(table, design, default)
 
     def need(self, table: Table, design: Design) -> Need:
-        if design.pair_on:
-            self._cannot("be compared in pairs")
         if design.drift:
             self._cannot("be bounded under drift")
         columns = zip((self.numerator, self.denominator), self.assumptions, strict=True)
@@ -152,3 +151,25 @@ class Ratio(Metric):
             independent=True,
         )
         return replace(result, omitted=a.lines[0].omitted + b.lines[0].omitted)
+
+    def between_pairs(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
+        above, below = self.assumptions
+        (old, denominators), (new, others) = ([line.values for line in group.lines] for group in (a, b))
+        tails = a.tail(above, 0, f"{self.numerator!r} in {a.name}"), b.tail(above, 0, f"{self.numerator!r} in {b.name}")
+        residual = None
+        # A history's rows are not in pairs, so there the columns' assumptions serve for the residual.
+        if isinstance(above, Fitted) and above.history is None:
+            changes = Group(b.name, [Line(self.decisive([new - old, denominators]))], evidence=b.evidence)
+            residual = changes.tail(above.without_ends(), 0, f"the residual of the difference in {b.name}")
+        result = compare_paired_ratios(
+            (old, denominators),
+            (new, others),
+            tails,
+            a.tail(below, 1, f"{self.denominator!r} in {a.name}"),
+            delta,
+            side=design.side,
+            scale=self.narrowest,
+            residual_tail=residual,
+            independent=not design.checks_order,
+        )
+        return replace(result, omitted=a.lines[0].omitted)

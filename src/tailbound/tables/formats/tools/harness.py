@@ -34,7 +34,7 @@ def read(file: File, hints: Hints) -> Part | None:
     if not _is_sample(start.lstrip().partition("\n")[0], has_usual_name=named is not None):
         return None
     origin = {MODEL: path.absolute().parent.name, TASK: named["task"]} if named else {MODEL: path.stem, TASK: "task"}
-    records, measures, corpus_scores = [], dict[str, None](), dict[str, CorpusScore]()
+    records, measures, corpus_scores = list[Record](), dict[str, None](), dict[str, CorpusScore]()
     seen: Counter[tuple[Any, ...]] = Counter()
     for sample in _samples(file, hints):
         record = origin | {key: sample[key] for key in origin if key in sample}

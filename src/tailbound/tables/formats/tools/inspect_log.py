@@ -63,7 +63,7 @@ def _part(file: File, header: Record, samples: Iterable[Record]) -> Part:
     origin = {MODEL: header["eval"]["model"], TASK: header["eval"]["task"]}
     # The samples that an unfinished run got through are the quick ones, and not a fair part of the task.
     is_unfinished = header.get("status") != "success"
-    records, is_graded = [], dict[str, bool]()
+    records, is_graded = list[Record](), dict[str, bool]()
     for sample in samples:
         scores = scalars({name: score["value"] for name, score in (sample.get("scores") or {}).items()})
         for name, value in scores.items():

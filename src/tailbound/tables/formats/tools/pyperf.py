@@ -12,7 +12,7 @@ _COLUMNS = {"second": "seconds", "byte": "bytes", "integer": "count"}
 def read(file: File, hints: Hints) -> Part | None:
     if (document := document_of(file, hints)) is None:
         return None
-    records, measures = [], {}
+    records, measures = [], dict[str, None]()
     for benchmark in document["benchmarks"]:
         # What all benchmarks share is written once, at the top.
         metadata = document.get("metadata", {}) | benchmark.get("metadata", {})
