@@ -30,4 +30,7 @@ constants.
 {PRECISION}
 
 {own_fit_table(other_distributions())}
+
+The last distribution shows the limit of any fit. At n = 100, most samples that hold a slow request are refused, and one
+that holds none looks light. With a rarer slow path, a fit on so few rows is wrong more often still.
 """

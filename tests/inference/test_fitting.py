@@ -114,3 +114,12 @@ def test_the_long_side_allows_for_outliers_that_the_history_did_not_show():
     later[::40_000] = 100
     result = tb.mean_interval(tb.summarize(later), tb.fit_tail(history))
     assert result.low < 8.5 + 0.15 * 9 < result.high
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pilot_plans_for_a_side_that_is_shorter_than_the_standard_deviation(sign):
+    rng = np.random.default_rng(9)
+    history = sign * rng.lognormal(0, 1, 20_000) * (rng.random(20_000) < 0.1)
+    tail = tb.fit_tail(history)
+    n = tb.sample_size(tail, 0.01, sd=history.std())
+    assert tb.mean_interval(rng.choice(history, n), tail).width / 2 == pytest.approx(0.01, rel=0.1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...assumptions import Tail
 from ...core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
-from ..diagnostics.contradiction import check_support, checked_summary
+from ..diagnostics.contradiction import checked_summary
 from ..diagnostics.covering_tail import covering_tail
 from ..summaries.summary import Summary, summarize_column
 from .columns import check_order_of_rows
@@ -53,8 +53,6 @@ class Group(NamedTuple):
 def check_groups(groups: list[Group], slope: float, *, tails_are_used: bool, independent: bool) -> None:
     for name, rows, tail, covariate_tail in groups:
         for values, stated, label in ((rows.y, tail, name), (rows.x, covariate_tail, f"the covariate of {name}")):
-            if stated is not None:
-                check_support(values, stated, label)
             if stated is not None and tails_are_used:
                 checked_summary(values, stated, label)
         if not independent:

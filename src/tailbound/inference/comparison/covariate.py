@@ -94,7 +94,8 @@ def compare_adjusted(
     if covariate_tail is None and fit is None:
         raise TailboundError("The covariate needs an assumption too.", Remedy("To state one", covariate_tail=...))
     covariate_tails = (None, None) if covariate_tail is None else pair_of_tails(covariate_tail)
-    (arm_a, omitted_a), (arm_b, omitted_b) = _read(a, "a", nan_policy), _read(b, "b", nan_policy)
+    arm_a, omitted_a = _read(a, "a", (tails[0], covariate_tails[0]), nan_policy)
+    arm_b, omitted_b = _read(b, "b", (tails[1], covariate_tails[1]), nan_policy)
     arms = arm_a, arm_b
     whole = [Group(*parts) for parts in zip("ab", arms, tails, covariate_tails, strict=True)]
 
@@ -151,10 +152,10 @@ def compare_adjusted(
     )
 
 
-def _read(columns: Any, name: str, nan_policy: NanPolicy) -> tuple[CovariateRows, int]:
+def _read(columns: Any, name: str, tails: tuple[Tail, Tail | None], nan_policy: NanPolicy) -> tuple[CovariateRows, int]:
     if not isinstance(columns, tuple | list) or len(columns) != 2:
         checks.refuse(name, columns, "a pair of columns: the metric and its covariate")
-    return CovariateRows.of(columns[0], columns[1], (name, f"the covariate of {name}"), nan_policy)
+    return CovariateRows.of((columns[0], columns[1]), (name, f"the covariate of {name}"), nan_policy, tails)
 
 
 def _adjusted_means(arms: tuple[CovariateRows, CovariateRows], slope: float) -> list[float]:

@@ -41,27 +41,30 @@ class Design:
 
     def size_shown(self, n: int, variant: Population) -> float:
         """The size of effect that passes the interval's margin with the wanted power, if the arms look like these."""
-        margins, errors = np.transpose(
-            [self._margin(self.baseline.sample(n, u), variant.sample(n, v)) for u, v in _OFFSETS]
-        )
+        # The margin is taken where an experiment just fails, since the luck that lowers the estimate also moves it.
+        variance_a, variance_b = self.baseline.variance, variant.variance
+        luck = self.sign * float(special.ndtri(self.power)) / math.sqrt(n * (variance_a + variance_b))
+        a, b = self.baseline.with_luck(luck * variance_a), variant.with_luck(-luck * variance_b)
+        margins = np.array([self._margin(a.sample(n, u), b.sample(n, v)) for u, v in _OFFSETS])
+        spreads = [math.hypot(self.baseline.sample(n, u).sd, variant.sample(n, v).sd) for u, v in _OFFSETS]
+        errors = np.maximum(np.divide(spreads, math.sqrt(n)), math.ulp(0))
         with np.errstate(all="ignore"):
             return float(least_where(lambda size: special.ndtr((size - margins) / errors).mean() >= self.power))
 
-    def _margin(self, a: Summary, b: Summary) -> tuple[float, float]:
-        """How far the deciding limit is from the estimate, and the estimate's standard error."""
-        error = max(math.hypot(a.sd, b.sd) / math.sqrt(a.n), math.ulp(0))
+    def _margin(self, a: Summary, b: Summary) -> float:
+        """How far the deciding limit is from the estimate."""
         try:
             tails = self.tail_of(a), self.tail_of(b)
         except TailboundError:
             # A fit that is refused decides nothing.
-            return math.inf, error
+            return math.inf
         # The limit on the other side decides nothing, and leaving it out halves the time.
         alpha = self.delta / 2 if self.side == "two-sided" else self.delta
         try:
             found = compare(a, b, tails, alpha, side="lower" if self.sign > 0 else "upper")
         except AssumptionViolated as refusal:
             raise refusal.about(f"arms of {counted(a.n, 'unit')} that resemble the history") from None
-        return (found.estimate - found.low if self.sign > 0 else found.high - found.estimate), error
+        return found.estimate - found.low if self.sign > 0 else found.high - found.estimate
 
 
 def units_needed(design: Design, size: float, reach: float) -> int:

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, NanPolicy, as_column, present_rows
+from ...assumptions import Tail
+from ...core.arrays import Floats, NanPolicy
 from ...core.checks import LARGEST
 from ...core.errors import TailboundError
+from .columns import matched_columns
 
 # An arm gives this many times √n rows to the pilot, and at most this share. Both tune the width only.
 _PILOT_ROOTS, _PILOT_SHARE = 2, 0.2
@@ -21,19 +23,18 @@ class CovariateRows(NamedTuple):
     x: Floats
 
     @classmethod
-    def of(cls, y: Any, x: Any, names: tuple[str, str], nan_policy: NanPolicy) -> tuple["CovariateRows", int]:
-        """The rows that have both values, and the number of those that were dropped."""
-        y, x = as_column(y, names[0]), as_column(x, names[1])
-        if len(y) != len(x):
-            raise TailboundError(
-                f"Each row needs its covariate, but {names[0]} has {len(y):,} rows and {names[1]} has {len(x):,}."
-            )
-        present = [present_rows(column, name, nan_policy) for column, name in zip((y, x), names, strict=True)]
-        masks = [mask for mask in present if mask is not None]
-        arm = cls(y, x).rows(np.logical_and.reduce(masks)) if masks else cls(y, x)
-        if not len(arm.y):
-            raise TailboundError(f"{names[0]} has no rows{' with both values' if masks else ''}.")
-        return arm, len(y) - len(arm.y)
+    def of(
+        cls,
+        columns: tuple[Any, Any],
+        names: tuple[str, str],
+        nan_policy: NanPolicy,
+        tails: tuple[Tail | None, Tail | None] = (None, None),
+    ) -> tuple["CovariateRows", int]:
+        """The rows that have both values, each within its known ends, and the number of those that were dropped."""
+        y, x, omitted = matched_columns(columns, names, tails, nan_policy)
+        if not len(y):
+            raise TailboundError(f"{names[0]} has no rows{' with both values' if omitted else ''}.")
+        return cls(y, x), omitted
 
     def rows(self, chosen: Any) -> "CovariateRows":
         return CovariateRows(self.y[chosen], self.x[chosen])
@@ -68,7 +69,7 @@ def covariate_slope(y: Any, x: Any, *, nan_policy: NanPolicy = "raise") -> float
     >>> round(covariate_slope([1, 3, 5, 7], [0, 1, 2, 3]), 9)
     2.0
     """
-    return _shrunk_slope([CovariateRows.of(y, x, ("y", "x"), nan_policy)[0]])
+    return _shrunk_slope([CovariateRows.of((y, x), ("y", "x"), nan_policy)[0]])
 
 
 def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) -> tuple[float, list[CovariateRows]]:

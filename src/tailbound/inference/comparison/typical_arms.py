@@ -1,5 +1,6 @@
 """What the arms of a future experiment may look like, made from a history. Method: docs/proofs/planning.md."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ class Population(NamedTuple):
     def mean(self) -> float:
         return float(self.shares @ self.values)
 
+    @property
+    def variance(self) -> float:
+        return max(float(self.shares @ (self.values - self.mean) ** 2), math.ulp(0))
+
     def moved(self, change: float, support: tuple[float, float], *, by_factor: bool) -> "Population | None":
         """With `change` added to the mean, by a factor or a shift where the values can move; None if it cannot be."""
         factor = 1 + change / self.mean if by_factor else 1.0
@@ -42,6 +47,11 @@ class Population(NamedTuple):
             return None
         shares = self.shares * (1 + change / excess * (is_above - share_above))
         return Population(self.values, shares) if np.all(shares >= 0) else None
+
+    def with_luck(self, shift: float) -> "Population":
+        """What a sample most likely looks like if its mean is off by `shift`: far values account for most of that."""
+        noise = self.values - self.mean
+        return Population(self.values, self.shares * np.maximum(1 + shift / self.variance * noise, 0))
 
     def sample(self, n: int, offset: float) -> Summary:
         """The n evenly spaced quantiles that begin at (1 − offset)/n: a sample with no luck in it."""

@@ -10,6 +10,7 @@ import numpy as np
 from ...assumptions import Tail, require_tail
 from ...bounds import mean_of
 from ...core import checks
+from ...core.arrays import Floats
 from ...core.checks import Side
 from ...core.errors import AssumptionViolated, TailboundError
 from ...core.result import Result
@@ -189,13 +190,25 @@ def plan(
 
 
 def _typical_margin(tail: Tail, n: int, sd: float, log_alpha: float) -> float:
-    """The distance from the mean to the lower limit on a symmetric sample with this sd, away from any floor."""
+    """The distance from the mean to the lower limit on a plain sample with this sd, away from any floor."""
     floor, ceiling = tail.support
     centre = floor + min((ceiling - floor) / 2, 1e4 * tail.noise_scale) if math.isfinite(floor) else 0.0
-    counts = np.array([n // 2, n % 2, n // 2], dtype=float)
-    points = (centre + sd * np.array([-1, 0, 1]))[counts > 0]
-    bins = Bins.of_points(points, counts[counts > 0])
+    noise, counts = _plain_sample(tail, n, sd)
+    bins = Bins.of_points(centre + noise[counts > 0], counts[counts > 0])
     return centre - MeanAbove(bins, tail, log_alpha).tested_limit()
+
+
+def _plain_sample(tail: Tail, n: int, sd: float) -> tuple[Floats, Floats]:
+    """Rising values with mean 0, and their counts: ±sd, or lopsided if one side is too short for that."""
+    # Each side's length is about where the interval clips it.
+    below, above = (float(side.distance_below(math.log(min(3 / n, 0.5)))) for side in (tail, tail.mirrored))
+    if n == 1 or below == above or min(below, above) >= sd:
+        return sd * np.array([-1.0, 0.0, 1.0]), np.array([n // 2, n % 2, n // 2], dtype=float)
+    short = min(below, above)
+    far_count = max(math.floor(n / (1 + (sd / short) ** 2)), 1)
+    near = min(short, sd * math.sqrt(far_count / (n - far_count)))
+    noise, counts = np.array([-near, near * (n - far_count) / far_count]), np.array([n - far_count, far_count], float)
+    return (noise, counts) if below < above else (-noise[::-1], counts[::-1])
 
 
 def _rows_needed(margin_at: Callable[[int], float], margin: float) -> int:
