@@ -9,7 +9,6 @@ import numpy as np
 
 from ..core import checks
 from ..core.arrays import Floats
-from ..core.text import exact
 from ..numerics.roots import SLACK
 from .base import Tail
 from .rarity import rarity
