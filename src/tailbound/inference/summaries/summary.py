@@ -19,7 +19,20 @@ LAYOUT = Layout(capacity=2048)
 class Summary:
     """Any number of values in at most 82 kB. Add summaries with `+`, in any order.
 
-    Up to 2,048 distinct values are kept exactly. `omitted` counts the missing values that were dropped on request.
+    Up to 2,048 distinct values are kept exactly. A summary has no order, so nothing can check it for dependence.
+
+    Attributes
+    ----------
+    n, omitted : int
+        The number of values, and of missing ones that were dropped on request.
+    mean, sd, min, max : float
+        Those of the values.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> sum(tb.summarize(part) for part in ([1, 2], [6])).mean
+    3.0
     """
 
     bins: Bins
