@@ -43,7 +43,8 @@ class PairedTests:
         One p-value settles most pairs, where the limit itself takes several.
         """
         test, lead = self._test(better, worse)
-        if lead.mean > 0 and test.log_p(0.0) <= self._log_alpha:
+        is_promising = self.z_scores([better], [worse]).item() > least_promising_z(self._log_alpha)
+        if is_promising and test.log_p(0.0) <= self._log_alpha:
             return True, enough
         if enough < 0 and test.log_p(enough) <= self._log_alpha:
             return False, enough
