@@ -1,201 +1,103 @@
-"""Speed and memory of the command line and of Dask."""
+"""Reading large tables, beside DuckDB alone; and how soon a limit is refused."""
 
-import os
+import io
 import pathlib
-import shlex
-import subprocess
-import sys
 import tempfile
-import time
-from typing import NamedTuple
+import zipfile
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
 
-import tailbound as tb
+from tailbound.tables.memory import QUERY_BYTES
+from tailbound.tables.workers import cores
 
-GROUPS = 1000
-TAIL = "--low 0 --tail subweibull:gamma=1,sigma=1.5"
-PEERS = {
-    "DuckDB": "import duckdb; duckdb.sql(\"select {key} avg(x), stddev(x) from '{file}' group by all\").fetchall()",
-    "Polars": "import polars as pl; x = pl.col('x'); "
-    "pl.scan_{kind}('{file}').{verb}(m=x.mean(), s=x.std()).collect(engine='streaming')",
-}
-COMMANDS = [
-    f"mean {{}} --column x {TAIL}",
-    "mean {} --column x --low 0 --tail fit",
-    f"mean {{}} --column x --block 10 {TAIL}",
-    f"mean {{}} --column x --unit user --per-unit mean {TAIL}",
-    f"compare {{}} --column x --by variant {TAIL}",
-    f"compare {{}} --paired x y {TAIL}",
-    "quantile {} --column x --q 0.99",
-    f"watch {{}} --column x {TAIL}",
-    f"select {{}} --column x --column y --goal min {TAIL}",
-    f"bandit {{}} --column x --by variant --goal min {TAIL}",
-    "fit {} --column x",
-]
-COMMANDS_WITHOUT_DATA = ["demo", f"plan {TAIL} --margin 0.01", f"bound mean {TAIL} --n 1000", f"reduce {TAIL} --n 1000"]
-# Linux counts a parent's memory in its child's peak, so a small process starts the one that is measured.
-_STOPWATCH = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-sys.exit(status != 0)
-"""
-_PAGE = """# Files and the command line
+from .processes import GROUPS, TAIL, Bench
 
-Whole processes on {cores} cores, on exponential values in cached files; each figure is from the quickest of 3 runs.
-The peers compute only the plain mean and standard deviation. The target is 3 times the quicker peer, in under 500 MB;
-with {groups:,} groups, 5 times the peer plus 10 ms a group.
+_PAGE = """# Reading tables
 
-| Input | tailbound, s | Processor, s | Peak, MB | DuckDB, s | Polars, s | ÷ quicker peer | Target, s |
-|---|---|---|---|---|---|---|---|
-{peers}
+Whole processes on {cores} cores, on exponential values in cached files. Short runs are the quickest of three.
+`tailbound mean` checks every value and the order of the rows, and computes an interval for each group. DuckDB computes
+only the plain mean and standard deviation; for units, under the same memory limit, and in no particular order.
 
-Ten times the rows should take at most 11 times as long, and no more memory.
+| Input | tailbound, s | Processor, s | Peak, MB | DuckDB, s | Processor, s | Ratio | Of processor times | Target |
+|---|---|---|---|---|---|---|---|---|
+{speeds}
 
-| Format | Rows | Seconds | Peak, MB |
-|---|---|---|---|
-{scaling}
+Input that is past a limit:
 
-{dask}
-
-| Start-up | Seconds | Target, s |
+| Input | Refused after, s | Peak, MB |
 |---|---|---|
-{startup}
-
-Each command once, on a CSV file of five columns, in seconds:
-
-| Command | 1,000 rows | 5 million rows | Peak, MB |
-|---|---|---|---|
-{commands}
-
-| Command with no input | Seconds |
-|---|---|
-{plain}
+{limits}
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
-    processor: float
-    megabytes: float
-
-
-class Bench:
-    def __init__(self, folder: pathlib.Path) -> None:
-        self.folder = folder
-        # An installed package has its bytecode compiled, so these runs keep theirs.
-        self._environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "cache")}
-
-    def python(self, *arguments: str, runs: int = 3) -> Cost:
-        line = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *arguments]
-        outputs = (subprocess.check_output(line, cwd=self.folder, env=self._environment) for _ in range(runs))
-        seconds, processor, peak = min(tuple(map(float, output.split())) for output in outputs)
-        return Cost(seconds, processor, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
-
-    def tailbound(self, command: str, runs: int = 3) -> Cost:
-        return self.python("-m", "tailbound", *shlex.split(command), runs=runs)
-
-    def import_seconds(self, statement: str) -> float:
-        code = f"import numpy, scipy.special, timeit; print(timeit.timeit({statement!r}, number=1))"
-        return min(
-            float(subprocess.check_output([sys.executable, "-c", code], env=self._environment)) for _ in range(3)
-        )
-
-    def write(self, name: str, rows: int, wide: bool = False) -> str:
-        rng = np.random.default_rng(0)
-        labels = pa.array([f"g{group}" for group in range(GROUPS)])
-
-        def part(count: int) -> pa.Table:
-            x, y = (
-                rng.exponential(size=(2, count)).round(6) if name.endswith("csv") else rng.exponential(size=(2, count))
-            )
-            columns = {"g": labels.take(rng.integers(GROUPS, size=count)), "x": x}
-            users = rng.integers(rows // 5, size=count)
-            more = {"y": y, "user": users, "variant": pa.array(["A", "B"]).take(users % 2)} if wide else {}
-            return pa.table(columns | more)
-
-        open_writer = pyarrow.csv.CSVWriter if name.endswith("csv") else pyarrow.parquet.ParquetWriter
-        with open_writer(str(self.folder / name), part(1).schema) as writer:
-            for start in range(0, rows, 1_000_000):
-                writer.write_table(part(min(rows - start, 1_000_000)))
-        return name
-
-
-def peer_row(bench: Bench, file: str, rows: int, grouped: bool) -> str:
-    kind = file.rpartition(".")[2]
-    ours = bench.tailbound(f"mean {file} --column x {TAIL}" + " --by g" * grouped)
-    blanks = {"file": file, "kind": kind, "key": "g," * grouped, "verb": "group_by('g').agg" if grouped else "select"}
-    peers = [bench.python("-c", code.format(**blanks)).seconds for code in PEERS.values()]
-    target = 5 * min(peers) + 0.01 * GROUPS if grouped else 3 * min(peers)
-    cells = [
-        f"{rows:,} rows, {kind}" + f", {GROUPS:,} groups" * grouped,
-        f"{ours.seconds:.2f}",
-        f"{ours.processor:.2f}",
-    ]
-    cells += [f"{ours.megabytes:.0f}", *(f"{peer:.2f}" for peer in peers), f"{ours.seconds / min(peers):.1f}"]
-    return f"| {' | '.join(cells)} | {target:.2f} |"
-
-
-def billion_rows() -> str:
-    import dask.array as da
-    from distributed import Client, LocalCluster
-
-    values = da.random.default_rng(0).exponential(size=10**9, chunks=4_000_000)
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster),
-    ):
-        start = time.perf_counter()
-        values.mean().compute()
-        middle = time.perf_counter()
-        result = tb.mean_interval(tb.summarize(values), tb.SubWeibull(gamma=1, sigma=1))
-        end = time.perf_counter()
+def speed_row(bench: Bench, title: str, options: str, query: str, target: int, runs: int) -> str:
+    ours = bench.tailbound(f"mean {options} --column x {TAIL}", runs)
+    code = f"import duckdb; duckdb.sql(\"set memory_limit = '{QUERY_BYTES}B'\"); duckdb.sql({query!r}).fetchall()"
+    peer = bench.python("-c", code, runs=max(runs, 2))
+    costs = (
+        f"{ours.seconds:.2f} | {ours.processor:.2f} | {ours.megabytes:.0f} | {peer.seconds:.2f} | {peer.processor:.2f}"
+    )
     return (
-        f"Through Dask, on two worker processes, {result.n:,} values with mean 1 were generated and gave the interval "
-        f"[{result.low:.6f}, {result.high:.6f}] in {end - middle:.1f} s. Generating them for Dask's own plain mean "
-        f"took {middle - start:.1f} s."
+        f"| {title} | {costs} | {ours.seconds / peer.seconds:.1f} | {ours.processor / peer.processor:.1f} | {target} |"
     )
 
 
-def startup_rows(bench: Bench, small: str) -> list[str]:
-    added = [bench.import_seconds(f"import tailbound{use}") for use in ("", "; tailbound.mean_interval")]
+def row_speeds(bench: Bench, kind: str, rows: int) -> list[str]:
+    file, title = bench.write(f"rows.{kind}", rows), f"{rows:,} rows, {kind}"
+    plain, grouped = (f"select {key} avg(x), stddev(x) from '{file}' group by all" for key in ("", "g,"))
     return [
-        f"| `import tailbound`, beyond NumPy and `scipy.special` | {added[0]:.3f} | 0.1 |",
-        f"| the same, with `mean_interval` loaded | {added[1]:.3f} | |",
-        f"| `tailbound --help` | {bench.tailbound('--help').seconds:.2f} | 0.5 |",
-        f"| `tailbound mean` on 1,000 rows | {bench.tailbound(COMMANDS[0].format(small)).seconds:.2f} | 1.2 |",
+        speed_row(bench, title, file, plain, target=2, runs=3),
+        speed_row(bench, f"{title}, {GROUPS:,} groups", f"{file} --by g", grouped, target=6, runs=1),
     ]
 
 
-def command_row(bench: Bench, command: str, small: str, large: str) -> str:
-    quick, slow = bench.tailbound(command.format(small), runs=2), bench.tailbound(command.format(large), runs=1)
-    shown = (
-        command.replace(" {}", "").replace(f" {TAIL}", "").replace(" --column x", "", command.count("--column") == 1)
-    )
-    return f"| `{shown}` | {quick.seconds:.2f} | {slow.seconds:.2f} | {slow.megabytes:.0f} |"
+def unit_speed(bench: Bench, rows: int, units: int) -> str:
+    rng = np.random.default_rng(0)
+    table = pa.table({"user": rng.permutation(rows) % units, "x": rng.exponential(size=rows)})
+    pyarrow.parquet.write_table(table, bench.folder / "units.parquet")
+    query = "select avg(x), stddev(x) from (select avg(x) as x from 'units.parquet' group by user)"
+    title, options = f"{rows:,} rows, {units:,} units", "units.parquet --unit user --per-unit mean"
+    return speed_row(bench, title, options, query, target=2, runs=1 if units > 10**7 else 3)
+
+
+def write_large_sheet(path: pathlib.Path) -> None:
+    """25 million cells, which openpyxl would take minutes to write."""
+    book, empty = openpyxl.Workbook(write_only=True), io.BytesIO()
+    book.create_sheet().append(["x"])
+    book.save(empty)
+    with zipfile.ZipFile(empty) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+        for member in old.namelist():
+            start, end, rest = old.read(member).partition(b"</sheetData>")
+            with new.open(member, "w", force_zip64=True) as file:
+                file.write(start)
+                for _ in range(250 if end else 0):
+                    file.write((b"<row>" + b"<c><v>1.25</v></c>" * 25 + b"</row>") * 4000)
+                file.write(end + rest)
+
+
+def limit_rows(bench: Bench) -> list[str]:
+    write_large_sheet(bench.folder / "large.xlsx")
+    names = ",".join(f"m{model}" for model in range(20_000))
+    (bench.folder / "models.csv").write_text(names + "\n" + (",".join(["0.5"] * 20_000) + "\n") * 100)
+    (bench.folder / "open.csv").write_text('g,x\na,1\n"' + "b,2\n" * 10_000_000)
+    commands = {
+        "20,000 models": "select models.csv --goal max",
+        "20 million groups": "mean units.parquet --column x --by user",
+        "300 million values to hold": "mean rows.parquet --column x --column 2*x --column 3*x --drift",
+        "a sheet of 25 million cells": "mean large.xlsx",
+        "a quote left open for 40 MB": "mean open.csv --column x",
+    }
+    costs = {title: bench.tailbound(f"{command} {TAIL}", runs=1, code=2) for title, command in commands.items()}
+    return [f"| {title} | {cost.seconds:.1f} | {cost.megabytes:.0f} |" for title, cost in costs.items()]
 
 
 def report(data: pathlib.Path | None) -> str:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(pathlib.Path(folder))
-        small, large = bench.write("small.csv", 1000, wide=True), bench.write("large.csv", 5_000_000, wide=True)
-        startup = startup_rows(bench, small)
-        peers, scaling = [], []
-        for kind, target_rows in (("parquet", 10**8), ("csv", 10**7)):
-            for rows in (10**7, 10**8):
-                file = bench.write(f"rows.{kind}", rows)
-                cost = bench.tailbound(COMMANDS[0].format(file))
-                scaling.append(f"| {kind} | {rows:,} | {cost.seconds:.2f} | {cost.megabytes:.0f} |")
-                if rows == target_rows:
-                    peers += [peer_row(bench, file, rows, grouped) for grouped in (False, True)]
-            (bench.folder / file).unlink()
-        commands = [command_row(bench, command, small, large) for command in COMMANDS]
-        plain = [f"| `{each.split()[0]}` | {bench.tailbound(each).seconds:.2f} |" for each in COMMANDS_WITHOUT_DATA]
-    tables = {"peers": peers, "scaling": scaling, "startup": startup, "commands": commands, "plain": plain}
-    joined = {name: "\n".join(rows) for name, rows in tables.items()}
-    return _PAGE.format(cores=pa.cpu_count(), groups=GROUPS, dask=billion_rows(), **joined)
+        speeds = [*row_speeds(bench, "parquet", 10**8), *row_speeds(bench, "csv", 10**7)]
+        speeds += [unit_speed(bench, 10**7, 2 * 10**6), unit_speed(bench, 2 * 10**7, 2 * 10**7)]
+        limits = limit_rows(bench)
+    return _PAGE.format(cores=cores(), speeds="\n".join(speeds), limits="\n".join(limits))

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import tailbound as tb
 from tailbound import AssumptionViolated, TailboundError
 
 
@@ -287,3 +288,9 @@ def test_an_odd_name_is_a_local_file(write, read, name):
 def test_an_address_is_not_fetched(write, read):
     with pytest.raises(TailboundError, match="Only local files"):
         read("nowhere://bucket/x.csv")
+
+
+def test_too_many_values_to_hold_are_refused_before_any_is_read(write, monkeypatch):
+    monkeypatch.setattr("tailbound.analysis.gathering.MOST_HELD", 2)
+    with pytest.raises(TailboundError, match="at most 2"):
+        tb.analyze(write(parquet({"x": [None, 1, 2]}), "x.parquet"), tb.Quantile("x", 0.5))

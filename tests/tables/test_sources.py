@@ -181,6 +181,13 @@ def test_a_query_only_reads_its_source(write, read, sql):
     assert not Path("out.csv").exists()
 
 
+def test_a_query_that_fails_late_says_why(read):
+    late = "select (case when range < 3000000 then '1' else 'x' end)::int as x from range(3000001)"
+    for options in ({"source": {"x": [1]}, "sql": late}, {"source": duckdb.connect().sql(late)}):
+        with pytest.raises(TailboundError, match="Could not convert"):
+            read(**options)
+
+
 def test_a_query_does_not_round_a_late_fraction(write, read, small_pieces):
     assert read(write("x\n" + "1\n" * 3000 + "0.5\n"), sql="select sum(x) from data") == [3000.5]
 

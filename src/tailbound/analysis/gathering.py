@@ -153,6 +153,8 @@ class Gathering:
         self.identifiers = IdentifierSample(keys)
         self.scan = Scan(table, columns, by=by, keys=keys, complete_rows=len(needs) == 1, **options)
         work: Callable[[Batch], _Digest] = partial(_digest, streamed=streamed)
+        if self._held_places:
+            self._check_held(table.least_rows())
         for digest in self.scan.map(work):
             self._add(digest)
         self.labels = in_label_order(self.counts)
@@ -170,7 +172,10 @@ class Gathering:
                 self._piles[label].add_values(values, most_waiting)
             for place in self._held_places:
                 self._held[label, place] += np.ascontiguousarray(values[place]).data
-        if self.counts.total() * len(self._held_places) > MOST_HELD:
+        self._check_held(self.counts.total())
+
+    def _check_held(self, rows: int) -> None:
+        if rows * len(self._held_places) > MOST_HELD:
             raise TailboundError(
                 f"This analysis holds the values in memory, and takes at most {MOST_HELD:,}.",
                 Remedy("For a result about fewer rows", where=...),

@@ -19,6 +19,25 @@ def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Any:
     A Dask array or series is summarised where its partitions are, on the current scheduler. A grouped Dask series,
     or a grouped frame with one other column, gives a dict from each group's label to its `Summary`.
 
+    Parameters
+    ----------
+    x : array_like or Dask collection
+        One column of numbers, which may be empty.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or is left out and counted.
+
+    Returns
+    -------
+    Summary or dict of Summary
+        It can stand in for the data in `mean_interval` and `compare`.
+
+    Raises
+    ------
+    TailboundError
+        If `x` is not one column of finite numbers, or a row of a grouped collection has no label.
+
+    Examples
+    --------
     >>> summarize([1, 2]) + summarize([6])
     Summary of 3 values: mean 3, sd 2.646, from 1 to 6
     """

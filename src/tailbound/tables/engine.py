@@ -28,15 +28,19 @@ class QueryFailed(Exception):
     """DuckDB's own account of a failure, for the caller to put in the user's terms."""
 
 
+class _StreamFailed(Exception):
+    """A failure of DuckDB's that came out of Arrow."""
+
+
 @contextmanager
 def failures() -> Iterator[None]:
     import duckdb
 
     try:
         yield
-    except duckdb.OutOfMemoryException:
-        raise MemoryError from None
-    except duckdb.Error as error:
+    except (duckdb.Error, _StreamFailed) as error:
+        if str(error).startswith("Out of Memory"):
+            raise MemoryError from None
         if "No space left" in str(error):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir()) from None
         # The rest quotes the query, which the user has not written in that form.
@@ -94,6 +98,19 @@ def query(sql: str, parameters: Sequence[str] = (), **columns: pa.Array) -> list
             cursor.register("cells", cells.__arrow_c_stream__())
         result = cursor.sql(sql, params=list(parameters) or None).to_arrow_table(_ALL_ROWS)
     return [arrow.whole(column) for column in result.columns]
+
+
+def stream(relation: Any) -> pa.RecordBatchReader:
+    """A relation's rows, for use within `failures`."""
+    reader = pa.RecordBatchReader.from_stream(relation)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except (OSError, pa.ArrowException) as error:
+            raise _StreamFailed(error) from None
+
+    return pa.RecordBatchReader.from_batches(reader.schema, batches())
 
 
 @contextmanager

@@ -151,9 +151,7 @@ def _column_references(
 
 
 def _is_text(node: Node) -> bool:
-    """DuckDB 1 and 2 record a constant's type in different ways."""
-    kind = node.get("literal", {}).get("kind") or node.get("value", {}).get("type", {}).get("id")
-    return node["class"] == "CONSTANT" and kind in ("STRING", "VARCHAR")
+    return node["class"] == "CONSTANT" and node.get("literal", {}).get("kind") == "STRING"
 
 
 def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import Remedy
 from . import arrow, engine
-from .batch import MOST_GROUPS
+from .batch import MOST_GROUPS, Label, check_group_count
 from .part import CellError, is_mixed
 from .spelling import PADDING
 
@@ -144,3 +144,13 @@ def hashes(key: pa.Array) -> NDArray[np.uint64]:
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
     return np.where(arrow.to_mask(key.is_null()), np.uint64(0), mixed) if key.null_count else mixed
+
+
+def crossed(
+    groups: arrow.Indices, labels: list[Label], codes: arrow.Indices, texts: list[str], names: tuple[str, ...]
+) -> tuple[arrow.Indices, list[Label]]:
+    """Groups split further by one more column, with only the combinations that occur."""
+    pairs = arrow.from_numpy(groups * np.int32(len(texts)) + codes).dictionary_encode()
+    check_group_count(len(pairs.dictionary), names)
+    places = (divmod(pair, len(texts)) for pair in pairs.dictionary.to_pylist())
+    return arrow.to_numpy(pairs.indices, np.int32), [(*labels[first], texts[second]) for first, second in places]

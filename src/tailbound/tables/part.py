@@ -92,6 +92,8 @@ class Part:
     #: Where each row names its own columns: adds those of later rows to `names`, given one that is missed.
     find_more_names: Callable[[str], None] = lambda wanted: None
     layout: Layout | None = None
+    #: The number of rows, where it is known without reading them.
+    row_count: int | None = None
     #: Whether a column that begins with numbers or with nothing may go on with text.
     is_loosely_typed: bool = False
     #: Columns that have the same text in every row: from the names of folders, or of groups of files.

@@ -17,7 +17,7 @@ from ..inference.diagnostics.contradiction import outside_support
 from . import arrow, totals
 from .batch import Batch, Column, Label, check_group_count
 from .expressions import Field, Term, evaluate, operand
-from .labels import hashes, to_codes, to_key, to_texts
+from .labels import crossed, hashes, to_codes, to_key, to_texts
 from .numbers import to_numbers
 from .part import CellError, Cells, Piece, RowViolation, is_mixed, row_error
 from .sources import reading
@@ -250,11 +250,7 @@ class _Reading:
             if groups is None:
                 groups, labels = codes, [(text,) for text in spellings]
                 continue
-            pairs = arrow.from_numpy(groups * np.int32(len(spellings)) + codes).dictionary_encode()
-            check_group_count(len(pairs.dictionary), names)
-            groups = arrow.to_numpy(pairs.indices, np.int32)
-            places = (divmod(pair, len(spellings)) for pair in pairs.dictionary.to_pylist())
-            labels = [(*labels[first], spellings[second]) for first, second in places]
+            groups, labels = crossed(groups, labels, codes, spellings, names)
         return groups, labels
 
     def _count(self, batch: Batch) -> None:

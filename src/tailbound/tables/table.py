@@ -172,6 +172,12 @@ class Table:
             part.constants = {name: text for name, text in partitions.items() if name not in part.names} | constants
             yield part
 
+    def least_rows(self) -> int:
+        """How many rows a scan is known to give, without reading them."""
+        if self.where or self.unit or self.block or any(file.suffix not in (".parquet", ".pq") for file in self.files):
+            return 0
+        return sum(part.row_count or 0 for part in self.parts())
+
     def _first_part(self, *wanted: str) -> Part:
         if wanted not in self._first:
             self._first[wanted] = next(self.parts(wanted))

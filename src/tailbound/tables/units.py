@@ -19,8 +19,8 @@ from ..inference.diagnostics.contradiction import outside_support
 from . import arrow, engine
 from .batch import Batch, Column, Label
 from .rows import Rows
+from .workers import cores
 
-UNITS_IN_A_BATCH = 1 << 19
 _RUN = 1 << 17
 _POOLED = {"sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "one": "arg_min({}, lot)"}
 # Three rows of 0.1 add up to a little over 0.3, which is no reason to refuse a ceiling of 0.3.
@@ -107,13 +107,13 @@ class Pool:
             if errors:
                 raise errors[0] from None
             raise
-        self.connection.execute(f"SET threads = {min(pa.cpu_count(), engine.MOST_SPILLING_THREADS)}")
+        self.connection.execute(f"SET threads = {min(cores(), engine.MOST_SPILLING_THREADS)}")
 
     def batches(self, *more: str) -> Iterator[dict[str, pa.Array]]:
         """The values, the keys and `more`, in the order of first rows."""
         selected = ["first", *(f"v{place}" for place in range(len(self.columns))), *self.keys, *more]
         result = self.connection.sql(f"SELECT {', '.join(selected)} FROM pooled ORDER BY first")
-        for batch in result.to_arrow_reader(UNITS_IN_A_BATCH):
+        for batch in engine.stream(result):
             yield dict(zip(batch.schema.names, batch.columns, strict=True))
 
     def checked_values(self, result: dict[str, pa.Array], name_at: Callable[[int], str]) -> Floats:

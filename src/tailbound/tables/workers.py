@@ -1,12 +1,11 @@
 """Runs tasks on every core, or on a Dask cluster, and hands the results back in order."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
-
-import pyarrow as pa
 
 from ..core.errors import TailboundError
 
@@ -14,6 +13,10 @@ Outcome = TypeVar("Outcome")
 WAIT_SECONDS = 10
 # Each thread holds a piece, so past this many the memory grows faster than the speed.
 _MOST_THREADS = 16
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers(NamedTuple):
@@ -38,7 +41,7 @@ class Workers(NamedTuple):
 @contextmanager
 def workers(scheduler: str | None) -> Iterator[Workers]:
     if scheduler is None:
-        count = min(pa.cpu_count(), _MOST_THREADS)
+        count = min(cores(), _MOST_THREADS)
         with ThreadPoolExecutor(count) as threads:
             yield Workers(threads.submit, count)
         return

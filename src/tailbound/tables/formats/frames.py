@@ -29,8 +29,11 @@ def open_frame(source: Any, name: str = "the table") -> Part:
         source = source.to_frame() if type(source).__name__ == "Series" else source
         source = source.lazy().collect().to_arrow()
     if library == "duckdb" and hasattr(source, "__arrow_c_stream__"):
-        with engine.failures():
-            return open_stream(pa.RecordBatchReader.from_stream(source), name)
+        try:
+            with engine.failures():
+                return open_stream(engine.stream(source), name)
+        except engine.QueryFailed as failure:
+            raise TailboundError(f"Cannot read {name}: {failure}.") from None
     if isinstance(source, pa.RecordBatchReader):
         return open_stream(source, name)
     columns = _columns_of(source, library)
@@ -56,7 +59,14 @@ def open_frame(source: Any, name: str = "the table") -> Part:
         if str(getattr(cells, "dtype", getattr(cells, "type", ""))).startswith(("timedelta", "duration"))
     )
     notes = typed.duration_notes(pa.field(key, pa.duration("s")) for key in durations)
-    return Part(name, [key for key, _ in columns], lambda column: typed.head_of(cells_of(column)), pieces, notes)
+    return Part(
+        name,
+        [key for key, _ in columns],
+        lambda column: typed.head_of(cells_of(column)),
+        pieces,
+        notes,
+        row_count=count,
+    )
 
 
 def _columns_of(source: Any, library: str) -> list[tuple[str, Any]]:

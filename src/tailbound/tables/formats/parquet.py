@@ -65,7 +65,7 @@ def open_parquet(source: File) -> Part:
                 rows = rows[count:]
 
     notes = typed.duration_notes(field for _, field in leaves)
-    return Part(source.name, [".".join(path) for path, _ in leaves], head, pieces, notes)
+    return Part(source.name, [".".join(path) for path, _ in leaves], head, pieces, notes, row_count=metadata.num_rows)
 
 
 def _runs(metadata: pq.FileMetaData, size: int) -> Iterator[tuple[list[int], range]]:

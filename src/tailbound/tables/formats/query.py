@@ -30,7 +30,7 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
                 raise engine.QueryFailed("it must be one SELECT statement")
             if database is None:
                 _load(connection, sql, parts, hints, notes)
-            result = open_stream(connection.sql(sql).to_arrow_reader(1 << 16), "the query's result")
+            result = open_stream(engine.stream(connection.sql(sql)), "the query's result")
     except engine.QueryFailed as failure:
         hint = "" if database else " The query sees the source as the table `data`, and no other file."
         raise TailboundError(f"The query failed: {failure}.{hint}") from None

@@ -69,12 +69,12 @@ def opening_text(file: File, hints: Hints) -> tuple[str, Hints]:
     if hints.live and file.is_pipe:
         text = re.sub("\r\n?", "\n", start.decode(hints.encoding or "", "replace")).removeprefix("\ufeff")
         return text[: end_of_last_line(text)] or text, hints
-    text = ""
+    text, lines = "", 0
     for block in decoded(file, hints, _SNIFFED_BYTES):
         text += block
-        is_long = len(text) > _HEAD_CHARACTERS and (len(text) > LONGEST_ROW or text.count("\n") > 10)
-        if is_long or (len(text) <= _HEAD_CHARACTERS and text.count("\n") > 2 * HEAD_ROWS):
-            return text[: end_of_last_line(text)] or text, hints
+        lines += block.count("\n")
+        if lines > (2 * HEAD_ROWS if len(text) < _HEAD_CHARACTERS else 10) or len(text) > LONGEST_ROW:
+            return text[: end_of_last_line(text)] or text[:LONGEST_ROW], hints
     return (text[: end_of_last_line(text)] if hints.hold_last_line and not file.is_pipe else text), hints
 
 
