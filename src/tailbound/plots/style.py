@@ -19,15 +19,20 @@ def literal(label: object) -> str:
     return printable(label).replace("$", r"\$")
 
 
+def _shortened(text: str) -> str:
+    """Names of models and files often differ only at their ends, so the middle goes."""
+    return text if len(text) <= 32 else f"{text[:13]}…{text[-18:]}"
+
+
 def label_rows(ax: Axes, labels: Iterable[object]) -> None:
     texts = [str(label) for label in labels]
-    ax.set_yticks(range(len(texts)), [literal(text if len(text) <= 40 else text[:39] + "…") for text in texts])
+    ax.set_yticks(range(len(texts)), [literal(_shortened(text)) for text in texts])
     ax.set_ylim(len(texts) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def caption(title: str, guaranteed: bool, width: int = 64) -> str:
+def caption(title: str, guaranteed: bool, width: int = 52) -> str:
     return textwrap.fill(literal(title), width) + ("" if guaranteed else f"\n({ESTIMATED})")
 
 
