@@ -73,3 +73,8 @@ def test_missing_and_dependent_rows():
     assert tb.compare_quantiles([1, None], waves, 0.5, nan_policy="omit", independent=True).omitted == 1
     with pytest.raises(tb.TailboundError, match="a has no values"):
         tb.compare_quantiles([], [1], 0.5)
+
+
+def test_a_positive_quantile_is_never_said_to_lose_more_than_everything():
+    x = np.random.default_rng(0).random(100)
+    assert tb.compare_quantiles(x, x, 0.99).relative.low == -1

@@ -169,7 +169,9 @@ def _least_change(b_lows: Floats, a_highs: Floats, a_low: float) -> float:
     # On each side of 0 the change is monotone in a, and toward 0 it grows without limit.
     ends = np.array([b_lows / np.abs(end) - np.sign(end) for end in (a_highs, a_low)])
     least = float(np.nan_to_num(ends, nan=-np.inf, posinf=np.inf, neginf=-np.inf).min())
-    return least - _ROUNDING * (2 + abs(least)) if math.isfinite(least) else -math.inf
+    least = least - _ROUNDING * (2 + abs(least)) if math.isfinite(least) else -math.inf
+    # What is not negative has lost at most everything.
+    return max(least, -1.0) if b_lows.min() >= 0 else least
 
 
 def _rows_for_finite_limits(q: float, alpha: float) -> int:
