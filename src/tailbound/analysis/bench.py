@@ -49,7 +49,7 @@ def bench(
     ----------
     old, new : callable, str or list of str
         A function of no arguments, a line for the shell, or a command's words. A command gets no input, and its output
-        is discarded.
+        is discarded. The shell reports a failure only of a line's last command, so join steps with `&&`.
     require_below, require_above : str or float, optional
         The change to be shown: "5%" or 0.05. `require_below="-10%"` asks for a speed-up.
     max_pairs : int, optional
@@ -70,7 +70,7 @@ def bench(
     progress : callable, optional
         Gets the result so far after each pair.
     rng : int or numpy.random.Generator, optional
-        Orders the pairs.
+        Orders the pairs. The guarantee is over a fresh random order, so give a seed only to repeat a run.
 
     Returns
     -------

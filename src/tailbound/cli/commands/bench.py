@@ -33,7 +33,9 @@ class Clock(StrEnum):
 
 
 def bench(
-    old: Annotated[str, Argument(help="The baseline, as a line for the shell.")],
+    old: Annotated[
+        str, Argument(help="The baseline, as a line for the shell. Join steps with &&, so that a failure shows.")
+    ],
     new: Annotated[str, Argument(help="The candidate.")],
     gate: Gate,
     assumption: Assumption,
@@ -49,7 +51,13 @@ def bench(
         Path | None, Option(metavar="FILE", help="Write the raw times here, as CSV.", rich_help_panel=RUNS)
     ] = None,
     seed: Annotated[
-        int | None, Option(help="Orders the pairs.", show_default="a fresh one", rich_help_panel=RUNS)
+        int | None,
+        Option(
+            min=0,
+            help="Repeats an earlier order of the pairs. Leave it out of a gate.",
+            show_default="a fresh order",
+            rich_help_panel=RUNS,
+        ),
     ] = None,
 ) -> None:
     """Time two commands in randomly ordered pairs, until a gate such as --require-below 5% is decided.
