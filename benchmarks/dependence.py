@@ -15,6 +15,7 @@ from tailbound.inference.diagnostics.identifiers import rows_alike_within
 from .tools import real_sets, table
 
 TRIALS = 1000
+OTHER_DAYS = (3, 3000, 0.02), (7, 1440, 0.02), (14, 300, 0.02), (100, 100, 0.02), (10, 1000, 0.005), (10, 10_000, 0.002)
 NORMAL = tb.SubGaussian(1)
 Draw = Callable[[np.random.Generator], np.ndarray]
 
@@ -28,6 +29,11 @@ def grouped(groups: int, rows: int, share: float) -> Draw:
     """Standard normal rows, of whose variance the group explains this share."""
     own, common = math.sqrt(1 - share), math.sqrt(share)
     return lambda rng: (own * rng.normal(size=(groups, rows)) + common * rng.normal(size=(groups, 1))).ravel()
+
+
+def rare_events(rng: np.random.Generator) -> np.ndarray:
+    # Each day's chance has a mean of 0.05, and 2% of the rows' variance.
+    return 1.0 * (rng.random((10, 1000)) < rng.beta(0.05 * 49, 0.95 * 49, (10, 1))).ravel()
 
 
 def refused(x: np.ndarray, false_alarm: float = 1e-6) -> bool:
@@ -97,6 +103,11 @@ def identifier_row(users: int, rows: int, share: float, trials: int) -> list[str
 def report(data: Path | None) -> str:
     power = [
         power_row("ten days of 1,000 rows; the day explains 2% of the variance", grouped(10, 1000, 0.02)),
+        *(
+            power_row(f"{days} days of {rows:,} rows; {share:.1%}", grouped(days, rows, share), trials=300)
+            for days, rows, share in OTHER_DAYS
+        ),
+        power_row("ten days of 1,000 rows, 5% of them ones; 2%", rare_events, tb.Bounded(0, 1), 0.05, 300),
         power_row("1,000 rows of AR(1), φ = 0.3", autoregressive(1000, 0.3), trials=300),
         power_row("10,000 rows of AR(1), φ = 0.1", autoregressive(10_000, 0.1), trials=300),
         power_row("100 rows of AR(1), φ = 0.9", autoregressive(100, 0.9), trials=300),
@@ -115,12 +126,14 @@ def report(data: Path | None) -> str:
         false_alarm_row("Bernoulli(0.5)", lambda rng: 1.0 * (rng.random(2000) < 0.5)),
         false_alarm_row("Bernoulli(0.003)", lambda rng: 1.0 * (rng.random(2000) < 0.003)),
     ]
-    blocks = [block_row(n, phi) for n, phi in ((1000, 0.5), (1000, 0.9), (1000, 0.99), (10_000, 0.9), (10_000, 0.99))]
+    series = (1000, 0.5), (1000, 0.9), (1000, 0.99), (10_000, 0.9), (10_000, 0.99), (100_000, 0.5)
+    blocks = [block_row(n, phi) for n, phi in series]
     users = [identifier_row(*case) for case in ((100, 50, 0, 2000), (100, 50, 0.02, 20), (5, 5, 0.9, 50))]
     return f"""# Dependent rows
 
 The [check of the order of rows](../proofs/checks.md#dependence), with `mean_interval` at δ = 0.05. The check's
-constants were chosen with the first row in view. For `flight_delays`, the truth is the mean of the whole file.
+constants were chosen with the first row in view. Fewer days or a weaker effect often pass, and the interval is then
+often wrong: the check is no substitute for `drift=True`. For `flight_delays`, the truth is the mean of the whole file.
 
 {table(["Rows", "Runs", "Wrong if unchecked", "Refused", "Accepted and wrong"], power)}
 

@@ -50,7 +50,7 @@ def report(data: Path | None) -> str:
             duration(seconds(lambda: tb.compare_quantiles(x[:100_000], x[-100_000:], 0.99))),
         ],
     ]
-    means = [mean_row(x[:n]) for n in (100, 1000, 10_000, 100_000, 300_000, 1_000_000, 10_000_000)]
+    means = [mean_row(x[:n]) for n in (100, 1000, 10_000, 100_000, 300_000, 500_000, 700_000, 1_000_000, 10_000_000)]
     return f"""# The speed of the order check, and of quantiles
 
 {table(["Rows", "`mean_interval`", "With `independent=True`", "SciPy's t"], means)}

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import signal, stats
 
 import tailbound as tb
 from tailbound.inference.diagnostics import order_bets, order_scales
@@ -27,6 +27,11 @@ def autoregressive(rng, n, phi):
     noise = rng.normal(size=n)
     noise[1:] *= math.sqrt(1 - phi * phi)
     return signal.lfilter([1], [1, -phi], noise)
+
+
+def sd_of_mean(rows, phi):
+    lags = np.arange(1, rows)
+    return math.sqrt(rows + 2 * (rows - lags) @ phi**lags) / rows
 
 
 def refusal(check, *arguments, **options):
@@ -99,6 +104,20 @@ def test_dependence_that_starts_late_is_seen(late):
     assert refusal(check_order, np.append(x[:250_000], late(x[250_000:])), "x")
 
 
+@pytest.mark.parametrize("start", [9_300, 17_500, 140_000, 333_333])
+def test_a_short_dependent_stretch_is_seen_wherever_it_lies(start):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=400_000)
+    x[start : start + 2000] = autoregressive(rng, 2000, 0.5)
+    assert refusal(check_order, x, "x")
+
+
+def test_every_window_counts_toward_the_level_whether_or_not_it_is_ranked():
+    x = np.random.default_rng(2).normal(size=100 * 1024)
+    for rows in (x, x[::2].repeat(2)):
+        assert trace_of(rows)._evidence()[0].windows == 100
+
+
 def test_a_burst_of_rare_events_is_refused_but_one_chance_meeting_is_not():
     x = np.zeros(1000)
     x[[10, 11, 400]], x[[200, 600, 800]] = 1, -1
@@ -114,6 +133,15 @@ def test_a_quantile_sees_that_only_the_slow_rows_come_together():
     assert tb.quantile_interval(x, 0.99, independent=True).n == 3000
 
 
+@pytest.mark.parametrize("place", [slice(None, 15), slice(-15, None)])
+def test_a_quantile_sees_slow_rows_that_are_just_the_first_or_the_last(place):
+    x = np.random.default_rng(3).random(1500)
+    x[place] += 1
+    assert not refusal(check_order, x, "x")
+    assert refusal(tb.quantile_interval, x, 0.99)
+    assert refusal(tb.analyze, {"ms": x}, tb.Quantile("ms", 0.99))
+
+
 def test_a_quantile_gives_half_of_the_level_to_each_check(monkeypatch):
     levels = []
     monkeypatch.setattr(OrderTrace, "check", lambda self, name, *, false_alarm, **_: levels.append(false_alarm))
@@ -125,10 +153,12 @@ def test_a_quantile_gives_half_of_the_level_to_each_check(monkeypatch):
 def test_the_trace_is_small_and_the_same_however_the_rows_are_cut_or_saved():
     rng = np.random.default_rng(4)
     x = rng.exponential(size=300_000)
+    x[50_000:60_000] = autoregressive(rng, 10_000, 0.15)
+    x[200_000:220_000] = autoregressive(rng, 20_000, 0.9)
     whole, cut = trace_of(x), OrderTrace()
     for part in np.split(x, np.sort([0, 1, 1024, *rng.integers(len(x), size=30)])):
         cut.add(part)
-        cut.check("x")
+        refusal(cut.check, "x")
         cut = OrderTrace.from_state(json.loads(json.dumps(cut.to_state(), allow_nan=False)))
     states = [trace.to_state() for trace in (whole, cut)]
     assert states[0]["scales"] == states[1]["scales"]
@@ -179,17 +209,27 @@ def test_lengthening_the_block_until_it_is_accepted_is_rarely_wrong(phi):
         x = autoregressive(rng, 1000, phi)
         if block := refusal(check_block, trace_of(x), 2, "x").least_block:
             blocks = x[: 1000 // block * block].reshape(-1, block)
-            lags = np.arange(1, block)
-            tightest = tb.SubGaussian(math.sqrt(block + 2 * (block - lags) @ phi**lags) / block)
+            tightest = tb.SubGaussian(sd_of_mean(block, phi))
             results = tb.mean_interval(blocks.mean(axis=1), tightest), tb.quantile_interval(blocks[:, 0], 0.5)
             wrong += [not result.low <= 0 <= result.high for result in results]
     assert wrong.max() <= 7
 
 
+def test_many_blocks_of_the_least_length_still_give_the_level():
+    phi, x = 0.5, autoregressive(np.random.default_rng(7), 500_000, 0.5)
+    rows = trace_of(x)
+    block = refusal(check_block, rows, 2, "x").least_block
+    blocks = x[: len(x) // block * block].reshape(-1, block)
+    result = tb.mean_interval(blocks.mean(axis=1), tb.SubGaussian(sd_of_mean(block, phi)))
+    assert 2 * stats.norm.sf((result.high - result.low) / 2 / sd_of_mean(blocks.size, phi)) < 0.05
+    assert refusal(check_order, x, "x").least_block == block
+    assert not refusal(check_block, rows, block // 2, "x", live=True)
+
+
 def test_the_named_block_is_the_least_that_is_accepted():
     rows = trace_of(autoregressive(np.random.default_rng(8), 100_000, 0.9))
     least = refusal(check_block, rows, 2, "x").least_block
-    assert 60 < least < 300
+    assert 60 < least < 400
     assert f"the least that would do is {least}" in refusal(check_block, rows, least - 1, "x").problem
     assert not refusal(check_block, rows, least, "x")
     assert "at least 5 blocks" in refusal(check_block, rows, 20_001, "x").problem

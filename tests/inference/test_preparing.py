@@ -1,13 +1,11 @@
-"""Fitting an assumption, planning a sample and testing for dependence."""
+"""Fitting an assumption and planning a sample."""
 
 import json
 
 import numpy as np
 import pytest
-from scipy import signal
 
 import tailbound as tb
-from tailbound.inference.diagnostics.dependence import neighbours_alike
 from tests.laws import at_most, every_tail, t_width
 
 UNIT = tb.Bounded(0, 1)
@@ -74,24 +72,6 @@ def test_a_pilot_gives_an_expectation_that_comes_true():
 def test_a_hopeless_margin_is_refused():
     with pytest.raises(tb.TailboundError, match="more than 1e"):
         tb.sample_size(UNIT, 1e-12)
-
-
-def test_dependent_rows_are_noticed_but_sorted_rows_pass():
-    x = signal.lfilter([1], [1, -0.3], np.random.default_rng(3).normal(size=1000))
-    assert neighbours_alike(x) == pytest.approx(0.3, abs=0.1)
-    assert neighbours_alike(np.sort(x)) is None
-    assert neighbours_alike(np.sort(x)[::-1]) is None
-
-
-def test_independent_rows_pass_even_when_nearly_all_are_tied():
-    rng = np.random.default_rng(4)
-    assert not any(neighbours_alike(rng.random(500) < share) for share in (0.005, 0.02, 0.5) for _ in range(700))
-
-
-def test_rare_differences_of_both_signs_pass_when_two_happen_to_meet():
-    x = np.zeros(1000)
-    x[[10, 11, 400]], x[[200, 600, 800]] = 1, -1
-    assert neighbours_alike(x) is None
 
 
 def test_a_pilot_at_the_sure_bound_gets_no_windfall():

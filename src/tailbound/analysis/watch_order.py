@@ -76,7 +76,7 @@ class OrderGuard:
 
     def _check_block(self, name: str, false_alarm: float, is_last: bool) -> None:
         try:
-            check_block(self._unblocked, self._block, name, false_alarm=false_alarm)
+            check_block(self._unblocked, self._block, name, false_alarm=false_alarm, live=True)
             self._blocks_in_doubt = False
         except RowsDependent as error:
             # More rows may yet show that a block is long enough, unless it is far too short.

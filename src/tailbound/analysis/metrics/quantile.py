@@ -11,6 +11,7 @@ from ...core.errors import Remedy, TailboundError
 from ...core.text import exact
 from ...inference.comparison.quantiles import compare_quantiles
 from ...inference.comparison.two_sample import Comparison
+from ...inference.diagnostics.dependence import rows_beyond
 from ...inference.fixed.mean import mean_interval
 from ...inference.fixed.quantile import quantile_interval
 from ...inference.interval import Interval
@@ -107,8 +108,7 @@ class Quantile(Metric):
         if line.order.is_sorted:
             return [line]
         estimate = np.quantile(line.values, self.q, method="inverted_cdf")
-        beyond = line.values > estimate if line.values.max() > estimate else line.values < estimate
-        return [line, Line(beyond.astype(np.float64))]
+        return [line, Line(rows_beyond(line.values, estimate))]
 
     def of_group(self, group: Group, delta: float, design: Design) -> Interval:
         (line,) = group.lines

@@ -5,7 +5,9 @@ from .dependence import OrderTrace, RowsDependent
 from .memory import LEAST_BLOCKS
 
 
-def check_block(rows: OrderTrace, block: int, name: str, *, false_alarm: float = FALSE_ALARM) -> None:
+def check_block(
+    rows: OrderTrace, block: int, name: str, *, false_alarm: float = FALSE_ALARM, live: bool = False
+) -> None:
     """Refuses blocks that do not outlast the memory of dependent rows. Independent rows may have any block.
 
     A test of the blocks themselves cannot do this, because it loses its power as they get fewer.
@@ -20,6 +22,8 @@ def check_block(rows: OrderTrace, block: int, name: str, *, false_alarm: float =
         What the error calls the rows.
     false_alarm : float
         The most probability of refusing independent rows.
+    live : bool
+        Whether the blocks are for a sequence, whose least block does not grow with the number of rows.
 
     Raises
     ------
@@ -36,7 +40,7 @@ def check_block(rows: OrderTrace, block: int, name: str, *, false_alarm: float =
     try:
         rows.check(name, false_alarm=false_alarm, sorted_ok=False)
     except RowsDependent as found:
-        least, most = found.least_block, rows.n // LEAST_BLOCKS
+        least, most = rows.least_block(live=live), rows.n // LEAST_BLOCKS
         if least is None:
             verdict = f"No length of block would do, because these rows are too few for {LEAST_BLOCKS} long enough."
             verdict = "Blocks of sorted rows are not independent." if rows.is_sorted else verdict

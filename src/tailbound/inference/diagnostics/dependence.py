@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import asdict
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy import special
 
-from ...core.arrays import Floats, as_column
+from ...core.arrays import Floats
 from ...core.errors import FALSE_ALARM, AssumptionViolated, Remedy
 from ...core.packing import Record, require
 from ...core.text import counted
@@ -21,7 +20,7 @@ DRIFTING = Remedy("For the mean over the period observed, from rows in time orde
 # A scale with fewer values could win next to nothing.
 _FEWEST_VALUES = 16
 # Long batches are added up in pieces that stay in the processor's cache.
-_PIECE = 1 << 16
+_PIECE = 1 << 17
 
 
 class RowsDependent(AssumptionViolated):
@@ -92,14 +91,13 @@ class OrderTrace:
     def add(self, values: Floats) -> None:
         """Takes the next rows, which are float64 and finite."""
         self.n += len(values)
-        for start in range(0, len(values), _PIECE):
-            piece, depth = values[start : start + _PIECE], 0
-            if self.is_sorted:
-                self._sortedness.add(piece)
-            while len(piece):
-                if depth == len(self._scales):
-                    self._scales.append(Scale(Evidence(GROWTH**depth)))
-                piece, depth = self._scales[depth].add(piece), depth + 1
+        for piece in _pieces(values):
+            self._sortedness.add(piece)
+        depth = 0
+        while len(values):
+            if depth == len(self._scales):
+                self._scales.append(Scale(Evidence(GROWTH**depth)))
+            values, depth = np.concatenate([self._scales[depth].add(piece) for piece in _pieces(values)]), depth + 1
 
     def check(self, name: str, *, false_alarm: float = FALSE_ALARM, block: int = 1, sorted_ok: bool = True) -> None:
         """Raises `RowsDependent` as `check_order` does. Someone who checks repeatedly divides `false_alarm`."""
@@ -115,16 +113,21 @@ class OrderTrace:
         if all(scale.log_odds < math.log(shares / false_alarm) for scale in scales):
             return
         plainest = max(scales, key=lambda scale: scale.log_odds)
-        least = memory.least_block(scales)
+        least = self.least_block(live=not sorted_ok)
         runs = noun if plainest.rows == 1 else f"runs of {counted(plainest.rows, noun[:-1])}"
         raise RowsDependent(
             f"Nearby {runs} of {name} are alike (rank correlation up to "
             f"{memory.autocorrelations(plainest.plainest)[1:GROWTH].max():.2f}), so the {noun} are not independent "
             "and the result would claim too much.",
             ONLY_REORDERED,
-            least_block=least * block if least * memory.LEAST_BLOCKS <= self.n else None,
+            least_block=None if least is None else least * block,
             looks_grouped=scales[0].log_odds > math.log(1 / false_alarm) and memory.in_sorted_runs(scales[0].plainest),
         )
+
+    def least_block(self, *, live: bool) -> int | None:
+        """For rows that were refused, the least block that would do for a sequence or at a fixed n, if any would."""
+        least = memory.least_block(self._evidence(), None if live else self.n)
+        return least if least * memory.LEAST_BLOCKS <= self.n and not self.is_sorted else None
 
     def _evidence(self) -> list[Evidence]:
         """The evidence at each scale, with the rows that fill no window as a last, shorter one."""
@@ -150,6 +153,10 @@ class OrderTrace:
         trace._scales = [Scale.from_state(scale, GROWTH**depth) for depth, scale in enumerate(record["scales"])]
         require(trace.n == sum(len(scale.pending) * scale.evidence.rows for scale in trace._scales), "trace")
         return trace
+
+
+def _pieces(values: Floats) -> list[Floats]:
+    return [values[start : start + _PIECE] for start in range(0, len(values), _PIECE)]
 
 
 def check_order(
@@ -195,8 +202,14 @@ def check_order_around(values: Floats, quantile: float, name: str, *, false_alar
     trace.add(values)
     trace.check(name, false_alarm=false_alarm / 2)
     if not trace.is_sorted:
-        beyond = values > quantile if values.max() > quantile else values < quantile
-        check_order(beyond.astype(np.float64), name, false_alarm=false_alarm / 2)
+        check_order(rows_beyond(values, quantile), name, false_alarm=false_alarm / 2)
+
+
+def rows_beyond(values: Floats, quantile: float) -> Floats:
+    """1 for each row beyond the quantile and 0 for the others, as a column whose order is to be checked."""
+    beyond = values > quantile if values.max() > quantile else values < quantile
+    # If those are just the first rows or the last, as in a warm-up, the column would pass as one that was sorted.
+    return np.roll(beyond, 1).astype(np.float64)
 
 
 def rows_to_refuse_sorted(false_alarm: float) -> int:
@@ -209,27 +222,3 @@ def rows_to_refuse_sorted(false_alarm: float) -> int:
     while Sortedness().log_chance(n) > math.log(false_alarm / 2):
         n += 1
     return n
-
-
-LEADING_ROWS = 50_000
-
-
-def neighbours_alike(values: Any) -> float | None:
-    """The rank correlation of neighbouring rows if it is too high for independent rows, else None.
-
-    A column that is fully sorted says nothing about dependence, and passes.
-    """
-    column = as_column(values, "values")[:LEADING_ROWS]
-    n, steps = len(column), np.diff(column)
-    if n < 10 or np.all(steps >= 0) or np.all(steps <= 0):
-        return None
-    _, which, ties = np.unique(column, return_inverse=True, return_counts=True)
-    ranks = (ties.cumsum() - ties / 2 - n / 2)[which]
-    ranks /= math.sqrt(ranks @ ranks / n)
-    correlation = float(ranks[1:] @ ranks[:-1]) / n
-    # With few values off the commonest one, chance neighbours are Poisson-like and the normal tail is too thin.
-    # So the statistic is matched to a scaled Poisson law with at least its skewness, which tends to the normal law.
-    skewness = max(float(np.mean(np.abs(ranks) ** 3)) ** 2 / math.sqrt(n), 1e-3)
-    rate, z = skewness**-2, correlation * math.sqrt(n)
-    events = rate + z * math.sqrt(rate)
-    return correlation if z > 0 and special.gammainc(events, rate) < FALSE_ALARM / 2 else None

@@ -29,11 +29,14 @@ def correlation_time(ranks: Ranks) -> float:
     return max(2 * float(pairs[np.logical_and.accumulate(pairs > 0)].sum()) - 1, 1.0)
 
 
-def least_block(scales: Iterable[Evidence]) -> int:
+def least_block(scales: Iterable[Evidence], fixed_n: int | None) -> int:
     """The least number of rows in a block that outlasts the memory at every scale that shows one."""
     times = [(scale.rows, correlation_time(scale.plainest)) for scale in scales if _shows_memory(scale)]
     # For an autoregressive series, rows·(τ − 1/τ) is about the same at every scale.
-    return max([2, *(math.ceil(_MEMORIES_IN_A_BLOCK * rows * (time - 1 / time)) for rows, time in times)])
+    memory = max((rows * (time - 1 / time) for rows, time in times), default=0.0)
+    # An interval from many blocks at a fixed n has little width to spare for the variance that they leave out.
+    for_many_blocks = 0.0 if fixed_n is None else math.cbrt(memory * memory * fixed_n) / 2
+    return math.ceil(max(2, _MEMORIES_IN_A_BLOCK * memory, for_many_blocks))
 
 
 def _shows_memory(scale: Evidence) -> bool:

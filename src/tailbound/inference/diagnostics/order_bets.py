@@ -17,6 +17,8 @@ BETS = len(SPANS) * len(BOLDNESS)
 _STRIDE = 16
 # These trade power for speed: which sums are glanced at, and how many standard errors earn a closer look.
 _GLANCED_LENGTHS, _REMARKABLE = (2, 8, 40), 2.5
+# The same before ranking. The excess of 4 is two chance meetings of rare values.
+_REMARKABLE_UNRANKED, _CHANCE_EXCESS = 3.5, 4
 
 
 def centred_ranks(values: Floats) -> Ranks:
@@ -27,6 +29,17 @@ def centred_ranks(values: Floats) -> Ranks:
     ranks = np.empty(len(values), np.int64)
     ranks[order] = (edges[:-1] + edges[1:] - len(values)).repeat(edges[1:] - edges[:-1])
     return ranks
+
+
+def remarkable_windows(windows: Floats, means: Floats) -> list[int]:
+    """A very quick guess at which windows are worth ranking: the values above the mean bunch in some runs of 8."""
+    counts = np.bitwise_count(np.packbits(windows > means[:, None], axis=1)).astype(np.int32)
+    runs, totals = counts.shape[1], counts.sum(axis=1)
+    scatter = np.einsum("ij,ij->i", counts, counts) - totals * totals / runs
+    usual = totals * (1 - totals / windows.shape[1])
+    standard_error = math.sqrt(2 * (7 / 8) / runs)
+    remarkable = scatter > usual * (1 + _REMARKABLE_UNRANKED * standard_error) + _CHANCE_EXCESS
+    return [int(place) for place in remarkable.nonzero()[0]]
 
 
 def looks_unremarkable(ranks: Ranks) -> bool:

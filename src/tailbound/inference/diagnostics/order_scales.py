@@ -1,5 +1,6 @@
 """The rows, and their sums at longer and longer scales, as windows to bet on. Proof: docs/proofs/checks.md."""
 
+import bisect
 import math
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -9,13 +10,15 @@ import numpy as np
 from ...core import checks
 from ...core.arrays import Floats
 from ...core.packing import Record, pack, require, unpack
-from .order_bets import BETS, Ranks, centred_ranks, log_gains, looks_unremarkable
+from .order_bets import BETS, Ranks, centred_ranks, log_gains, looks_unremarkable, remarkable_windows
 
 WINDOW = 1024
 #: How many values of one scale add up to a value of the next.
 GROWTH = 16
 
-_LOG_SMALL_WEALTH = 2.0
+# These trade power for speed. So many windows are ranked whatever they look like. The later ones are ranked if a glance
+# shows something or the bets are winning, until the bets have won more than any level asks.
+_ALWAYS_RANKED, _LOG_SMALL_WEALTH, _LOG_AMPLE_WEALTH = 8, 2.0, 100.0
 _NOTHING = np.full(BETS, -np.inf)
 
 
@@ -35,9 +38,8 @@ class Evidence:
     def after(self, window: Floats) -> Self:
         """Each bet is given 1 more before each window, so that early losses do not hide a later dependence."""
         ranks = centred_ranks(window)
-        if self.log_wealth.max() < _LOG_SMALL_WEALTH and looks_unremarkable(ranks):
-            # Skipping a window after a look at it is valid only if the bets forfeit all that they hold.
-            return replace(self, windows=self.windows + 1, log_wealth=_NOTHING)
+        if not self.is_winning and looks_unremarkable(ranks):
+            return self.skipping(1)
         gains = log_gains(ranks)
         path = np.logaddexp(self.log_wealth, 0)[:, None] + gains
         most = path.max()
@@ -51,6 +53,14 @@ class Evidence:
             log_best_gain=max(best, self.log_best_gain),
         )
 
+    def skipping(self, windows: int) -> Self:
+        """Skipping windows after a look at them is valid only if the bets forfeit all that they hold."""
+        return replace(self, windows=self.windows + windows, log_wealth=_NOTHING) if windows else self
+
+    @property
+    def is_winning(self) -> bool:
+        return bool(self.log_wealth.max() >= _LOG_SMALL_WEALTH)
+
     @property
     def log_odds(self) -> float:
         """The log of the peak over all that was given. On independent rows that ratio reaches c with chance 1/c."""
@@ -59,10 +69,9 @@ class Evidence:
 
 @dataclass
 class Scale:
-    """The values of one scale: `passed` full windows, of which some were bet on, and then `pending`."""
+    """The values of one scale: those of the full windows that `evidence` has seen, and then `pending`."""
 
     evidence: Evidence
-    passed: int = 0
     pending: Floats = field(default_factory=lambda: np.zeros(0))
 
     def add(self, values: Floats) -> Floats:
@@ -73,15 +82,28 @@ class Scale:
         self.pending = values[full * WINDOW :].copy()
         if not full:
             return values[:0]
-        for start in _chosen_windows(self.passed, self.passed + full):
-            self.evidence = self.evidence.after(values[(start - self.passed) * WINDOW :][:WINDOW])
-        self.passed += full
-        return coarser(values[: full * WINDOW])
+        sums = coarser(values[: full * WINDOW])
+        self._bet_on(values[: full * WINDOW].reshape(full, WINDOW), sums.reshape(full, -1))
+        return sums
+
+    def _bet_on(self, windows: Floats, sums: Floats) -> None:
+        first = self.evidence.windows
+        while self.evidence.windows < min(_ALWAYS_RANKED, first + len(windows)):
+            self.evidence = self.evidence.after(windows[self.evidence.windows - first])
+        if self.evidence.windows == first + len(windows):
+            return
+        stops = [*remarkable_windows(windows, sums.sum(axis=1) / WINDOW), len(windows)]
+        while (place := self.evidence.windows - first) < len(windows):
+            if self.evidence.log_peak >= _LOG_AMPLE_WEALTH:
+                self.evidence = self.evidence.skipping(len(windows) - place)
+            elif (gap := stops[bisect.bisect_left(stops, place)] - place) and not self.evidence.is_winning:
+                self.evidence = self.evidence.skipping(gap)
+            else:
+                self.evidence = self.evidence.after(windows[place])
 
     def to_state(self) -> Record:
         evidence = self.evidence
         return {
-            "passed": self.passed,
             "pending": pack(self.pending),
             "windows": evidence.windows,
             "logs": pack([*evidence.log_wealth, evidence.log_peak, evidence.log_best_gain]),
@@ -92,9 +114,9 @@ class Scale:
     def from_state(cls, record: Record, rows: int) -> Self:
         logs, pending = unpack(record["logs"], math.inf), unpack(record["pending"], checks.LARGEST * rows)
         plainest = np.array(record["plainest"], np.int16)
-        require(len(logs) == BETS + 2 and len(pending) < WINDOW and 0 <= record["windows"] <= record["passed"], "trace")
+        require(len(logs) == BETS + 2 and len(pending) < WINDOW and record["windows"] >= 0, "trace")
         evidence = Evidence(rows, int(record["windows"]), logs[:-2], float(logs[-2]), plainest, float(logs[-1]))
-        return cls(evidence, int(record["passed"]), pending)
+        return cls(evidence, pending)
 
 
 def coarser(values: Floats) -> Floats:
@@ -103,14 +125,3 @@ def coarser(values: Floats) -> Floats:
     for _ in range(GROWTH.bit_length() - 1):
         values = values[::2] + values[1::2]
     return values
-
-
-def _chosen_windows(start: int, stop: int) -> list[int]:
-    """Those of windows 0, 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on that are in the range. Only speed asks for gaps."""
-    chosen: list[int] = []
-    while True:
-        step = 1 << max(start.bit_length() - 2, 0)
-        if (start := -(-start // step) * step) >= stop:
-            return chosen
-        chosen.append(start)
-        start += 1
