@@ -16,6 +16,7 @@ from ..tables.table import GROUP, Table
 from .design import Policy
 from .gathering import MOST_HELD
 from .identifiers import IdentifierSample
+from .item_keys import refuse_restarting_key, refuse_samples_as_items
 from .labels import label_text
 from .model_sources import with_a_model_for_each_source
 from .remarks import reading_remarks
@@ -44,13 +45,15 @@ class ScoreReader:
     def read(self, table: Table) -> Scores:
         # Blocks are made last, since their length is checked against the rows that they pool.
         block, table = table.block, table.replace(block=None)
+        if not table.unit and not self.independent:
+            refuse_samples_as_items(self.pair_on)
         if self.by or table.groups:
             scores = self._long(table, self.by or (GROUP,))
         elif self.pair_on and len(self.columns) < 2 and (split := with_a_model_for_each_source(table)) is not None:
             self.notes.extend(table.notes)
             scores = self._long(split, (GROUP,))
         else:
-            scores = self._wide(table.replace(unit=table.unit or self.pair_on))
+            scores = self._wide(table)
         if block is None:
             return scores
         self.remarks.extend(
@@ -63,6 +66,7 @@ class ScoreReader:
         check_model_count(len(names), self.most_models)
         if len(names) < 2:
             raise self._too_few(table, f"{counted(len(names), 'column')} of scores")
+        is_key_trusted, table = bool(table.unit), table.replace(unit=table.unit or self.pair_on)
         identifiers = table.identifier_columns()
         doubtful = set() if self.columns else set(names).intersection(identifiers)
         columns = [self._column(name, bool(table.unit), is_doubtful=name in doubtful) for name in names]
@@ -76,6 +80,8 @@ class ScoreReader:
             if not self.columns:
                 error.remedies += (Remedy("If that column is not a model, to name those that are", column=...),)
             raise
+        if not is_key_trusted and scan.report.rows.total() > values.shape[1]:
+            refuse_restarting_key(table, self.pair_on, (), names[0])
         for name in sorted(doubtful):
             _refuse_numbered_items(name, values[names.index(name)])
         sample.refuse_repeats("the models' scores", lambda lines: lines.mean(axis=0), _unit_remedies)
@@ -96,6 +102,8 @@ class ScoreReader:
         column = self._column(name, is_pooled=True)
         found = read_pairs(table, [column], by=by, pair_on=self.pair_on, unmatched=self.unmatched, seed=self.seed)
         pairs = found[()]
+        if table.unit != self.pair_on and table.layout is None and found.report.rows.total() > pairs.values.size:
+            refuse_restarting_key(table, self.pair_on, by, name)
         check_model_count(len(pairs.groups), self.most_models)
         if len(pairs.groups) < 2:
             raise self._too_few(table, f"only {label_text(pairs.groups[0])!r}")
@@ -122,7 +130,9 @@ class ScoreReader:
     def _other_identifiers(self, table: Table, used: Sequence[str]) -> list[str]:
         if self.independent or not (identifiers := table.identifier_columns()):
             return []
-        taken = {table.resolve(name) for name in (*used, *self.pair_on, *table.unit)}
+        # One part of a key may name what several items share.
+        has_parts = len(self.pair_on) > 1 and table.unit in ((), self.pair_on)
+        taken = set(map(table.resolve, used if has_parts else (*used, *self.pair_on, *table.unit)))
         return [name for name in identifiers if name not in taken]
 
     def _scores(

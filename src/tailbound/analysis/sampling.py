@@ -88,7 +88,8 @@ class Sampling:
         used = [
             *design.by,
             *design.segment,
-            *design.pair_on,
+            # One part of a key may name what several pairs share.
+            *(design.pair_on if len(design.pair_on) == 1 or table.unit else ()),
             *table.unit,
             *(c.expression for need in self.needs for c in need.columns),
         ]

@@ -5,10 +5,18 @@ from ..metrics import Metric
 from .arrangement import Arrangement, Grouping
 from .benchmarks import arrange_benchmarks
 from .logs import arrange_logs, assumed_of_share
-from .output import ToolOutput, usual_column
+from .output import ToolOutput, refuse_pooling, usual_column
 from .ranking import arrange_ranking
 
-__all__ = ["Arrangement", "Grouping", "arrange", "arrange_ranking", "assumed_of_share", "usual_column"]
+__all__ = [
+    "Arrangement",
+    "Grouping",
+    "arrange",
+    "arrange_ranking",
+    "assumed_of_share",
+    "refuse_pooling",
+    "usual_column",
+]
 
 
 def arrange(table: Table, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...core.errors import Remedy, TailboundError
-from ...tables.layout import FAILED, FILE, Layout
+from ...tables.layout import FAILED, FILE, FILTER, MODEL, Layout
 from ...tables.names import listed
 from ...tables.scan import Column, Scan
 from ...tables.table import Table
@@ -96,6 +96,27 @@ def narrowed(table: Table, condition: str) -> str:
 def quoted(text: str) -> str:
     """As a text in a condition."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def refuse_pooling(table: Table, by: Sequence[str]) -> None:
+    """For a job that takes the rows as they are: refuses a group that mixes benchmarks, models or answer filters."""
+    if table.layout is None:
+        return
+    output, by = ToolOutput(table), list(map(table.resolve, by))
+    kinds = [name for name in output.layout.kinds or (MODEL, FILTER) if table.has_column(name)]
+    census = Census(output.table, [*by, *kinds])
+    for name in kinds:
+        if census.varies(name, by):
+            values = [value for (value,) in census.values([name])]
+            raise TailboundError(
+                f"{table.name} has rows of more than one {name!r}, which must not be pooled: {listed(values)}.",
+                Remedy("For the first", where=narrowed(table, f'"{name}" = {quoted(values[0])}')),
+            )
+    if output.always_pooled and not table.unit:
+        raise TailboundError(
+            f"In {table.name}, the rows of one {output.layout.unit!r} are not independent.",
+            Remedy("For their averages", unit=output.layout.unit, per_unit="mean"),
+        )
 
 
 def usual_column(table: Table) -> str:
