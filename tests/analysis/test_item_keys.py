@@ -46,3 +46,18 @@ def test_a_key_may_not_split_the_samples_of_an_item():
         ranked(alike, ["doc_id", "draw"])
     with pytest.raises(tb.AssumptionViolated, match="'doc_id'"):
         tb.analyze(alike, tb.Mean("right", UNIT), by="model", baseline="a", pair_on=["doc_id", "draw"])
+
+
+def test_a_paired_comparison_refuses_the_same_keys():
+    def compared(table, pair_on):
+        return tb.analyze(
+            table, tb.Mean("right", UNIT, per_unit="mean"), by="model", baseline="a", pair_on=pair_on
+        ).get()
+
+    tasks = scores("task", ["law", "art"])
+    with pytest.raises(tb.TailboundError, match="differ in 'task'"):
+        compared(tasks, "doc_id")
+    assert compared(tasks, ["task", "doc_id"]).n_a == 200
+    assert compared(tb.read(tasks, unit="doc_id"), "doc_id").n_a == 100
+    with pytest.raises(tb.AssumptionViolated, match="'epoch' in the key"):
+        compared(scores("epoch", [1, 2]), ["doc_id", "epoch"])

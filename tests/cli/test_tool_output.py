@@ -107,6 +107,14 @@ def test_files_of_different_kinds_are_not_one_table(shell):
     assert "Name the files of one tool" in shell.error(GATE)
 
 
+def test_a_fit_is_on_one_benchmark_and_on_processes(shell):
+    files.google("a.json", {"f": noisy(1, 60), "g": noisy(9, 60, 1)})
+    assert "must not be pooled: 'f', 'g'" in shell.error("fit a.json")
+    assert "60 rows" in shell("fit a.json --where \"benchmark = 'f'\"").stdout
+    files.pyperf("b.json", [[each, each] for each in noisy(1, 60)])
+    assert "--unit process" in shell.error("fit b.json")
+
+
 def right(skill, count=200, seed=0):
     return (np.random.default_rng(seed).random(count) < skill).astype(float).tolist()
 

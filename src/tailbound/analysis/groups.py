@@ -10,6 +10,7 @@ from ..tables.table import Table
 from .gathering import Gathering, Need
 from .history import History
 from .labels import Label, label_text
+from .layouts import refuse_pooling
 from .lines import Line
 from .metrics import Fitted, Unstated
 from .remarks import reading_remarks
@@ -28,6 +29,7 @@ class Groups(NamedTuple):
         cls, table: Table, column: Column, by: Sequence[str] = (), *, held: bool = False, **options: Any
     ) -> "Groups":
         """`options` go to the scan."""
+        refuse_pooling(table, by)
         need = Need((column,), held=held)
         gathering = Gathering(table, [need], by, **options)
         lines = {label: gathering.lines(0, label)[0] for label in gathering.labels}

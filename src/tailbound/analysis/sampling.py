@@ -18,6 +18,7 @@ from .design import Design, baseline_among
 from .gathering import Gathering, Need
 from .history import History
 from .identifiers import IdentifierSample
+from .item_keys import refuse_restarting_key, refuse_samples_as_items
 from .labels import Label, find_label, in_label_order, label_text
 from .lines import Complete, Line
 from .metrics import Metric
@@ -164,6 +165,8 @@ class PairedSampling(Sampling):
 
     def _read(self) -> list[Label]:
         design = self.design
+        if not (self.table.unit or design.independent or design.drift):
+            refuse_samples_as_items(design.pair_on)
         self._keys = [] if design.independent else self._identifiers()
         columns = [column for need in self.needs for column in need.columns]
         #: Where each metric's columns start, and then where the last ones end.
@@ -179,6 +182,10 @@ class PairedSampling(Sampling):
             seed=design.seed,
             **self._options,
         )
+        has_repeats = self._pairs.report.rows.total() > sum(pairs.values[0].size for pairs in self._pairs.values())
+        if has_repeats and self.table.unit != design.pair_on and self.table.layout is None:
+            by = (*self.segment, *design.by)
+            refuse_restarting_key(self.table.replace(block=None), design.pair_on, by, self._pairs.names[0])
         self._tell(self._pairs.report, self._pairs.names)
         if unmatched := sum(pairs.unmatched for pairs in self._pairs.values()):
             self.remarks.append(f"Left out for not being in every group: {counted(unmatched, 'key')}.")
