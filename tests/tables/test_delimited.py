@@ -1,5 +1,6 @@
 import bz2
 import csv
+import errno
 import gzip
 import io
 import lzma
@@ -263,3 +264,12 @@ def test_any_text_gives_values_or_a_message(write, read, parts):
     except TailboundError:
         return
     assert 0 < len(values) <= len("".join(parts).splitlines())
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_file(write, read, monkeypatch):
+    def full(**options):
+        raise OSError(errno.EFBIG, "File too large")
+
+    monkeypatch.setattr("tempfile.mkstemp", full)
+    with pytest.raises(OSError, match="File too large"):
+        read(write("x\n1\n"))

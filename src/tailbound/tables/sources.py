@@ -152,8 +152,11 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOSPC:
+        if isinstance(error, MemoryError):
             raise
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            # The source is not at fault.
+            raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from None
         cause = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
         raise TailboundError(f"Cannot read {name}: {cause:.200}. Check that the file is whole and readable.") from None
 
