@@ -63,6 +63,7 @@ class ScoreReader:
 
     def _wide(self, table: Table) -> Scores:
         names = list(self.columns) or table.numeric_columns(self.pair_on)
+        self.notes.extend(table.notes)
         check_model_count(len(names), self.most_models)
         if len(names) < 2:
             raise self._too_few(table, f"{counted(len(names), 'column')} of scores")
