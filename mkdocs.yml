@@ -22,8 +22,8 @@ nav:
   - choosing.md
   - assumptions.md
   - Guides:
-      - guides/latency-gate.md
       - guides/ab-test.md
+      - guides/latency-gate.md
       - guides/compare-models.md
       - guides/lift-a-theorem.md
       - guides/bandits.md
@@ -31,30 +31,59 @@ nav:
   - Reference:
       - api.md
       - command-line.md
+      - report.md
+      - watch.md
       - files.md
+      - tools.md
       - saved-state.md
       - source-results.md
       - architecture.md
   - Benchmarks:
       - benchmarks.md
       - benchmarks/means.md
-      - benchmarks/sequences.md
+      - benchmarks/comparisons.md
+      - benchmarks/experiments.md
+      - benchmarks/covariates.md
+      - benchmarks/planning.md
       - benchmarks/fitting.md
+      - benchmarks/fit_elsewhere.md
+      - benchmarks/fit_reuse.md
+      - benchmarks/dependence.md
+      - benchmarks/order_speed.md
+      - benchmarks/sequences.md
+      - benchmarks/sequence_misses.md
+      - benchmarks/drift.md
+      - benchmarks/drift_misses.md
+      - benchmarks/gate.md
+      - benchmarks/ranks.md
+      - benchmarks/rank_speed.md
       - benchmarks/bounds.md
       - benchmarks/bandits.md
+      - benchmarks/bandit_speed.md
       - benchmarks/sgd.md
       - benchmarks/files.md
       - benchmarks/functions.md
+      - benchmarks/commands.md
   - Proofs:
       - proofs/assumptions.md
       - proofs/mean-interval.md
       - proofs/contour.md
       - proofs/summary.md
       - proofs/checks.md
-      - proofs/sequence.md
       - proofs/comparison.md
+      - proofs/pooled.md
+      - proofs/hull.md
+      - proofs/ratio.md
+      - proofs/covariate.md
+      - proofs/planning.md
+      - proofs/readout.md
       - proofs/quantile.md
+      - proofs/sequence.md
+      - proofs/drift.md
+      - proofs/bench.md
       - proofs/selection.md
+      - proofs/ranks.md
+      - proofs/population.md
       - proofs/classical.md
       - proofs/bentkus.md
       - proofs/mcdiarmid.md

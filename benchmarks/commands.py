@@ -14,15 +14,30 @@ COMMANDS = [
     "mean {} --column x --low 0 --tail fit",
     f"mean {{}} --column x --block 10 {TAIL}",
     f"mean {{}} --column x --unit user --per-unit mean {TAIL}",
+    f"mean {{}} --column x --drift {TAIL}",
+    f"mean {{}} --column x --where 'y > 1' {TAIL}",
     f"compare {{}} --column x --by variant {TAIL}",
+    f"compare {{}} --column x --by variant --covariate y {TAIL}",
+    "compare {} --column x --by variant --per y --low 0 --tail fit",
+    f"compare {{}} --column x --by variant --drift --split A=50,B=50 {TAIL}",
+    "compare {} --column x --by variant --q 0.5",
     f"compare {{}} --paired x y {TAIL}",
     "quantile {} --column x --q 0.99",
     f"watch {{}} --column x {TAIL}",
+    f"watch {{}} --column x --by variant --split A=50,B=50 {TAIL}",
+    "watch {} --column x --q 0.99",
+    "report experiment.toml {} --out report.html",
+    "plan --from {} --column x --low 0 --effect 5%",
+    f"rank {{}} --column x --column y --goal min {TAIL}",
     f"select {{}} --column x --column y --goal min {TAIL}",
     f"bandit {{}} --column x --by variant --goal min {TAIL}",
     "fit {} --column x",
 ]
 COMMANDS_WITHOUT_DATA = ["demo", f"plan {TAIL} --margin 0.01", f"bound mean {TAIL} --n 1000", f"reduce {TAIL} --n 1000"]
+_EXPERIMENT = """by = "variant"
+metrics.x = { column = "x", tail = "fit", low = 0 }
+metrics.y = { column = "y", tail = "fit", low = 0 }
+"""
 _PAGE = """# The command line
 
 Whole processes on {cores} cores, on exponential values in cached files.
@@ -94,6 +109,7 @@ def report(data: pathlib.Path | None) -> str:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(pathlib.Path(folder))
         small, large = bench.write("small.csv", 1000, wide=True), bench.write("large.csv", 5_000_000, wide=True)
+        (bench.folder / "experiment.toml").write_text(_EXPERIMENT)
         startup, scaling = startup_rows(bench, small), []
         for kind, sizes in (("parquet", (10**7, 10**8)), ("csv", (3 * 10**6, 3 * 10**7))):
             for rows in sizes:

@@ -86,9 +86,9 @@ def memory():
 def report(data):
     return f"""# A whole experiment
 
-Five metrics of `tea_tasting.make_users_data(covariates=True)` in one readout, with fitted assumptions: three means with
-their covariates, and two ratios. tea-tasting's intervals are asymptotic, and are taken at the level that each of ours gets.
-Ten data sets of 100,000 users:
+Five metrics of `tea_tasting.make_users_data(covariates=True)` in one readout, with fitted assumptions: three means
+with their covariates, and two ratios. tea-tasting's intervals are asymptotic, and are taken at the level that each of
+ours gets. Ten data sets of 100,000 users:
 
 {agreement()}
 

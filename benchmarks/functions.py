@@ -22,7 +22,15 @@ def calls(n: int, path: Path) -> dict[str, Callable[[], object]]:
     x, y = rng.lognormal(3, 0.7, (2, n))
     steps, symbols = min(n, 30_000), sympy.symbols("B delta n", positive=True)
     losses, summary, fixed = x.reshape(-1, 10), tb.summarize(x), tb.SubWeibull(gamma=0.6, sigma=13)
-    path_of_x = tb.mean_sequence(x, fixed)
+    path_of_x, arm = tb.mean_sequence(x, fixed), rng.integers(2, size=n)
+    users = {
+        "arm": arm,
+        "x": x,
+        "before": x / 2 + y,
+        "count": 1 + rng.poisson(2, n),
+        "user": rng.integers(n // 3, size=n),
+    }
+    in_a, in_b, even = x[arm == 0], x[arm == 1], {"a": 1, "b": 1}
     tb.save(summary, path)
 
     def tail() -> tb.Tail:
@@ -32,6 +40,14 @@ def calls(n: int, path: Path) -> dict[str, Callable[[], object]]:
     def watched(monitor, **batches) -> object:
         monitor.update(**batches)
         return monitor.interval
+
+    def compared(metric) -> object:
+        return tb.analyze(users, metric, by="arm", baseline=0)
+
+    def ranked() -> object:
+        monitor = tb.RankMonitor(range(10), tail())
+        monitor.update(dict(enumerate(losses.T)))
+        return monitor.ranking
 
     def certified() -> object:
         certificate = tb.GapCertificate(tb.Ball(np.zeros(5), 1), tail())
@@ -48,16 +64,32 @@ def calls(n: int, path: Path) -> dict[str, Callable[[], object]]:
     return {
         "summarize": lambda: tb.summarize(x),
         "mean_interval": lambda: tb.mean_interval(x, tail()),
+        "mean_interval, drift": lambda: tb.mean_interval(x, tail(), drift=True),
         "quantile_interval": lambda: tb.quantile_interval(x, 0.9),
         "compare": lambda: tb.compare(x, y, tail()),
         "compare, paired": lambda: tb.compare(x, y, tail(), paired=True),
+        "compare_quantiles": lambda: tb.compare_quantiles(x, y, 0.9),
+        "plan_experiment": lambda: tb.plan_experiment(x, tail(), effect=0.05, relative=True),
+        "analyze, a mean": lambda: tb.analyze(users, tb.Mean("x", tail())),
+        "analyze, by unit": lambda: tb.analyze(tb.read(users, unit="user"), tb.Mean("x", tail(), per_unit="mean")),
+        "analyze, two arms, fitted": lambda: compared(tb.Mean("x", tb.Fitted(low=0))),
+        "analyze, a covariate": lambda: compared(tb.Mean("x", tb.Fitted(low=0), covariate="before")),
+        "analyze, a ratio": lambda: compared(tb.Ratio("x", "count", tb.Fitted(low=0))),
+        "analyze, a quantile": lambda: compared(tb.Quantile("x", 0.9)),
         "mean_sequence": lambda: tb.mean_sequence(x, tail()),
         "Monitor": lambda: watched(tb.Monitor(tail()), x=x),
         "ComparisonMonitor": lambda: watched(tb.ComparisonMonitor(tail()), a=x, b=y),
+        "Monitor, horizon": lambda: watched(tb.Monitor(tail(), horizon=n), x=x),
+        "Monitor, drift": lambda: watched(tb.Monitor(tail(), drift=True), x=x),
+        "Monitor, population": lambda: watched(tb.Monitor(tb.Bounded(0, x.max()), population=2 * n), x=x),
+        "ComparisonMonitor, split": lambda: watched(tb.ComparisonMonitor(tail(), split=even), a=in_a, b=in_b),
+        "QuantileMonitor": lambda: watched(tb.QuantileMonitor(0.9), x=x),
         "estimate_mean": lambda: tb.estimate_mean(lambda count: rng.choice(x, count), tail(), 80 / math.sqrt(n)),
         "fit_tail": lambda: tb.fit_tail(x),
         "tail_report": lambda: tb.tail_report(x),
         "select_model, 10 models": lambda: tb.select_model(losses, tail()),
+        "rank, 10 models": lambda: tb.rank(dict(enumerate(losses.T)), tail()),
+        "RankMonitor, 10 models": ranked,
         "rademacher, 10 models": lambda: tb.rademacher(losses, rng=0),
         "erm_bound": lambda: tb.erm_bound(tail(), n, class_size=50),
         "sum_of, mean_of": lambda: tb.mean_of(tail(), n).radius(),
@@ -88,6 +120,9 @@ def calls(n: int, path: Path) -> dict[str, Callable[[], object]]:
         "sgd_bound": lambda: tb.sgd_bound(tail(), n, diameter=2, lipschitz=1),
         "sgd*": lambda: tb.sgd(lambda at: at + rng.normal(size=5), tb.Ball(np.zeros(5), 1), steps, tail(), lipschitz=1),
         "GapCertificate*": certified,
+        "certify*": lambda: tb.certify(
+            np.zeros(5), lambda at: rng.normal(size=5), tb.Ball(np.zeros(5), 1), steps, tail()
+        ),
         "save": lambda: tb.save(summary, path),
         "load": lambda: tb.load(path),
         "plot": lambda: tb.plot(path_of_x, Figure().add_subplot()),

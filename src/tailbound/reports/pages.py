@@ -104,7 +104,8 @@ def html_fragment(readout: Record) -> str:
     """For a notebook."""
     lines = _html_list([*_basis(readout), *_assumed(readout), *readouts.tails(readout)])
     parts = f"<p><strong>{html_text(readout['statement'])}</strong></p>{html_table(*readouts.grid(readout))}"
-    return f'<div class="tex2jax_ignore mathjax_ignore">{parts}<details><summary>Assumptions</summary>{lines}</details></div>'
+    details = f"<details><summary>Assumptions</summary>{lines}</details>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{parts}{details}</div>'
 
 
 def html_page(readout: Record, title: str, pictures: Pictures) -> str:

@@ -139,7 +139,7 @@ class Mean(Metric):
         if self.covariate is not None:
             if in_pairs or design.drift or not design.compares:
                 raise TailboundError(
-                    "A covariate narrows a comparison of separate groups at one look, and this is not one. Leave it out."
+                    "A covariate is for a comparison of separate groups at one look, and this is not one. Leave it out."
                 )
             return Need((*columns, *adjusted.covariate_columns(self, table)), held=True)
         if self._is_pair:
