@@ -33,6 +33,8 @@ class Watched:
     remarks: list[str]
     was_interrupted: bool
     save_failed: bool
+    #: What ended the reading early, if the fault was the machine's and not the input's.
+    failure: OSError | MemoryError | None
     #: Every value that the monitor holds, if they were to be kept and all were read.
     values: Floats | None
     _gate: Gate
@@ -68,6 +70,8 @@ def watch(
     keep_values: bool = False,
 ) -> Watched:
     """`replay` says whether the input starts again with the rows in `state`; with None, a pipe's are taken as new."""
+    subject, gate = subject.for_gate(rule.gate)
+    rule = replace(rule, gate=gate)
     with nullcontext() if state is None else held(state):
         monitor = resumed_monitor(state, subject, table)
         order = Order.VOUCHED_FOR if independent else subject.order
@@ -79,11 +83,11 @@ def watch(
             if keep_values and not replay:
                 raise TailboundError("A plot draws the whole sequence, so a resumed run needs all the rows.", SAME_ROWS)
             use = "The input's first rows are taken for those." if replay else "The input adds to them."
-            onlooker.note(" ".join([holds, use, *subject.on_resuming()]))
+            onlooker.note(" ".join([holds, use, *subject.on_resuming(monitor)]))
         keeper = Keeper(state, progress, onlooker.note)
         # A file that is still being written may end in the middle of a number, and a saved row cannot be taken back.
         hold_last_line = state is not None and not table.is_pipe
-        with closing(Input(table, subject, hold_last_line=hold_last_line)) as source:
+        with closing(Input(table, subject, hold_last_line=hold_last_line, with_keys=not independent)) as source:
             run = Run(source, subject, rule, progress, keeper, onlooker, replay=replay, keep_values=keep_values)
             ending = run.to_the_end()
     for text in source.notes:
@@ -91,7 +95,8 @@ def watch(
     if not monitor.n and not ending.was_interrupted:
         raise TailboundError(" ".join(["The input has no rows to use.", *ending.remarks[1:]]))
     results = subject.results(monitor, table) if monitor.n else {}
-    verdict, remarks = rule.verdict(results.values()), [*ending.remarks, *rule.unmet_margin(results.values())]
+    verdict = rule.verdict(results.values())
+    remarks = [*subject.remarks(), *ending.remarks, *rule.unmet_margin(results.values())]
     if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:
         verdict = Verdict.UNDECIDED
         remarks.append(f"The gate stays undecided, because {ending.doubt}.")
@@ -102,6 +107,7 @@ def watch(
         remarks=remarks,
         was_interrupted=ending.was_interrupted,
         save_failed=keeper.has_failed,
+        failure=source.failure,
         values=run.values(),
         _gate=Gate() if ending.doubt else rule.gate,
     )

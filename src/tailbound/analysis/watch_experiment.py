@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import Remedy, TailboundError
 from ..inference.comparison.experiment import ExperimentMonitor
+from ..inference.diagnostics.split import checked_shares
 from ..inference.interval import Interval
 from ..tables.scan import Batch
 from ..tables.table import Table
 from .design import Baseline, baseline_among
+from .gates import Gate
 from .labels import Label, find_label
 from .watch_order import Order
 from .watch_subjects import Assuming
@@ -22,7 +24,10 @@ from .watch_subjects import Assuming
 
 @dataclass(frozen=True, kw_only=True)
 class WatchedExperiment(Assuming):
-    """Each variant against the baseline, where every row was given its arm at random with the chances `split`."""
+    """Each variant against the baseline, where every row was given its arm at random with the chances `split`.
+
+    Those are the chances of this run's new rows, so a resumed run may ramp them.
+    """
 
     arm_column: str
     split: Mapping[str, float]
@@ -38,6 +43,9 @@ class WatchedExperiment(Assuming):
     @property
     def by(self) -> tuple[str, ...]:
         return (self.arm_column,)
+
+    def for_gate(self, gate: Gate) -> tuple[Self, Gate]:
+        return self, gate
 
     def rows(self, batch: Batch) -> Iterator[Floats]:
         groups = np.asarray(batch.groups)
@@ -72,12 +80,25 @@ class WatchedExperiment(Assuming):
         return ExperimentMonitor(tail, self.split, self.delta, baseline=baseline, side=self.side, horizon=self.horizon)
 
     def settings(self, monitor: Any) -> dict[str, Any]:
-        percentages = {label: f"{100 * share:.10g}" for label, share in monitor.split.items()}
-        return {**super().settings(monitor), "split": percentages, "baseline": monitor.baseline}
+        # Only the labels have to stay, but a remedy has to give shares too.
+        is_same = monitor.split.keys() == self.split.keys()
+        split = _percentages(self.split if is_same else monitor.split)
+        return {**super().settings(monitor), "split": split, "baseline": monitor.baseline}
+
+    def on_resuming(self, monitor: Any) -> list[str]:
+        said, before = super().on_resuming(monitor), _percentages(monitor.split)
+        if before != _percentages(self.split):
+            was = ", ".join(f"{share}% for {label!r}" for label, share in before.items())
+            said.append(f"Their split ended at {was}; every new row must have been given its group with the new one.")
+        return said
 
     def update(self, monitor: Any, rows: Floats) -> None:
         places = np.array([monitor.labels.index(label) for (label,) in self._arms])
-        monitor.update_indexed(rows[:, 0], places[rows[:, 1].astype(np.intp)])
+        monitor.update_indexed(rows[:, 0], places[rows[:, 1].astype(np.intp)], split=self.split)
 
     def results(self, monitor: Any, table: Table) -> dict[str, Interval]:
         return dict(monitor.comparisons)
+
+
+def _percentages(split: Mapping[str, float]) -> dict[str, str]:
+    return {label: f"{100 * share:.10g}" for label, share in checked_shares(split).items()}

@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Floats
 from ..tables.blocks import block_values
-from ..tables.scan import Scan
+from ..tables.scan import NoRows, Scan
 from ..tables.table import Table
 from .remarks import reading_remarks
 from .watch_order import Arrival
@@ -24,22 +24,20 @@ _SECONDS_FOR_A_PIECE = 0.25
 class Input:
     """Blocks are made here and not by the scan, because the check of their length needs the rows before them."""
 
-    def __init__(self, table: Table, subject: Subject, *, hold_last_line: bool) -> None:
+    def __init__(self, table: Table, subject: Subject, *, hold_last_line: bool, with_keys: bool) -> None:
         self.table, self._subject = table, subject
-        self._scan = Scan(
-            table.replace(block=None),
-            subject.columns,
-            by=subject.by,
-            live=True,
-            hold_last_line=hold_last_line,
-            complete_rows=True,
-        )
+        self._with_keys = with_keys and not table.block
+        live = table.replace(block=None, live=True, hold_last_line=hold_last_line)
+        self._new_scan = partial(Scan, live, subject.columns, by=subject.by, complete_rows=True)
+        self._scan = self._new_scan()
         #: Arrivals, and then None at the end of the input, or the error that ended it.
         self._queue: queue.Queue[Arrival | Exception | None] = queue.Queue(maxsize=2)
         self._thread = threading.Thread(target=self._read, daemon=True)
-        self._is_closed = False
+        self._is_closed = self.has_ended = False
         self._in_no_block = 0
         self.name: str | None = None
+        #: What ended the arrivals, if the fault was the machine's. Those before it still have their result.
+        self.failure: OSError | MemoryError | None = None
 
     def arrivals(self) -> Iterator[Arrival | None]:
         """None comes whenever the input has been quiet for a moment."""
@@ -51,6 +49,10 @@ class Input:
                 yield None
                 continue
             if item is None:
+                self.has_ended = True
+                return
+            if isinstance(item, OSError | MemoryError):
+                self.failure = item
                 return
             if isinstance(item, Exception):
                 raise item
@@ -89,21 +91,35 @@ class Input:
         except Exception as error:
             self._queue.put(error)
 
-    def _rows(self) -> Iterator[Floats]:
+    def _identifiers(self) -> list[str]:
+        table = self._scan.table
+        try:
+            used = {table.resolve(name) for name in (*self._scan.names, *self._scan.by_names)}
+            return [name for name in table.identifier_columns() if name not in used]
+        except NoRows:
+            return []
+
+    def _rows(self) -> Iterator[Arrival]:
+        # The columns of a pipe are known only once it has spoken, so they are asked for in this thread.
+        identifiers = self._identifiers() if self._with_keys else []
+        self._scan = self._new_scan(keys=identifiers)
         for batch in self._scan.batches():
             self.name = self._subject.name(self._scan.names)
             for rows in self._subject.rows(batch):
-                yield rows[~np.isnan(rows[:, 0])]
+                present = np.flatnonzero(~np.isnan(rows[:, 0]))
+                kept = rows[present]
+                keys = {name: each[present] for name, each in zip(identifiers, batch.keys, strict=True)}
+                yield Arrival(kept, kept[:, :1], keys)
 
-    def _in_blocks(self, batches: Iterator[Floats]) -> Iterator[Arrival]:
+    def _in_blocks(self, arrivals: Iterator[Arrival]) -> Iterator[Arrival]:
         block, left_over = self.table.block or 1, np.zeros(0)
-        for rows in batches:
+        for arrival in arrivals:
             if block == 1:
-                yield Arrival(rows, rows[:, :1])
+                yield arrival
                 continue
-            values = np.concatenate([left_over, rows[:, 0]])
+            values = np.concatenate([left_over, arrival.rows[:, 0]])
             full = len(values) - len(values) % block
             runs, left_over = values[:full].reshape(-1, block), values[full:]
             self._in_no_block = len(left_over)
             if full:
-                yield Arrival(block_values(values[:full], block, self._subject.columns[0])[:, None], runs)
+                yield Arrival(block_values(values[:full], block, self._subject.columns[0])[:, None], runs, {})

@@ -13,6 +13,8 @@ from ..core.packing import Record
 from ..core.text import counted
 from ..inference.diagnostics.blocks import check_block
 from ..inference.diagnostics.dependence import OrderTrace, RowsDependent, rows_to_refuse_sorted
+from .identifiers import Keys
+from .watch_identifiers import IdentifierGuard
 
 # Half of the false alarms go to the check at the end, and half to the looks, of which 10¹⁸ rows have fewer than this.
 # Each check tests up to three traces.
@@ -27,9 +29,12 @@ class Arrival(NamedTuple):
 
     rows: Floats
     unblocked: Floats
+    #: For each column of identifiers, a hash of each row's.
+    keys: dict[str, Keys]
 
     def part(self, start: int, stop: int | None = None) -> Self:
-        return type(self)(self.rows[start:stop], self.unblocked[start:stop])
+        keys = {name: each[start:stop] for name, each in self.keys.items()}
+        return type(self)(self.rows[start:stop], self.unblocked[start:stop], keys)
 
 
 class Order(Enum):
@@ -55,6 +60,7 @@ class OrderGuard:
         self._unblocked = OrderTrace.from_state(record["unblocked"]) if record else OrderTrace()
         self._this_run = OrderTrace() if self._whole.n else self._whole
         self._blocks_in_doubt = block > 1
+        self._identifiers = IdentifierGuard()
 
     def to_state(self) -> Record:
         return {"values": self._whole.to_state(), "unblocked": self._unblocked.to_state()}
@@ -64,15 +70,30 @@ class OrderGuard:
             trace.add(arrival.rows[:, 0])
         if self._block > 1:
             self._unblocked.add(arrival.unblocked.ravel())
+        self._identifiers.add(arrival.rows, arrival.keys)
 
     def check(self, name: str, *, is_last: bool) -> None:
-        """Raises `RowsDependent`. Call it at counts that are fixed in advance, and once at the end."""
+        """Raises `AssumptionViolated`. Call it at counts that are fixed in advance, and once at the end."""
         false_alarm = _AT_THE_END if is_last else _AT_A_LOOK
         if self.order is Order.INDEPENDENT and self._block > 1:
             self._check_block(name, false_alarm, is_last)
         for trace in self._traces():
             if self.order is Order.INDEPENDENT or (self.order is Order.NOT_SORTED and trace.is_sorted):
                 trace.check(name, false_alarm=false_alarm, block=self._block, sorted_ok=False)
+        self._identifiers.check(name, is_last=is_last)
+
+    @property
+    def gains_from_more(self) -> bool:
+        """Whether later rows could still make `check` refuse."""
+        if self.order is Order.NOT_SORTED and any(trace.is_sorted for trace in self._traces()):
+            return True
+        return self.order is Order.INDEPENDENT or self._identifiers.has_columns
+
+    @property
+    def may_be_a_sorted_head(self) -> bool:
+        """Whether the rows are all equal, where sorted ones would be refused."""
+        is_constant = any(trace.n >= LEAST_ROWS and trace.is_sorted for trace in self._traces()) and not self._varies
+        return is_constant and self.order in (Order.INDEPENDENT, Order.NOT_SORTED)
 
     def _check_block(self, name: str, false_alarm: float, is_last: bool) -> None:
         try:

@@ -27,6 +27,11 @@ MOST_ROWS = 10_000_000
 # How long a pipe whose rows are all equal is given to show another value, once they have met the rule.
 SECONDS_OF_PATIENCE = 2.0
 _INPUT_ENDED, _INTERRUPTED = "The input ended.", "Interrupted; the result is still valid."
+_CUT_OFF = "The input could not be read to its end; the result is still valid."
+_ALL_EQUAL = (
+    "The rows so far are all equal. If the pipe holds sorted rows, they are not in the order of arrival and this "
+    "result is void; a file that is given by name is checked for that."
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,13 @@ class Run:
         guard = self._guard_with(self._rest_at_the_stop)
         self._check_order(guard, is_last=True)
         self._keeper.save()
-        return Ending(remarks, reason == _INTERRUPTED, guard.doubt())
+        doubt = guard.doubt()
+        if guard.may_be_a_sorted_head and not self._source.has_ended:
+            if self._source.table.is_pipe:
+                remarks.append(_ALL_EQUAL)
+            else:
+                doubt = "the rows so far are all equal, as at the head of a sorted file"
+        return Ending(remarks, reason == _INTERRUPTED, doubt)
 
     def values(self) -> Floats | None:
         return np.concatenate(self._kept)[: self._monitor.n] if self._kept and not self._replay.left else None
@@ -109,8 +120,10 @@ class Run:
             self._keeper.save_if_due()
             if arrival is not None and self._onlooker.show is not None:
                 self._onlooker.show(self._monitor.n, self._results())
+        if self._source.failure and (self._replay.left or not self._monitor.n):
+            raise self._source.failure
         self._replay.require_finished()
-        return _INPUT_ENDED
+        return _CUT_OFF if self._source.failure else _INPUT_ENDED
 
     def _take(self, arrival: Arrival) -> str | None:
         self._check_provenance(arrival.rows)
@@ -184,9 +197,7 @@ class Run:
             # More rows tell better what is wrong, and which block would do.
             self._check_order(self._guard_with(rest), is_last=True)
             raise
-        if reason := self._rule.reached(self._monitor.n):
-            return reason
-        if reason := self._reason_to_stop():
+        if reason := self._rule.reached(self._monitor.n) or self._reason_to_stop():
             self._rest_at_the_stop = rest
         return reason
 
@@ -204,17 +215,22 @@ class Run:
 
     def _guard_with(self, rest: Arrival | None) -> OrderGuard:
         """A guard that has also seen `rest`, and what follows that in a file. The state never holds those rows."""
-        if rest is None or self._guard.order is not Order.INDEPENDENT:
+        if rest is None:
             return self._guard
         guard, rows = copy.deepcopy(self._guard), 0
+        deadline = (self._met_since or time.monotonic()) + SECONDS_OF_PATIENCE
         # A bad row after the stop does not touch the result.
         with suppress(TailboundError):
-            for arrival in itertools.chain([rest], () if self._source.table.is_pipe else self._arrivals):
-                if rows >= MOST_ROWS or self._onlooker.interrupts():
-                    break
+            for arrival in itertools.chain([rest], self._arrivals):
                 if arrival is not None:
                     guard.add(arrival)
                     rows += len(arrival.rows)
+                if self._source.table.is_pipe:
+                    reads_on = guard.may_be_a_sorted_head and time.monotonic() < deadline
+                else:
+                    reads_on = guard.may_be_a_sorted_head or (guard.gains_from_more and rows < MOST_ROWS)
+                if not reads_on or self._onlooker.interrupts():
+                    break
         return guard
 
     def _check_order(self, guard: OrderGuard, *, is_last: bool) -> None:
@@ -223,6 +239,9 @@ class Run:
         except RowsDependent as error:
             self._keeper.take_back()
             raise self._subject.with_remedies(error) from None
+        except AssumptionViolated:
+            self._keeper.take_back()
+            raise
 
     def _results(self) -> dict[str, Interval]:
         return self._subject.results(self._monitor, self._source.table)

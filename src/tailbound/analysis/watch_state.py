@@ -1,7 +1,8 @@
 """A watched monitor with its record of the input, and the file that keeps them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -31,12 +32,9 @@ class Progress:
     @classmethod
     def of(cls, monitor: AnyMonitor, order: Order, block: int, *, is_replay: bool) -> Self:
         """A replay traces the order of the old rows again, which also serves a state that has no trace."""
-        record = monitor.metadata.get(_PROVENANCE)
-        try:
-            provenance = Provenance(block=block) if record is None else Provenance.from_state(record)
+        provenance = _provenance_of(monitor) or Provenance(block=block)
+        with _reading_a_record():
             guard = OrderGuard(order, block, None if is_replay else monitor.metadata.get(_ORDER))
-        except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
-            raise TailboundError("The state's record of its input is damaged. Name another file.") from None
         if provenance.block != block:
             if provenance.block == 1:
                 raise TailboundError("The state was started with no blocks. Do the same, or name another file.")
@@ -48,6 +46,20 @@ class Progress:
     def as_text(self) -> str:
         self.monitor.metadata |= {_PROVENANCE: self.provenance.to_state(), _ORDER: self.guard.to_state()}
         return envelope.as_text(self.monitor)
+
+
+@contextmanager
+def _reading_a_record() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
+        raise TailboundError("The state's record of its input is damaged. Name another file.") from None
+
+
+def _provenance_of(monitor: AnyMonitor) -> Provenance | None:
+    record = monitor.metadata.get(_PROVENANCE)
+    with _reading_a_record():
+        return None if record is None else Provenance.from_state(record)
 
 
 def resumed_monitor(path: Path | None, subject: Subject, table: Table) -> AnyMonitor:
@@ -62,6 +74,9 @@ def resumed_monitor(path: Path | None, subject: Subject, table: Table) -> AnyMon
             f"{path} was started for another kind of question ({type(saved).__name__}). Ask the same one, or name "
             "another file."
         )
+    # The saved rows may decide a gate before any row is read.
+    if subject.stated_name is not None and (provenance := _provenance_of(saved)):
+        provenance.check_column(subject.stated_name)
     then, now = subject.settings(saved), subject.settings(subject.new_monitor(table, saved))
     if changed := [name for name in then if _plain(then[name]) != _plain(now[name])]:
         was = ", ".join(f"{'another' if then[name] else 'no'} {name}" for name in changed)

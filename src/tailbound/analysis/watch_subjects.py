@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from ..assumptions import Difference, Tail
+from ..assumptions import Tail
 from ..core.arrays import Floats, NanPolicy
 from ..core.checks import Side
 from ..core.errors import Remedy, TailboundError
@@ -15,8 +15,10 @@ from ..inference.interval import Interval
 from ..inference.sequential.monitor import Monitor
 from ..inference.sequential.quantile_monitor import QuantileMonitor
 from ..inference.sequential.sequence import MeanSequence, mean_sequence
+from ..inference.summaries.summary import Summary
 from ..tables.scan import Batch, Column
 from ..tables.table import Table
+from .gates import Gate
 from .gathering import Need
 from .history import History
 from .metrics import Fitted
@@ -53,6 +55,17 @@ class Subject:
     def name(self, column_names: Sequence[str]) -> str:
         return column_names[0]
 
+    @property
+    def stated_name(self) -> str | None:
+        """The name, if it is known without reading."""
+        names = [column.expression for column in self.columns if column.expression is not None]
+        return self.name(names) if names else None
+
+    def for_gate(self, gate: Gate) -> tuple[Self, Gate]:
+        """What to watch in order to decide this gate, and the gate to put on that."""
+        gate.refuse_relative()
+        return self, gate
+
     def rows(self, batch: Batch) -> Iterator[Floats]:
         """The batch's rows. Those before a bad one come first, and then the error."""
         yield batch.values.T
@@ -80,8 +93,12 @@ class Subject:
     def path(self, values: Floats, last: Any) -> Any:
         raise NotImplementedError
 
-    def on_resuming(self) -> list[str]:
+    def on_resuming(self, monitor: Any) -> list[str]:
         """What to tell someone who resumes."""
+        return []
+
+    def remarks(self) -> list[str]:
+        """What to say with the result."""
         return []
 
     def with_remedies(self, error: RowsDependent) -> RowsDependent:
@@ -132,7 +149,7 @@ class Assuming(Subject):
     def settings(self, monitor: Any) -> dict[str, Any]:
         return {"tail": monitor.tail, **super().settings(monitor), "horizon": monitor.horizon}
 
-    def on_resuming(self) -> list[str]:
+    def on_resuming(self, monitor: Any) -> list[str]:
         return [] if isinstance(self.tail, Tail) else ["It keeps the estimated assumption that it has."]
 
     def _assumption(self, table: Table, saved: Any) -> Tail:
@@ -148,13 +165,17 @@ class Assuming(Subject):
                 Remedy("To say how rare large values are", tail=...),
                 Remedy("To estimate it from earlier data", tail_from=...),
             )
-        need = Need(tuple(self.columns), with_difference=len(self.columns) == 2)
-        *_, line = History(self.tail.history, table, need, (), [()]).lines(())
+        summary = self._summary_of(self.tail.history, table)
         low, high = (end if math.isfinite(end) else None for end in self._support)
         try:
-            return Fitted(low=low, high=high).tail_for(line.summary)
+            return Fitted(low=low, high=high).tail_for(summary)
         except TailboundError as error:
             raise error.about("the history") from None
+
+    def _summary_of(self, history: Any, table: Table) -> Summary:
+        """What the monitor would have been given from the history."""
+        (line,) = History(history, table, Need(tuple(self.columns)), (), [()]).lines(())
+        return line.summary
 
     def _implied_by(self, tail: Tail) -> Tail:
         """The assumption on what the monitor is given, from that on a column."""
@@ -192,37 +213,3 @@ class WatchedMean(Assuming):
 
     def _remedies_for_drift(self) -> list[Remedy]:
         return [Remedy("If they are in time order, for a result about the period observed", drift=True)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class WatchedPairs(WatchedMean):
-    """The mean of `new` minus `old`. `tail` describes each of the two columns."""
-
-    old: str
-    new: str
-
-    @property
-    def columns(self) -> list[Column]:
-        return [
-            Column(column, nan_policy=self.nan_policy, support=self.tail.support) for column in (self.old, self.new)
-        ]
-
-    def name(self, column_names: Sequence[str]) -> str:
-        old, new = column_names
-        if old == new:
-            raise TailboundError(f"The column {old!r} is named twice. A pair needs two columns.")
-        return f"{new} - {old}"
-
-    def rows(self, batch: Batch) -> Iterator[Floats]:
-        yield (batch.values[1] - batch.values[0])[:, None]
-
-    def results(self, monitor: Any, table: Table) -> dict[str, Interval]:
-        return {"": replace(monitor.interval, row="block" if table.block else "pair")}
-
-    def _implied_by(self, tail: Tail) -> Tail:
-        return Difference(tail, tail)
-
-    @property
-    def _support(self) -> tuple[float, float]:
-        low, high = self.tail.support
-        return low - high, high - low

@@ -70,10 +70,17 @@ def _run() -> None:
         raise
 
 
+def _is_lack_of_memory(error: Exception) -> bool:
+    if isinstance(error, ImportError | RuntimeError):
+        # Under a cap on the address space, a library cannot be loaded, nor a thread given its stack.
+        return any(words in str(error) for words in ("failed to map segment", "can't start new thread"))
+    return isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+
+
 def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, BrokenPipeError):
         return CLOSED_PIPE, ""
-    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+    if _is_lack_of_memory(error):
         return OUT_OF_MEMORY, "Error: There is not enough memory. Free some, or read less at once.\n"
     if isinstance(error, OSError):
         where = f"{error.filename!r}: " if error.filename else ""

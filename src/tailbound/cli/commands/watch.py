@@ -77,6 +77,7 @@ class Question:
     def subject(self, assumption: DataAssumption, data: Stream, delta: float, side: Side) -> "Subject":
         from ...analysis import watch_subjects as subjects
         from ...analysis.watch_experiment import WatchedExperiment
+        from ...analysis.watch_pairs import WatchedPairs
 
         common: dict[str, Any] = {
             "column": self.column,
@@ -93,7 +94,7 @@ class Question:
             split = parse_split(self.split) or {}
             return WatchedExperiment(arm_column=self.by, split=split, baseline=self.baseline, **common)
         if self.paired is not None:
-            return subjects.WatchedPairs(old=self.paired[0], new=self.paired[1], drift=self.drift, **common)
+            return WatchedPairs(old=self.paired[0], new=self.paired[1], drift=self.drift, **common)
         return subjects.WatchedMean(drift=self.drift, **common)
 
 
@@ -127,8 +128,6 @@ def watch(
     from ...analysis.watch_run import Onlooker
     from ...analysis.watch_stopping import StoppingRule
 
-    if question.by is None and gate.is_relative:
-        raise TailboundError("While watching, only --by has a baseline for a limit in percent. Give a number.")
     if margin is not None and side is not Side.TWO_SIDED:
         raise TailboundError("--margin is half the width of a two-sided interval. Leave out --side.")
     subject = question.subject(assumption, data, level.total, side)
@@ -150,6 +149,9 @@ def watch(
     _report(watched, subject, output)
     if watched.save_failed:
         note(f"Error: The latest rows are not saved in {state}.")
+    if watched.failure is not None:
+        raise watched.failure
+    if watched.save_failed:
         raise typer.Exit(IO_FAILED)
     if gate.is_set:
         guaranteed = all(result.guaranteed for result in watched.results.values())
