@@ -91,3 +91,18 @@ def test_a_copy_made_while_rewards_are_awaited_makes_the_same_choices(twin):
     policy = tb.UCB(5, UNIT)
     play(policy, 0)
     assert play(twin(policy), 1) == play(policy, 1)
+
+
+def test_a_state_of_the_first_release_is_cautious_until_a_numbered_reward_comes():
+    policy = tb.UCB(2, UNIT)
+    for arm in range(2):
+        policy.update(arm, np.random.default_rng(arm).random(200) < 0.3 + 0.4 * arm)
+    pulls = [policy.select_numbered() for _ in range(50)]
+    record = policy.to_state()
+    for arm in record["arms"]:
+        del arm["unordered"]
+    resumed = tb.UCB.from_state(tb.UCB.from_state(record).to_state())
+    assert resumed.certificate().regret > policy.certificate().regret
+    for each in (policy, resumed):
+        each.update(1, 1, pull=pulls[-1][1])
+    assert resumed.certificate().regret == policy.certificate().regret

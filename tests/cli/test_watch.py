@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import tailbound as tb
+from tailbound.cli.app import app
+from tailbound.tables.scan import Scan
 
 UNIT = tb.Bounded(0, 1)
 WATCH = "watch --low 0 --high 1"
@@ -205,9 +207,32 @@ def test_a_gate_waits_for_the_check_of_order(shell):
     assert "are sorted" in shell(line, 3, lines([0] * 99 + [1])).stdout
 
 
-def test_a_quiet_pipe_of_equal_rows_decides_its_gate_after_a_wait(shell):
+@pytest.mark.parametrize(("rest", "code"), [([1] * 500, 2), ([], 0)], ids=["sorted", "all equal"])
+def test_a_slow_pipe_of_equal_rows_decides_nothing_until_it_ends(shell, rest, code):
     with watching("state.json", [0] * 500, "--require-below", "0.1") as process:
-        assert process.wait(60) == 0
+        assert "--independent" in process.stderr.readline()
+        process.communicate(lines(rest))
+        assert process.returncode == code
+
+
+@pytest.mark.parametrize(("flags", "code"), [("data.csv", 2), ("", 3), ("--independent", 0)])
+def test_a_horizon_within_the_head_of_a_sorted_input_passes_no_gate(shell, flags, code):
+    shell.csv(x=[0] * 500 + [1] * 500 * bool(code == 2))
+    shell(f"{WATCH} {flags} --horizon 500 --require-below 0.1", code, Path("data.csv").read_text())
+
+
+def test_an_input_that_breaks_off_still_has_its_result(shell, monkeypatch, capsys):
+    def breaking(scan):
+        yield from whole(scan)
+        raise OSError(5, "Input/output error")
+
+    whole = Scan.batches
+    monkeypatch.setattr(Scan, "batches", breaking)
+    shell.csv(x=X)
+    with pytest.raises(OSError, match="Input/output"):
+        app([*WATCH.split(), "data.csv", "--json", "--state", "state.json"])
+    assert_is_that_of(json.loads(capsys.readouterr().out), X)
+    assert tb.load("state.json").n == len(X)
 
 
 def test_good_rows_before_a_contradicting_one_are_kept(shell):
@@ -241,7 +266,7 @@ def test_the_estimate_is_inside_its_interval(shell):
 
 
 def test_a_fitted_state_of_the_first_release_keeps_its_assumption(shell):
-    Path("state.json").write_bytes((Path(__file__).parents[1] / "io/saved/watch-v1.json").read_bytes())
+    Path("state.json").write_bytes((Path(__file__).parents[1] / "storage/saved/watch-v1.json").read_bytes())
     shell.csv(ms=np.random.default_rng(0).exponential(5, 3000))
     line = "watch --low 0 --tail-from data.csv --state state.json"
     record = shell.json(line, stdin="")

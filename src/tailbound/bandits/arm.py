@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Arm:
 
     `waiting` counts the pulls whose reward has not come. `held` keeps numbered rewards that wait for an earlier pull's.
     `unordered` says that rewards came without numbers while others were awaited, so that any may be the missing ones.
+    It is "perhaps" after a state of version 1, which did not record that, until the next reward shows which it is.
     """
 
     __slots__ = ("held", "label", "rewards", "unordered", "waiting")
@@ -40,7 +41,7 @@ class Arm:
         self.rewards = Rewards(noise, schedule, f"arm {label!r}")
         self.waiting = 0
         self.held: dict[int, float] = {}
-        self.unordered = False
+        self.unordered: bool | Literal["perhaps"] = False
 
     @property
     def tail(self) -> Tail:
@@ -70,7 +71,7 @@ class Arm:
 
     def _receive_numbered(self, values: Floats, first: int) -> None:
         name, due = self.rewards.name, self.rewards.n + 1
-        if self.unordered:
+        if self.unordered is True:
             raise TailboundError(
                 f"Rewards of {name} came without a number while other pulls were awaited, so pull {first} may already "
                 f"have one. Report the {self.waiting:,} that are awaited without numbers too; then number them all."
@@ -87,7 +88,7 @@ class Arm:
             self.rewards.add(np.append(values, [self.held[number] for number in released]))
             for number in released:
                 del self.held[number]
-        self.waiting = pulls - self.rewards.n - len(self.held)
+        self.waiting, self.unordered = pulls - self.rewards.n - len(self.held), False
 
     def _hold(self, values: Floats, numbers: range) -> None:
         name, n = self.rewards.name, self.rewards.n
@@ -124,8 +125,9 @@ class Arm:
         first_held = self.rewards.n + 2
         self.held = {checks.count("pull", pull, first_held): checks.finite("reward", x) for pull, x in record["held"]}
         self.waiting = checks.count("pulls", record["pulls"], self.pulls) - self.pulls
-        # Version 1 did not record whether rewards had numbers. Only one that is held shows that they had.
-        self.unordered = bool(record.get("unordered", self.waiting > 0 and not self.held))
+        # A reward that is held shows that rewards had numbers.
+        self.unordered = record.get("unordered", "perhaps" if self.waiting and not self.held else False)
+        require(isinstance(self.unordered, bool) or self.unordered == "perhaps", "unordered")
         require(not self.unordered or (self.waiting and not self.held), "pulls")
 
 

@@ -169,7 +169,7 @@ class UCB(Guarded):
         # An older limit still holds, and may be lower than one that allows for the worst in many pulls.
         self._indices[place] = min(index, self._indices[place]) if arm.unordered else index
         self._refresh_at[place] = self._index_of.next_refresh(arm.rewards.n)
-        self._cautious[place] = arm.unordered
+        self._cautious[place] = bool(arm.unordered)
         self._ranking.enter(self._key(place, arm.pulls))
 
     def _key(self, place: int, pulls: int) -> Key:
@@ -205,7 +205,7 @@ class UCB(Guarded):
             policy._cautious = [bool(each) for each in record["cautious"]]
         else:
             policy._indices = [policy._index_of(arm) if arm.rewards.n else math.inf for arm in policy._arms]
-            policy._cautious = [arm.unordered for arm in policy._arms]
+            policy._cautious = [bool(arm.unordered) for arm in policy._arms]
             ranked_pulls = [arm.pulls for arm in policy._arms]
         require(len(policy._indices) == len(policy._cautious) == len(ranked_pulls) == len(labels), "arms")
         policy._ranking = Tournament([policy._key(place, int(pulls)) for place, pulls in enumerate(ranked_pulls)])

@@ -18,6 +18,7 @@ from ...core.text import ESTIMATED, counted, printable, round_outward
 from ...reports.readouts import text_lines
 from .. import IO_FAILED
 from ..data import ColumnOption, DriftOption, SplitOption, Stream, parse_split
+from ..flags import as_flags
 from ..gates import Gate, exit_with
 from ..options import Level, Output, Side, SideOption
 from ..reading import progress
@@ -27,7 +28,7 @@ from ..tails import DataAssumption
 
 if TYPE_CHECKING:
     from ...analysis.watch import Watched
-    from ...analysis.watch_subjects import Subject
+    from ...analysis.watch.subjects import Subject
 
 STATE, STOPPING = "Surviving a crash", "Stopping"
 _SECONDS_TO_OBEY = 2.0
@@ -75,9 +76,9 @@ class Question:
             )
 
     def subject(self, assumption: DataAssumption, data: Stream, delta: float, side: Side) -> "Subject":
-        from ...analysis import watch_subjects as subjects
-        from ...analysis.watch_experiment import WatchedExperiment
-        from ...analysis.watch_pairs import WatchedPairs
+        from ...analysis.watch import subjects
+        from ...analysis.watch.experiment import WatchedExperiment
+        from ...analysis.watch.pairs import WatchedPairs
 
         common: dict[str, Any] = {
             "column": self.column,
@@ -125,8 +126,8 @@ def watch(
 ) -> None:
     """A live interval for a stream's mean or quantile, or for an experiment. Look and stop whenever you like."""
     from ...analysis import watch as library
-    from ...analysis.watch_run import Onlooker
-    from ...analysis.watch_stopping import StoppingRule
+    from ...analysis.watch.run import Onlooker
+    from ...analysis.watch.stopping import StoppingRule
 
     if margin is not None and side is not Side.TWO_SIDED:
         raise TailboundError("--margin is half the width of a two-sided interval. Leave out --side.")
@@ -137,7 +138,7 @@ def watch(
             data.table(),
             subject,
             rule,
-            Onlooker(note, _status_line(display) if sys.stderr.isatty() else None, lambda: bool(signals)),
+            Onlooker(note, _status_line(display) if sys.stderr.isatty() else None, lambda: bool(signals), as_flags),
             state=state,
             replay=replay,
             independent=data.independent,

@@ -1,11 +1,14 @@
 """The output of benchmark and evaluation tools, one module for each. See docs/tools.md.
 
-A module's `read(file, hints)` gives a part with a layout, or None if the file is not its tool's after all.
+A module's `read(file, hints)` gives a part with a layout, or None if the file is not its tool's after all. One whose
+patterns also fit plain rows has `opens_like_its_own(file, hints)` too.
 """
 
 import copy
 import re
+from collections.abc import Iterator
 from importlib import import_module
+from types import ModuleType
 from weakref import WeakKeyDictionary
 
 from ....core.errors import TailboundError
@@ -30,22 +33,38 @@ _PARTS: WeakKeyDictionary[File, Part | None] = WeakKeyDictionary()
 
 
 def open_tool(file: File, start: bytes, hints: Hints) -> Part | None:
-    """None if no tool wrote the file. Rows that are still arriving are not a tool's finished output."""
+    """None if no tool wrote the file."""
     if hints.live:
+        _refuse_as_a_stream(file, start, hints)
         return None
     if file not in _PARTS:
         _PARTS[file] = _read(file, start, hints)
     return copy.copy(_PARTS[file])
 
 
-def _read(file: File, start: bytes, hints: Hints) -> Part | None:
+def _readers(start: bytes) -> Iterator[ModuleType]:
+    """Those whose patterns the first bytes have."""
     if start.startswith((b"\xff\xfe", b"\xef\xbb\xbf")):
         # PowerShell redirects with a byte order mark, often in UTF-16.
         start = start.lstrip(b"\xff\xfe\xef\xbb\xbf").replace(b"\0", b"")
     for name, patterns in TOOLS.items():
-        if not all(re.search(pattern, start) for pattern in patterns):
-            continue
-        reader = import_module(f"{__name__}.{name}")
+        if all(re.search(pattern, start) for pattern in patterns):
+            yield import_module(f"{__name__}.{name}")
+
+
+def _refuse_as_a_stream(file: File, start: bytes, hints: Hints) -> None:
+    """It reads no further than the first row, since a pipe may never end."""
+    for reader in _readers(start):
+        if not hasattr(reader, "opens_like_its_own") or reader.opens_like_its_own(file, hints):
+            raise TailboundError(
+                f"{file.name} is the output of {reader.TOOL}, which is no stream: it lists one benchmark, task or "
+                "answer filter after another, and those must not be pooled. `mean`, `quantile` and `compare` keep "
+                "them apart."
+            )
+
+
+def _read(file: File, start: bytes, hints: Hints) -> Part | None:
+    for reader in _readers(start):
         try:
             part: Part | None = reader.read(file, hints)
         except TailboundError:

@@ -28,11 +28,10 @@ _PERPLEXITIES = {
 
 
 def read(file: File, hints: Hints) -> Part | None:
-    path = Path(file.name)
-    named = SAMPLES_NAME.fullmatch(path.name)
-    start, hints = opening_text(file, hints)
-    if not _is_sample(start.lstrip().partition("\n")[0], has_usual_name=named is not None):
+    if not opens_like_its_own(file, hints):
         return None
+    path, (_, hints) = Path(file.name), opening_text(file, hints)
+    named = SAMPLES_NAME.fullmatch(path.name)
     origin = {MODEL: path.absolute().parent.name, TASK: named["task"]} if named else {MODEL: path.stem, TASK: "task"}
     records, measures, corpus_scores = list[Record](), dict[str, None](), dict[str, CorpusScore]()
     seen: Counter[tuple[Any, ...]] = Counter()
@@ -61,9 +60,10 @@ def read(file: File, hints: Hints) -> Part | None:
     return as_part(file, records, layout)
 
 
-def _is_sample(line: str, has_usual_name: bool) -> bool:
+def opens_like_its_own(file: File, hints: Hints) -> bool:
+    has_usual_name = SAMPLES_NAME.fullmatch(Path(file.name).name) is not None
     try:
-        sample = json.loads(line)
+        sample = json.loads(opening_text(file, hints)[0].lstrip().partition("\n")[0])
     except (ValueError, RecursionError):
         return False
     return "doc_id" in sample and (has_usual_name or "filtered_resps" in sample or FILTER in sample)

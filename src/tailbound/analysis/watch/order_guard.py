@@ -7,14 +7,14 @@ decide a gate on its smallest values alone. Reasons and limits: docs/watch.md.
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
-from ..core.arrays import Floats
-from ..core.errors import FALSE_ALARM
-from ..core.packing import Record
-from ..core.text import counted
-from ..inference.diagnostics.blocks import check_block
-from ..inference.diagnostics.dependence import OrderTrace, RowsDependent, rows_to_refuse_sorted
-from .identifiers import Keys
-from .watch_identifiers import IdentifierGuard
+from ...core.arrays import Floats
+from ...core.errors import FALSE_ALARM
+from ...core.packing import Record
+from ...core.text import counted
+from ...inference.diagnostics.blocks import check_block
+from ...inference.diagnostics.dependence import OrderTrace, RowsDependent, rows_to_refuse_sorted
+from ..identifiers import Keys
+from .identifier_guard import IdentifierGuard
 
 # Half of the false alarms go to the check at the end, and half to the looks, of which 10¹⁸ rows have fewer than this.
 # Each check tests up to three traces.
@@ -90,10 +90,16 @@ class OrderGuard:
         return self.order is Order.INDEPENDENT or self._identifiers.has_columns
 
     @property
+    def rows_are_all_equal(self) -> bool:
+        """Whether enough rows to stop on, of this run or of all, have shown only one value."""
+        return any(
+            trace.n >= LEAST_ROWS and trace.is_sorted and not trace.is_sorted_and_varies for trace in self._traces()
+        )
+
+    @property
     def may_be_a_sorted_head(self) -> bool:
-        """Whether the rows are all equal, where sorted ones would be refused."""
-        is_constant = any(trace.n >= LEAST_ROWS and trace.is_sorted for trace in self._traces()) and not self._varies
-        return is_constant and self.order in (Order.INDEPENDENT, Order.NOT_SORTED)
+        """Whether they are all equal where sorted ones would be refused."""
+        return self.rows_are_all_equal and self.order in (Order.INDEPENDENT, Order.NOT_SORTED)
 
     def _check_block(self, name: str, false_alarm: float, is_last: bool) -> None:
         try:
@@ -105,28 +111,24 @@ class OrderGuard:
                 raise
             self._blocks_in_doubt = True
 
-    def allows_stop(self, *, has_waited: bool) -> bool:
-        """Rows that are all equal may be the head of a sorted file, so they count only after a wait for others."""
+    @property
+    def allows_stop(self) -> bool:
+        """Rows that are all equal count as sorted."""
         if self.order is Order.VOUCHED_FOR:
             return True
         if self._whole.n < LEAST_ROWS or (self.order is Order.INDEPENDENT and self._blocks_in_doubt):
             return False
-        is_sorted = any(trace.n and trace.is_sorted for trace in self._traces())
-        return not is_sorted or (has_waited and not self._varies)
+        return not any(trace.n and trace.is_sorted for trace in self._traces())
 
     def doubt(self) -> str | None:
         """Why, with no more rows to come, no gate is decided on these."""
         if self.order in (Order.VOUCHED_FOR, Order.DRIFTING):
             return None
         if self._whole.n < LEAST_ROWS:
-            return f"the check of the rows' order has seen {counted(self._whole.n, 'row')}, and needs {LEAST_ROWS}"
+            return f"the check of the rows' order has seen {counted(self._whole.n, 'row')}, and needs {LEAST_ROWS}."
         if self._whole.is_sorted_and_varies or (self._this_run.n >= LEAST_ROWS and self._this_run.is_sorted_and_varies):
-            return "the rows are sorted"
+            return "the rows are sorted."
         return None
-
-    @property
-    def _varies(self) -> bool:
-        return any(trace.is_sorted_and_varies for trace in self._traces())
 
     def _traces(self) -> list[OrderTrace]:
         return [self._whole] if self._this_run is self._whole else [self._whole, self._this_run]

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ..assumptions import Tail
-from ..core.errors import Remedy, TailboundError
-from ..core.text import counted
-from ..storage import envelope
-from ..tables.table import Table
-from .watch_order import Order, OrderGuard
-from .watch_provenance import Provenance
-from .watch_subjects import AnyMonitor, Subject
+from ...assumptions import Tail
+from ...core.errors import Remedy, TailboundError
+from ...core.text import counted
+from ...storage import envelope
+from ...tables.table import Table
+from .order_guard import Order, OrderGuard
+from .provenance import Provenance
+from .subjects import AnyMonitor, Subject
 
 _SECONDS_BETWEEN_SAVES = 0.5
 # Keys in the monitor's metadata.

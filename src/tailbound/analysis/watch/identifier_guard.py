@@ -6,10 +6,10 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import Remedy
-from ..tables.scan import Batch
-from .identifiers import IdentifierSample, Keys
+from ...core.arrays import Floats
+from ...core.errors import Remedy
+from ...tables.scan import Batch
+from ..identifiers import IdentifierSample, Keys
 
 # Each test may be a false alarm once in a thousand, so there is only one before the end.
 _ROWS_AT_THE_EARLY_TEST = 2000

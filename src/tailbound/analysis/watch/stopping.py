@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from ..core import checks
-from ..core.text import counted, exact
-from ..inference.interval import Interval
-from .gates import Gate, Verdict
+from ...core import checks
+from ...core.text import counted, exact
+from ...inference.interval import Interval
+from ..gates import Gate, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,12 +10,12 @@ from functools import partial
 
 import numpy as np
 
-from ..tables.blocks import block_values
-from ..tables.scan import NoRows, Scan
-from ..tables.table import Table
-from .remarks import reading_remarks
-from .watch_order import Arrival
-from .watch_subjects import Subject
+from ...tables.blocks import block_values
+from ...tables.scan import NoRows, Scan
+from ...tables.table import Table
+from ..remarks import reading_remarks
+from .order_guard import Arrival
+from .subjects import Subject
 
 _SECONDS_OF_QUIET = 0.05
 _SECONDS_FOR_A_PIECE = 0.25

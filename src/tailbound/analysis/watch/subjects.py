@@ -5,25 +5,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from ..assumptions import Tail
-from ..core.arrays import Floats, NanPolicy
-from ..core.checks import Side
-from ..core.errors import Remedy, TailboundError
-from ..inference.comparison.experiment import ExperimentMonitor
-from ..inference.diagnostics.dependence import RowsDependent
-from ..inference.interval import Interval
-from ..inference.sequential.monitor import Monitor
-from ..inference.sequential.quantile_monitor import QuantileMonitor
-from ..inference.sequential.sequence import MeanSequence, mean_sequence
-from ..inference.summaries.summary import Summary
-from ..tables.scan import Batch, Column
-from ..tables.table import Table
-from .gates import Gate
-from .gathering import Need
-from .history import History
-from .metrics import Fitted
-from .remarks import row_noun
-from .watch_order import Order
+from ...assumptions import Tail
+from ...core.arrays import Floats, NanPolicy
+from ...core.checks import Side
+from ...core.errors import Remedy, TailboundError
+from ...inference.comparison.experiment import ExperimentMonitor
+from ...inference.diagnostics.dependence import RowsDependent
+from ...inference.interval import Interval
+from ...inference.sequential.monitor import Monitor
+from ...inference.sequential.quantile_monitor import QuantileMonitor
+from ...inference.sequential.sequence import MeanSequence, mean_sequence
+from ...inference.summaries.summary import Summary
+from ...tables.scan import Batch, Column
+from ...tables.table import Table, as_table
+from ..gates import Gate
+from ..gathering import Need
+from ..history import History
+from ..layouts import refuse_pooling
+from ..metrics import Fitted
+from ..remarks import row_noun
+from .order_guard import Order
 
 AnyMonitor = Monitor | QuantileMonitor | ExperimentMonitor
 
@@ -165,6 +166,7 @@ class Assuming(Subject):
                 Remedy("To say how rare large values are", tail=...),
                 Remedy("To estimate it from earlier data", tail_from=...),
             )
+        refuse_pooling(as_table(self.tail.history), ())
         summary = self._summary_of(self.tail.history, table)
         low, high = (end if math.isfinite(end) else None for end in self._support)
         try:

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import Remedy, TailboundError
-from ..core.packing import Record
-from ..tables.names import name_key, unnamed
+from ...core.arrays import Floats
+from ...core.errors import Remedy, TailboundError
+from ...core.packing import Record
+from ...tables.names import name_key, unnamed
 
 SAME_ROWS = Remedy("If the input starts again with those rows", replay=True)
 NEW_ROWS = Remedy("If it has none of them", new_rows=True)

@@ -4,21 +4,21 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..core.arrays import Floats
-from ..core.errors import TailboundError
-from ..core.text import counted
-from ..inference.interval import Interval
-from ..storage.envelope import held
-from ..tables.table import Table
-from .gates import Gate, Verdict
-from .readout import Entry, Readout
-from .watch_input import Input
-from .watch_order import Order
-from .watch_provenance import NEW_ROWS, SAME_ROWS
-from .watch_run import Onlooker, Run
-from .watch_state import Keeper, Progress, resumed_monitor
-from .watch_stopping import StoppingRule
-from .watch_subjects import Subject
+from ...core.arrays import Floats
+from ...core.errors import TailboundError
+from ...core.text import counted
+from ...inference.interval import Interval
+from ...storage.envelope import held
+from ...tables.table import Table
+from ..gates import Gate, Verdict
+from ..readout import Entry, Readout
+from .arrivals import Input
+from .order_guard import Order
+from .progress import Keeper, Progress, resumed_monitor
+from .provenance import NEW_ROWS, SAME_ROWS
+from .run import Onlooker, Run
+from .stopping import StoppingRule
+from .subjects import Subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +99,7 @@ def watch(
     remarks = [*subject.remarks(), *ending.remarks, *rule.unmet_margin(results.values())]
     if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:
         verdict = Verdict.UNDECIDED
-        remarks.append(f"The gate stays undecided, because {ending.doubt}.")
+        remarks.append(f"The gate stays undecided, because {ending.doubt}")
     return Watched(
         results=results,
         name=source.name or progress.provenance.column,

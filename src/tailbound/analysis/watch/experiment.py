@@ -8,18 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import Remedy, TailboundError
-from ..inference.comparison.experiment import ExperimentMonitor
-from ..inference.diagnostics.split import checked_shares
-from ..inference.interval import Interval
-from ..tables.scan import Batch
-from ..tables.table import Table
-from .design import Baseline, baseline_among
-from .gates import Gate
-from .labels import Label, find_label
-from .watch_order import Order
-from .watch_subjects import Assuming
+from ...core.arrays import Floats
+from ...core.errors import Remedy, TailboundError
+from ...inference.comparison.experiment import ExperimentMonitor
+from ...inference.diagnostics.split import checked_shares
+from ...inference.interval import Interval
+from ...tables.scan import Batch
+from ...tables.table import Table
+from ..design import Baseline, baseline_among
+from ..gates import Gate
+from ..labels import Label, find_label
+from .order_guard import Order
+from .subjects import Assuming
 
 
 @dataclass(frozen=True, kw_only=True)

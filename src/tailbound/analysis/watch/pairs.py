@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ..assumptions import Tail
-from ..core.arrays import Floats
-from ..core.errors import Remedy, TailboundError
-from ..inference.interval import Interval
-from ..inference.summaries.summary import Summary
-from ..tables.scan import Batch, Column
-from ..tables.table import Table
-from .gates import Gate
-from .gathering import Need
-from .history import History
-from .lines import Line
-from .watch_subjects import WatchedMean
+from ...assumptions import Tail
+from ...core.arrays import Floats
+from ...core.errors import Remedy, TailboundError
+from ...inference.interval import Interval
+from ...inference.summaries.summary import Summary
+from ...tables.scan import Batch, Column
+from ...tables.table import Table
+from ..gates import Gate
+from ..gathering import Need
+from ..history import History
+from ..lines import Line
+from .subjects import WatchedMean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class WatchedPairs(WatchedMean):
         return f"{new} - {old}" if self.times == 1 else f"{new} - {self.times:.15g} * {old}"
 
     def for_gate(self, gate: Gate) -> tuple[Self, Gate]:
-        """If old's mean is positive, the change is below a fraction r just when new − (1 + r)·old has a mean below 0."""
+        """With a positive baseline, the change is below a fraction r just when new − (1 + r)·old has a mean below 0."""
         if not gate.is_relative:
             return self, gate
         requirement, *others = gate.requirements

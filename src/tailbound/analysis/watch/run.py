@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,28 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import AssumptionViolated, Remedy, TailboundError
-from ..core.text import counted
-from ..inference.diagnostics.dependence import RowsDependent
-from ..inference.interval import Interval
-from ..inference.sequential.stream import every_two_percent
-from .watch_input import Input
-from .watch_order import Arrival, Order, OrderGuard
-from .watch_provenance import Opening, Replay
-from .watch_state import Keeper, Progress
-from .watch_stopping import StoppingRule
-from .watch_subjects import Subject
+from ...core.arrays import Floats
+from ...core.errors import AssumptionViolated, Remedy, Speller, TailboundError
+from ...core.text import counted
+from ...inference.diagnostics.dependence import RowsDependent
+from ...inference.interval import Interval
+from ...inference.sequential.stream import every_two_percent
+from .arrivals import Input
+from .order_guard import Arrival, Order, OrderGuard
+from .progress import Keeper, Progress
+from .provenance import Opening, Replay
+from .stopping import StoppingRule
+from .subjects import Subject
 
 MOST_ROWS = 10_000_000
-# How long a pipe whose rows are all equal is given to show another value, once they have met the rule.
-SECONDS_OF_PATIENCE = 2.0
 _INPUT_ENDED, _INTERRUPTED = "The input ended.", "Interrupted; the result is still valid."
 _CUT_OFF = "The input could not be read to its end; the result is still valid."
-_ALL_EQUAL = (
-    "The rows so far are all equal. If the pipe holds sorted rows, they are not in the order of arrival and this "
-    "result is void; a file that is given by name is checked for that."
-)
+_ALL_EQUAL = "the rows so far are all equal, as at the head of a sorted file"
+_VOUCH = Remedy("If they come as they arose", independent=True)
 
 
 @dataclass(frozen=True)
@@ -41,13 +36,14 @@ class Onlooker:
     note: Callable[[str], None]
     show: Callable[[int, dict[str, Interval]], None] | None
     interrupts: Callable[[], bool]
+    spell: Speller
 
 
 class Ending(NamedTuple):
     #: Why the run ended, and then what it left out.
     remarks: list[str]
     was_interrupted: bool
-    #: Why no gate may be decided on these rows.
+    #: Why no gate may be decided on these rows, as the end of a sentence.
     doubt: str | None
 
 
@@ -73,7 +69,7 @@ class Run:
         self._arrivals = source.arrivals()
         self._opening = None if self._replay.left else Opening(self._provenance)
         self._next_look, self._last_value = 0, 0.0
-        self._met_since: float | None = None
+        self._has_explained_the_wait = False
         self._rest_at_the_stop: Arrival | None = None
 
     def to_the_end(self) -> Ending:
@@ -94,10 +90,7 @@ class Run:
         self._keeper.save()
         doubt = guard.doubt()
         if guard.may_be_a_sorted_head and not self._source.has_ended:
-            if self._source.table.is_pipe:
-                remarks.append(_ALL_EQUAL)
-            else:
-                doubt = "the rows so far are all equal, as at the head of a sorted file"
+            doubt = f"{_ALL_EQUAL}. {_VOUCH.worded(self._onlooker.spell)}"
         return Ending(remarks, reason == _INTERRUPTED, doubt)
 
     def values(self) -> Floats | None:
@@ -115,8 +108,6 @@ class Run:
                     if waiting is not None and (reason := self._take(waiting)):
                         return reason
                 return _INTERRUPTED
-            if self._has_waited and (reason := self._reason_to_stop()):
-                return reason
             self._keeper.save_if_due()
             if arrival is not None and self._onlooker.show is not None:
                 self._onlooker.show(self._monitor.n, self._results())
@@ -203,32 +194,27 @@ class Run:
 
     def _reason_to_stop(self) -> str | None:
         reason = self._rule.met(self._results().values()) if self._rule.can_be_met else None
-        self._met_since = None if reason is None else self._met_since or time.monotonic()
-        return reason if self._guard.allows_stop(has_waited=self._has_waited) else None
-
-    @property
-    def _has_waited(self) -> bool:
-        """A file is never waited for: it is read on to its end."""
-        if self._met_since is None or not self._source.table.is_pipe:
-            return False
-        return time.monotonic() - self._met_since >= SECONDS_OF_PATIENCE
+        if reason is None or self._guard.allows_stop:
+            return reason
+        # No wait is long enough to tell a healthy stream from a sorted file that comes slowly.
+        if self._source.table.is_pipe and self._guard.rows_are_all_equal and not self._has_explained_the_wait:
+            self._has_explained_the_wait = True
+            waiting = f"It could stop here, but {_ALL_EQUAL}, so it waits for another value or the end."
+            self._onlooker.note(f"{waiting} {_VOUCH.worded(self._onlooker.spell)}")
+        return None
 
     def _guard_with(self, rest: Arrival | None) -> OrderGuard:
         """A guard that has also seen `rest`, and what follows that in a file. The state never holds those rows."""
         if rest is None:
             return self._guard
         guard, rows = copy.deepcopy(self._guard), 0
-        deadline = (self._met_since or time.monotonic()) + SECONDS_OF_PATIENCE
         # A bad row after the stop does not touch the result.
         with suppress(TailboundError):
-            for arrival in itertools.chain([rest], self._arrivals):
+            for arrival in itertools.chain([rest], () if self._source.table.is_pipe else self._arrivals):
                 if arrival is not None:
                     guard.add(arrival)
                     rows += len(arrival.rows)
-                if self._source.table.is_pipe:
-                    reads_on = guard.may_be_a_sorted_head and time.monotonic() < deadline
-                else:
-                    reads_on = guard.may_be_a_sorted_head or (guard.gains_from_more and rows < MOST_ROWS)
+                reads_on = guard.may_be_a_sorted_head or (guard.gains_from_more and rows < MOST_ROWS)
                 if not reads_on or self._onlooker.interrupts():
                     break
         return guard
@@ -236,12 +222,9 @@ class Run:
     def _check_order(self, guard: OrderGuard, *, is_last: bool) -> None:
         try:
             guard.check(self._name, is_last=is_last)
-        except RowsDependent as error:
+        except AssumptionViolated as error:
             self._keeper.take_back()
-            raise self._subject.with_remedies(error) from None
-        except AssumptionViolated:
-            self._keeper.take_back()
-            raise
+            raise self._subject.with_remedies(error) if isinstance(error, RowsDependent) else error from None
 
     def _results(self) -> dict[str, Interval]:
         return self._subject.results(self._monitor, self._source.table)
