@@ -81,13 +81,14 @@ def sd_of_mean(rows: int, phi: float) -> float:
 
 def block_row(n: int, phi: float) -> list[str]:
     rng, draw, outcomes, lengths = np.random.default_rng(2), autoregressive(n, phi), [], []
+    picks = np.random.default_rng(4)
     for _ in range(TRIALS):
         if (block := least_block(x := draw(rng))) is None:
             outcomes.append((True, False, False))
             continue
         blocks = x[: n // block * block].reshape(-1, block)
         mean = tb.mean_interval(blocks.mean(axis=1), tb.SubGaussian(sd_of_mean(block, phi)), independent=True)
-        median = tb.quantile_interval(blocks[:, 0], 0.5, independent=True)
+        median = tb.quantile_interval(picks.permuted(blocks, axis=1)[:, 0], 0.5, independent=True)
         outcomes.append((False, *(not result.low <= 0 <= result.high for result in (mean, median))))
         lengths.append(block)
     return [f"{n:,}", str(phi), f"{np.median(lengths):,.0f}" if lengths else "", *percents(outcomes)]
@@ -146,7 +147,7 @@ The share of 1,000 samples, each of 2,000 independent rows, that the check refus
 ## Blocks
 
 The shortest block that is accepted, on 1,000 AR(1) series for each row. A mean is given the narrowest assumption
-that is true of its blocks, and a median uses the first row of each block.
+that is true of its blocks, and a median uses a random row of each block.
 
 {table(["Rows", "φ", "Median block", "No block would do", "Mean wrong", "Median wrong"], blocks)}
 

@@ -210,9 +210,17 @@ def test_lengthening_the_block_until_it_is_accepted_is_rarely_wrong(phi):
         if block := refusal(check_block, trace_of(x), 2, "x").least_block:
             blocks = x[: 1000 // block * block].reshape(-1, block)
             tightest = tb.SubGaussian(sd_of_mean(block, phi))
-            results = tb.mean_interval(blocks.mean(axis=1), tightest), tb.quantile_interval(blocks[:, 0], 0.5)
+            median = tb.quantile_interval(rng.permuted(blocks, axis=1)[:, 0], 0.5)
+            results = tb.mean_interval(blocks.mean(axis=1), tightest), median
             wrong += [not result.low <= 0 <= result.high for result in results]
     assert wrong.max() <= 7
+
+
+@pytest.mark.parametrize("cycle", [-30 * np.cos(np.arange(24) * np.pi / 12), [0, 50]])
+def test_blocks_in_step_with_a_cycle_give_the_quantile_of_all_the_rows(cycle):
+    x = np.resize(cycle, 168 * 100) + np.random.default_rng(7).normal(0, 10, 168 * 100)
+    result = tb.analyze(tb.read({"ms": x}, block=168), tb.Quantile("ms", 0.9), delta=1e-3).get()
+    assert result.low < np.quantile(x, 0.9) < result.high
 
 
 def test_many_blocks_of_the_least_length_still_give_the_level():

@@ -57,13 +57,27 @@ def test_a_unit_may_take_several_columns(read):
     assert read(source, "x", unit=["task", "id"], per_unit="sum") == [5, 2]
 
 
-@pytest.mark.parametrize("per_block", ["mean", "first"])
-def test_blocks_run_across_pieces_within_each_group(orders, read, per_block):
-    groups = read("data.csv", "usd", by="variant", block=70, per_block=per_block)
+def test_blocks_run_across_pieces_within_each_group(orders, read):
+    groups = read("data.csv", "usd", by="variant", block=70)
     for label, values in orders.groupby("variant")["usd"]:
         runs = values.to_numpy()[: len(values) // 70 * 70].reshape(-1, 70)
-        assert groups[label] == pytest.approx((runs[:, 0] if per_block == "first" else runs.mean(axis=1)).tolist())
+        assert groups[label] == pytest.approx(runs.mean(axis=1).tolist())
     assert read.scan.report.rows_in_no_block == (orders["variant"].value_counts() % 70).sum()
+
+
+def test_a_block_s_random_row_does_not_depend_on_the_pieces(orders, read):
+    groups = read("data.csv", "usd", by="variant", block=70, per_block="one")
+    assert groups == read(orders, "usd", by="variant", block=70, per_block="one")
+    for label, values in orders.groupby("variant")["usd"]:
+        runs = values.to_numpy()[: len(values) // 70 * 70].reshape(-1, 70)
+        assert (runs == np.array(groups[label])[:, None]).any(axis=1).all()
+
+
+def test_each_group_picks_every_place_in_a_block_equally_often_and_on_its_own(read):
+    source = {"x": np.arange(8000) % 4, "arm": np.repeat(["a", "b"], 4000)}
+    a, b = map(np.array, read(source, "x", by="arm", block=4, per_block="one").values())
+    # Each count is Bin(1000, 1/4), and 60 is over four standard deviations.
+    assert np.abs(np.array([*np.bincount(a.astype(int)), (a == b).sum()]) - 250).max() < 60
 
 
 def test_a_missing_value_takes_no_place_in_a_block(read):

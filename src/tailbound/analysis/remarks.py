@@ -13,7 +13,7 @@ def row_noun(table: Table) -> str:
 
 
 def reading_remarks(
-    table: Table, report: Report, names: Sequence[str] = (), *, first_of_block: bool = False
+    table: Table, report: Report, names: Sequence[str] = (), *, one_of_block: bool = False
 ) -> list[str]:
     """`names` are those of the columns that were read."""
     remarks = []
@@ -40,7 +40,7 @@ def reading_remarks(
         remarks.append(f"Left out for being in more than one group: {counted(report.shared_units, 'unit')}.")
     if table.block:
         noun = "unit" if table.unit else "row"
-        done = "stands by its first" if first_of_block else "stands by its mean"
+        done = "stands by one of them, picked at random" if one_of_block else "stands by its mean"
         left = (
             f" Left out, in no full run: {counted(report.rows_in_no_block, noun)}." if report.rows_in_no_block else ""
         )

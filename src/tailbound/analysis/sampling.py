@@ -80,8 +80,8 @@ class Sampling:
         return Gathering(table, needs, (*self.segment, *design.by), keys, seed=design.seed, **arms, **self._options)
 
     def _tell(self, report: Report, names: Sequence[str]) -> None:
-        first_of_block = all(column.per_block == "first" for need in self.needs for column in need.columns)
-        self.remarks += reading_remarks(self.table, report, names, first_of_block=first_of_block)
+        one_of_block = all(column.per_block == "one" for need in self.needs for column in need.columns)
+        self.remarks += reading_remarks(self.table, report, names, one_of_block=one_of_block)
         self.notes += report.notes
 
     def _identifiers(self) -> list[str]:

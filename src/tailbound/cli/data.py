@@ -91,7 +91,7 @@ class Stream:
         Option(
             metavar="N",
             min=1,
-            help="Make one value of each run of N rows: their mean, or for a quantile the first.",
+            help="Make one value of each run of N rows: their mean, or for a quantile one at random.",
             rich_help_panel=DEPENDENCE,
         ),
     ] = None

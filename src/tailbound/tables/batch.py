@@ -29,7 +29,7 @@ class Column:
     nan_policy: NanPolicy = "raise"
     #: The least and the greatest value allowed: of a unit if there are units, and otherwise of a row.
     support: tuple[float, float] = UNBOUNDED
-    per_block: Literal["mean", "first"] = "mean"
+    per_block: Literal["mean", "one"] = "mean"
 
     def __post_init__(self) -> None:
         if not isinstance(self.expression, str | None):
@@ -37,7 +37,7 @@ class Column:
         if self.per_unit is not None:
             checks.one_of("per_unit", self.per_unit, ("sum", "mean", "min", "max", "one"))
         checks.one_of("nan_policy", self.nan_policy, ("raise", "omit"))
-        checks.one_of("per_block", self.per_block, ("mean", "first"))
+        checks.one_of("per_block", self.per_block, ("mean", "one"))
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Each group's consecutive rows, pooled in runs of one length."""
 
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,13 +13,20 @@ from ..core.errors import Remedy, TailboundError
 from .batch import Batch, Column, Label
 
 
-def block_values(values: Floats, length: int, column: Column) -> Floats:
-    """One value for each full block along the last axis, from the values that are not missing."""
+def block_values(values: Floats, length: int, column: Column, seed: Sequence[int] = (0,), before: int = 0) -> Floats:
+    """One value for each full block along the last axis, from the values that are not missing.
+
+    A random pick depends on `seed` and on the block's number, which counts the `before` earlier blocks.
+    """
     count = values.shape[-1] // length
     runs = values[..., : count * length].reshape(*values.shape[:-1], count, length)
     present = ~np.isnan(runs)
-    if column.per_block == "first":
-        return np.take_along_axis(runs, present.argmax(axis=-1)[..., None], axis=-1)[..., 0]
+    if column.per_block == "one":
+        # A fixed place in each block would see only one phase of a cycle, such as every Monday's midnight.
+        lots = np.random.Generator(np.random.PCG64(seed).advance(before)).random(count)
+        counted = present.cumsum(axis=-1)
+        places = (counted > lots[:, None] * counted[..., -1:]).argmax(axis=-1)
+        return np.take_along_axis(runs, places[..., None], axis=-1)[..., 0]
     with np.errstate(invalid="ignore"):
         means = runs.sum(axis=-1, where=present) / present.sum(axis=-1)
     # Rounding must not carry an average past the values, and so perhaps past a stated ceiling.
@@ -34,10 +43,10 @@ def too_few_rows(label: Label, length: int) -> TailboundError:
 class Blocks:
     """A row with no value in any column takes no place in a block. A block has the keys of its first row."""
 
-    def __init__(self, length: int, columns: Sequence[Column]) -> None:
-        self._length, self._columns = length, columns
+    def __init__(self, length: int, columns: Sequence[Column], seed: int) -> None:
+        self._length, self._columns, self._seed = length, columns, seed
         self._waiting: dict[Label, list[NDArray[Any]]] = {}
-        self._filled: set[Label] = set()
+        self._filled: Counter[Label] = Counter()
 
     @property
     def rows_left(self) -> int:
@@ -45,7 +54,7 @@ class Blocks:
         return sum(values.shape[1] for values, *_ in self._waiting.values())
 
     def check_filled(self) -> None:
-        if short := sorted(self._waiting.keys() - self._filled):
+        if short := sorted(self._waiting.keys() - self._filled.keys()):
             raise too_few_rows(short[0], self._length)
 
     def pool(self, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -68,6 +77,10 @@ class Blocks:
         self._waiting[label] = [each[..., end:].copy() for each in arrays]
         if not end:
             return [each[..., :0] for each in arrays]
-        self._filled.add(label)
-        lines = [block_values(line, self._length, column) for line, column in zip(values, self._columns, strict=True)]
+        seed, before = (self._seed, zlib.crc32(ascii(label).encode())), self._filled[label]
+        self._filled[label] += end // self._length
+        lines = [
+            block_values(line, self._length, column, seed, before)
+            for line, column in zip(values, self._columns, strict=True)
+        ]
         return [np.stack(lines), *(key[: end : self._length] for key in keys)]

@@ -150,7 +150,7 @@ class Scan:
         if self.table.block is None:
             yield from batches
             return
-        blocks = Blocks(self.table.block, self.columns)
+        blocks = Blocks(self.table.block, self.columns, self._seed)
         yield from blocks.pool(batches)
         self.report.rows_in_no_block = blocks.rows_left
         if not self.table.hints.live:

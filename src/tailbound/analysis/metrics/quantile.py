@@ -83,8 +83,8 @@ class Quantile(Metric):
                 Remedy("To show that the quantile is below a limit", require_below=...),
                 Remedy("To show that it is above one", require_above=...),
             )
-        # A quantile of averages is another number, so a block stands by its first row.
-        return Need((self._column(self.column, table, design, per_block="first"),), held=True)
+        # A quantile of averages is another number, so a block stands by one of its rows.
+        return Need((self._column(self.column, table, design, per_block="one"),), held=True)
 
     def gate_under(self, design: Design) -> Gate:
         if not design.drift:

@@ -78,7 +78,7 @@ class Input:
 
     def remarks(self) -> list[str]:
         report = replace(self._scan.report, rows_in_no_block=self._in_no_block)
-        return reading_remarks(self.table, report, first_of_block=self._subject.columns[0].per_block == "first")
+        return reading_remarks(self.table, report, one_of_block=self._subject.columns[0].per_block == "one")
 
     def _read(self) -> None:
         try:

@@ -123,7 +123,7 @@ class WatchedQuantile(Subject):
 
     @property
     def columns(self) -> list[Column]:
-        return [Column(self.column, nan_policy=self.nan_policy, per_block="first")]
+        return [Column(self.column, nan_policy=self.nan_policy, per_block="one")]
 
     def new_monitor(self, table: Table, saved: Any = None) -> QuantileMonitor:
         return QuantileMonitor(self.q, self.delta, side=self.side)
