@@ -88,8 +88,10 @@ def test_a_tail_bounds_the_ratio_of_means_which_sees_rare_slow_runs():
     old_mean.update([pair.old for pair in result.pairs])
     new_mean.update([pair.new for pair in result.pairs])
     assert result.low == pytest.approx(new_mean.interval.low / old_mean.interval.high - 1)
-    with pytest.raises(tb.AssumptionViolated, match="the times of new"):
+    with pytest.raises(tb.AssumptionViolated, match="a run of new, in seconds, is 4, above the stated ceiling of 3"):
         machine.bench(1, 4, tail=tb.Bounded(0, 3))
+    with pytest.raises(tb.AssumptionViolated, match="the times of new"):
+        machine.bench(1, new, tail=tb.SubGaussian(0.01))
 
 
 def test_a_command_that_fails_is_an_error():
@@ -111,6 +113,7 @@ def test_processor_time_leaves_out_sleep_and_counts_commands():
     ("options", "message"),
     [
         ({"require_below": 5}, "a change of 500%"),
+        ({"require_below": "0.5"}, "a change of 50%"),
         ({"require_below": "5%", "require_above": 0.1}, "Swap"),
         ({"max_pairs": 0}, "max_pairs"),
         ({"clock": lambda: 0.0}, "a time of 0"),

@@ -1,3 +1,4 @@
+import signal
 import sys
 from pathlib import Path
 
@@ -27,16 +28,18 @@ def test_an_assumption_asks_for_the_means(shell):
     assert "stated assumption" in shell.error("bench 1 2 --low 0")
 
 
-def test_an_interrupt_prints_what_is_known(shell, monkeypatch):
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interrupt_prints_what_is_known(shell, monkeypatch, number, code):
     times = [1.0] * 50
 
     def run(self, command):
         if not times:
-            raise KeyboardInterrupt
+            (signal.default_int_handler if number == signal.SIGINT else signal.getsignal(number))(number, None)
         return times.pop()
 
     monkeypatch.setattr(timing.Timed, "_run_command", run)
-    assert "from 12 pairs" in shell("bench a b", 130).stdout
+    assert "from 12 pairs" in shell("bench a b", code).stdout
+    assert "before the first pair" in shell("bench a b", code).stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell")

@@ -93,6 +93,15 @@ def test_blocks_and_an_assumption_from_history(shell):
     assert "--block" in shell.error(f"{WATCH} --block 12", lines(np.repeat(X[:30], 10)))
 
 
+def test_a_quantile_s_blocks_get_the_same_random_rows_however_the_runs_are_cut(shell):
+    line = "watch --q 0.5 --block 10 --state"
+    whole = shell.json(f"{line} whole.json", stdin=lines(X[:600]))
+    for start in (0, 200):
+        shell(f"{line} cut.json", stdin=lines(X[start : start + 200]))
+    assert "already holds" in shell.error(f"{line} cut.json", lines(X[:200]))
+    assert shell.json(f"{line} cut.json --replay", stdin=lines(X[:600])) == whole
+
+
 def test_a_file_that_is_read_again_is_not_counted_again(shell):
     line = f"{WATCH} data.csv --state state.json"
     shell.csv(x=X[:1000])

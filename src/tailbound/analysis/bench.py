@@ -137,10 +137,11 @@ def bench(
 
 
 def _checked_gate(below: Limit, above: Limit) -> Gate:
-    """Every limit here is on a relative change, so "5%" and 0.05 are the same."""
+    """Every limit here is on a relative change, so "5%" and 0.05 are the same. Typed as text, 0.05 may mean seconds."""
     requirements = Gate.of(below, above).requirements
     for each in requirements:
-        if not each.relative and abs(each.limit) >= 1:
+        is_text = isinstance(below if each.direction == "below" else above, str)
+        if not each.relative and (abs(each.limit) >= 1 or (is_text and each.limit != 0)):
             raise TailboundError(
                 f"The limit {each.text} would mean a change of {100 * each.limit:g}%. Write it with a percent sign."
             )

@@ -7,6 +7,7 @@ from typing import Protocol
 from ..assumptions import Tail, require_tail
 from ..core.errors import AssumptionViolated, TailboundError
 from ..inference.comparison.two_sample import RelativeChange
+from ..inference.diagnostics.contradiction import outside_support
 from ..inference.sequential.monitor import Monitor
 from ..inference.sequential.quantile_monitor import QuantileMonitor
 from .bench_result import Pair
@@ -57,6 +58,9 @@ class RatioOfMeans:
 
     def add(self, pair: Pair) -> None:
         for name, monitor, seconds in (("old", self._old, pair.old), ("new", self._new, pair.new)):
+            floor, ceiling = self.tail.support
+            if not floor <= seconds <= ceiling:
+                raise outside_support(f"The time of a run of {name}, in seconds,", seconds, self.tail.support)
             try:
                 monitor.update(seconds)
             except TailboundError as error:

@@ -87,7 +87,9 @@ def watch(
         keeper = Keeper(state, progress, onlooker.note)
         # A file that is still being written may end in the middle of a number, and a saved row cannot be taken back.
         hold_last_line = state is not None and not table.is_pipe
-        with closing(Input(table, subject, hold_last_line=hold_last_line, with_keys=not independent)) as source:
+        before = 0 if replay else monitor.n
+        source = Input(table, subject, hold_last_line=hold_last_line, with_keys=not independent, blocks_before=before)
+        with closing(source):
             run = Run(source, subject, rule, progress, keeper, onlooker, replay=replay, keep_values=keep_values)
             ending = run.to_the_end()
     for text in source.notes:

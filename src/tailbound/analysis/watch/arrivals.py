@@ -24,7 +24,11 @@ _SECONDS_FOR_A_PIECE = 0.25
 class Input:
     """Blocks are made here and not by the scan, because the check of their length needs the rows before them."""
 
-    def __init__(self, table: Table, subject: Subject, *, hold_last_line: bool, with_keys: bool) -> None:
+    def __init__(
+        self, table: Table, subject: Subject, *, hold_last_line: bool, with_keys: bool, blocks_before: int
+    ) -> None:
+        # Counting on from earlier runs gives each block its own random pick, and a replay the same picks again.
+        self._blocks = blocks_before
         self.table, self._subject = table, subject
         self._with_keys = with_keys and not table.block
         live = table.replace(block=None, live=True, hold_last_line=hold_last_line)
@@ -122,4 +126,6 @@ class Input:
             runs, left_over = values[:full].reshape(-1, block), values[full:]
             self._in_no_block = len(left_over)
             if full:
-                yield Arrival(block_values(values[:full], block, self._subject.columns[0])[:, None], runs, {})
+                pooled = block_values(values[:full], block, self._subject.columns[0], before=self._blocks)
+                self._blocks += len(pooled)
+                yield Arrival(pooled[:, None], runs, {})

@@ -32,6 +32,11 @@ class Arrival(NamedTuple):
     #: For each column of identifiers, a hash of each row's.
     keys: dict[str, Keys]
 
+    @property
+    def marks(self) -> Floats:
+        """What the same input gives again in any run, unlike a block's random pick."""
+        return self.rows if self.unblocked.shape[1] == 1 else self.unblocked.sum(axis=1, keepdims=True)
+
     def part(self, start: int, stop: int | None = None) -> Self:
         keys = {name: each[start:stop] for name, each in self.keys.items()}
         return type(self)(self.rows[start:stop], self.unblocked[start:stop], keys)

@@ -117,12 +117,12 @@ class Run:
         return _CUT_OFF if self._source.failure else _INPUT_ENDED
 
     def _take(self, arrival: Arrival) -> str | None:
-        self._check_provenance(arrival.rows)
+        self._check_provenance(arrival.marks)
         if self._kept is not None:
             self._kept.append(arrival.rows[:, 0])
             if self._monitor.n + len(arrival.rows) > MOST_ROWS:
                 raise TailboundError(f"A plot keeps every row, and takes at most {MOST_ROWS:,}. Leave it out.")
-        reason, start = None, self._replay.skip(arrival.rows)
+        reason, start = None, self._replay.skip(arrival.marks)
         if start:
             self._guard.add(arrival.part(0, start))
             reason = None if self._replay.left else self._look(arrival.part(start))
@@ -165,7 +165,7 @@ class Run:
             self._update(part.part(len(part.rows) // 2))
             return
         self._guard.add(part)
-        self._provenance.add(part.rows)
+        self._provenance.add(part.marks)
         self._last_value = part.rows[-1, 0]
 
     def _is_to_blame(self, row: Floats) -> bool:

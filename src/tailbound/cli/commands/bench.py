@@ -1,6 +1,7 @@
 """`tailbound bench`: which of two commands is faster."""
 
 import math
+import signal
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,13 +13,12 @@ from ...core.text import counted, round_outward
 from ..gates import Gate, Verdict, exit_with
 from ..options import Assumption, Level, Printing
 from ..reading import progress
-from ..render import sentences
+from ..render import note, sentences
 
 if TYPE_CHECKING:
     from ...analysis.bench import BenchResult
 
 RUNS = "Runs"
-INTERRUPTED = 130
 _ENDINGS = {
     "gate": "",
     "pairs": " Stopped at the limit of pairs (--max-pairs).",
@@ -68,6 +68,8 @@ def bench(
 
     latest: list[BenchResult] = []
     is_stated = assumption != Assumption()
+    # A cancelled CI job gets SIGTERM, and should still show what is known.
+    usual = signal.signal(signal.SIGTERM, _interrupt)
     try:
         with progress("Timing") as show:
 
@@ -90,14 +92,22 @@ def bench(
                 progress=follow,
                 rng=seed,
             )
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         if latest:
             _show(latest[0], output)
-        raise typer.Exit(INTERRUPTED) from None
+        else:
+            note("Interrupted before the first pair.")
+        raise typer.Exit(128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)) from None
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     _show(result := latest[0], output)
     if gate.is_set:
         verdict = next(verdict for verdict in Verdict if verdict.passed is result.passed)
         exit_with(verdict, gate.rule.wanted, result.guaranteed, output)
+
+
+def _interrupt(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)
 
 
 def _so_far(result: "BenchResult") -> str:
