@@ -118,7 +118,7 @@ def test_every_row_counts(write, read, text, values):
         ("g,x\na,1\nb,2\nc,9\nMean,4\nStd,3.5\n", "row 5.*'Mean'"),
         ("g,x\na,1\nb,2\nTotal A,3\nc,5\nd,4\nTotal B,9\n", "row 4.*'Total A'"),
         ("g,x\na,1\nb,2\nSubtotal,3\n" + "c,5\n" * 20, "row 4.*'Subtotal'"),
-        ('g,x\na,1\na,"2"5\na,3\n', "row 3: a quote"),
+        ('g,x\na,1\na,"2"5\na,3\n', "row 3: .*not a finite number"),
         ('text\tx\na\t1\n"unfinished\t2\nb\t900\n6 foot 2"\t4\nc\t5\n', "row 3: a quote opens here.*row 5"),
         ("g\tx\na\t1.234\nb\t980\na\t2.501\nb\t750\n", "'1.234' may have.*decimal="),
         ("g,x\na,12 ms\nb,2 s\n", "row 3.*one unit"),
@@ -273,3 +273,9 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_file(write, read, monkeypa
     monkeypatch.setattr("tempfile.mkstemp", full)
     with pytest.raises(OSError, match="File too large"):
         read(write("x\n1\n"))
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_cell_may_begin_with_a_quotation(write, read, delimiter):
+    text = 'g,x\n"No" she said,1\n"a ""b"",\nc",2\n"a\\"b",3\n'.replace(",", delimiter)
+    assert read(write(text), "x", by="g") == {'"No" she said': [1], f'a "b"{delimiter}\nc': [2], '"a\\"b"': [3]}

@@ -294,3 +294,8 @@ def test_too_many_values_to_hold_are_refused_before_any_is_read(write, monkeypat
     monkeypatch.setattr("tailbound.analysis.gathering.MOST_HELD", 2)
     with pytest.raises(TailboundError, match="at most 2"):
         tb.analyze(write(parquet({"x": [None, 1, 2]}), "x.parquet"), tb.Quantile("x", 0.5))
+
+
+def test_json_is_read_as_python_reads_it(write, read):
+    assert read(write('{"x": 1, "x": 5}\n{"x": 2}\n'), "x") == [5, 2]
+    assert read(write('{"cut": "\\ud83d", "x": 1}\n{"x": 2}\n'), "x") == [1, 2]

@@ -74,8 +74,8 @@ def _is_ascii(texts: pa.Array) -> bool:
     return pc.all(pc.string_is_ascii(texts)).as_py() is not False
 
 
-def _identities(texts: pa.Array, name: str) -> pa.Array:
-    """Refuses letters that did not decode, which would make different labels the same."""
+def identities(texts: pa.Array, name: str) -> pa.Array:
+    """With accents in one form. Refuses letters that did not decode, which would make different labels the same."""
     if _is_ascii(texts):
         return texts
     if (damaged := arrow.to_mask(pc.match_substring(texts, "\ufffd"))).any():
@@ -98,7 +98,7 @@ def to_codes(cells: pa.Array, name: str, by_meaning: bool) -> tuple[arrow.Indice
         used[indices] = True
         texts = arrow.nullify(texts, ~used[:-1])
     try:
-        texts = _identities(texts, name)
+        texts = identities(texts, name)
     except CellError as error:
         raise CellError(int((indices == error.index).argmax()), error.problem, *error.remedies) from None
     labels = (meanings(texts) if by_meaning else texts).dictionary_encode()
@@ -118,7 +118,7 @@ def to_key(cells: pa.Array, name: str, lenient: bool = False) -> pa.Array:
     texts = to_texts(cells, name)
     if (numbers := _as_integers(texts)) is not None:
         return numbers
-    standard = meanings(texts if lenient else _identities(texts, name))
+    standard = meanings(texts if lenient else identities(texts, name))
     return standard if standard is texts or (numbers := _as_integers(standard)) is None else numbers
 
 

@@ -29,8 +29,11 @@ from .spelling import (
 _GAP = "[ \xa0\u202f]?"
 
 
-def to_numbers(cells: pa.Array, name: str, spelling: Spelling = PLAIN_SPELLING) -> Floats:
-    """The values, with NaN for each missing one. A cell that is a number already is never parsed again."""
+def to_numbers(cells: pa.Array, name: str, spelling: Spelling = PLAIN_SPELLING, lenient: bool = False) -> Floats:
+    """The values, with NaN for each missing one. A cell that is a number already is never parsed again.
+
+    If `lenient`, text that is not a number counts as missing.
+    """
     cells = arrow.decoded(cells)
     if is_mixed(cells):
         texts, typed = cells.field("text"), arrow.to_mask(cells.field("typed"))
@@ -39,9 +42,9 @@ def to_numbers(cells: pa.Array, name: str, spelling: Spelling = PLAIN_SPELLING) 
         if typed.all():
             return _parsed(texts, name, PLAIN_SPELLING)
         own = _parsed(arrow.nullify(texts, ~typed), name, PLAIN_SPELLING)
-        return np.where(typed, own, _parsed(arrow.nullify(texts, typed), name, spelling))
+        return np.where(typed, own, _parsed(arrow.nullify(texts, typed), name, spelling, lenient))
     if arrow.is_text(cells.type):
-        return _parsed(cells, name, spelling)
+        return _parsed(cells, name, spelling, lenient)
     if not arrow.is_number(cells.type):
         raise CellError(0, f"{name!r} holds {cells.type}, not numbers.", Remedy("For another column", column=...))
     # Arrow's own conversion of decimals is not rounded correctly: 0.70 would come out above 0.7.
@@ -52,7 +55,7 @@ def _floats(cells: pa.Array) -> Floats:
     return arrow.to_numpy(cells, np.float64, np.nan)
 
 
-def _parsed(cells: pa.Array, name: str, spelling: Spelling) -> Floats:
+def _parsed(cells: pa.Array, name: str, spelling: Spelling, lenient: bool = False) -> Floats:
     if spelling.mark != "," and not spelling.measure:
         with contextlib.suppress(pa.ArrowInvalid):
             return _floats(cells)
@@ -65,11 +68,11 @@ def _parsed(cells: pa.Array, name: str, spelling: Spelling) -> Floats:
     words = arrow.take(texts, others)
     true, false = (TRUE, FALSE) if spelling.is_yes_no else ("(?i:true)", "(?i:false)")
     kinds = [arrow.matches(words, pattern) for pattern in (true, false, MISSING)]
-    if not (known := np.any(kinds, axis=0)).all():
+    if not lenient and not (known := np.any(kinds, axis=0)).all():
         index = others[known.argmin()]
         raise _not_a_number(index, texts[index].as_py(), name, spelling)
     values = values.copy()
-    values[others] = np.select(kinds, [1, 0, np.nan])
+    values[others] = np.select(kinds, [1, 0, np.nan], np.nan)
     return values
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from ..core.errors import TailboundError
 from . import expressions, names, spelling
 from .batch import Column
-from .expressions import Field, Term
+from .expressions import Term
+from .fields import Field, field_of
 from .part import Part
 from .rows import RowReader
 from .table import Table
@@ -51,8 +52,8 @@ class Planner:
         computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))
         uses = dict.fromkeys(column for term in computed for column in term.columns)
         for name in dict.fromkeys(name for name, _ in uses):
-            as_number = (name, "value") in uses
-            fields[name] = expressions.field_of(name, part, table.hints, self.notes, as_number)
+            as_number = (name, "value") in uses or (name, "attempt") in uses
+            fields[name] = field_of(name, part, table.hints, self.notes, as_number)
             if as_number:
                 self._check_measure(fields[name], part)
         return RowReader(

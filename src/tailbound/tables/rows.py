@@ -16,7 +16,8 @@ from ..core.errors import Remedy
 from ..inference.diagnostics.contradiction import outside_support
 from . import arrow, totals
 from .batch import Batch, Column, Label, check_group_count
-from .expressions import Field, Term, evaluate, operand
+from .expressions import Term, evaluate
+from .fields import Field, operand
 from .labels import crossed, hashes, to_codes, to_key, to_texts
 from .numbers import to_numbers
 from .part import CellError, Cells, Piece, RowViolation, is_mixed, row_error

@@ -5,11 +5,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import Remedy, TailboundError
@@ -111,6 +112,13 @@ def _end_of_last_row(text: str, delimiter: str) -> int:
     return rows.end() if rows else 0
 
 
+def _requoted(text: str, delimiter: str) -> str:
+    """Quotes each cell that only begins with a quotation, as in `"No" she said`, so that it keeps its own quotes."""
+    ends = rf"\n{re.escape(delimiter)}"
+    cell = rf'(?<![^{ends}])(?: ?"(?:[^"]|"")*+" *(?=[{ends}])|("[^"{ends}]*"[^"{ends}][^{ends}]*))'
+    return re.sub(cell, lambda found: '"' + found[1].replace('"', '""') + '"' if found[1] else found[0], text)
+
+
 def _rows(text: str, first_line: int, delimiter: str, strict: bool = False) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
     for cells in reader:
@@ -155,20 +163,25 @@ class _Block(Lines):
         data, numbers, blank_rows, comments = self._filled()
         if not data:
             return Cells([arrow.from_texts([])] * len(columns), blank_rows, comments)
+        try:
+            cells = self._parsed(data, columns)
+        except engine.QueryFailed as failure:
+            if (mended := _requoted(self.text, self.delimiter)) != self.text:
+                return replace(self, text=mended).read(columns)
+            raise self._fault() or TailboundError(f"Cannot read {self.source}: {failure}.") from None
+        if len(cells[0]) < len(numbers) and self._may_hide_rows(data) and (fault := self._fault()):
+            raise fault
+        return Cells(cells, blank_rows, comments)
+
+    def _parsed(self, data: bytes, columns: Sequence[int]) -> list[pa.Array]:
         types = ", ".join(f"c{column}: 'VARCHAR'" for column in range(self.width))
         size = max(len(data) + 1, 1 << 16)
         sql = f"""SELECT {", ".join(f"c{column}" for column in columns)} FROM read_csv(
             ?, delim = ?, columns = {{{types}}}, auto_detect = false, header = false, quote = '"', escape = '"',
             new_line = '\\n', strict_mode = true, hive_partitioning = false,
             max_line_size = {size}, buffer_size = {size})"""
-        try:
-            with engine.as_file(data) as name:
-                cells = engine.query(sql, [name, self.delimiter])
-        except engine.QueryFailed as failure:
-            raise self._fault() or TailboundError(f"Cannot read {self.source}: {failure}.") from None
-        if len(cells[0]) < len(numbers) and self._may_hide_rows(data) and (fault := self._fault()):
-            raise fault
-        return Cells(cells, blank_rows, comments)
+        with engine.as_file(data) as name:
+            return engine.query(sql, [name, self.delimiter])
 
     def _may_hide_rows(self, data: bytes) -> bool:
         """Whether two lines have an unmatched quote and yet the cells of a whole row."""

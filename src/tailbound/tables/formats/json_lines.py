@@ -1,8 +1,10 @@
 """JSON Lines: one object on each line. A nested value has a dotted name, such as metrics.loss."""
 
+import contextlib
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -46,7 +48,14 @@ def open_records(
     can_look_ahead: bool = True,
 ) -> Part:
     """A part from blocks of lines that each hold an object."""
-    records = list(islice(_records(start), HEAD_ROWS))
+    repeats_keys = False
+
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal repeats_keys
+        repeats_keys |= len(record := dict(pairs)) < len(pairs)
+        return record
+
+    records = list(islice(_records(start, as_object), HEAD_ROWS))
     paths = list(dict.fromkeys(path for record in records for path in record))
     if len(paths) > MOST_COLUMNS:
         raise TailboundError(f"{name} has over {MOST_COLUMNS:,} keys. Put each observation on its own line.")
@@ -68,7 +77,8 @@ def open_records(
         return None
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
-        return (_Block(name, line, text, tuple(paths)) for line, text in blocks())
+        for line, text in blocks():
+            yield _Block(name, line, _rewritten(text) if repeats_keys else text, tuple(paths))
 
     def head(column: int) -> list[Any]:
         return [record.get(paths[column]) for record in records]
@@ -76,16 +86,26 @@ def open_records(
     return Part(name, names, head, pieces, notes, find_more_names=find_more_names, is_loosely_typed=True)
 
 
-def _records(text: str) -> Iterator[dict[Path, Any]]:
+def _records(text: str, as_object: Callable[[Any], Any] | None = None) -> Iterator[dict[Path, Any]]:
     """The lines that hold an object. The others are reported when the rows are read."""
+    decoder = json.JSONDecoder(object_pairs_hook=as_object)
     for line in text.split("\n"):
         try:
-            record = json.loads(line)
+            record = decoder.decode(line)
             flat = dict(flattened(record)) if isinstance(record, dict) else None
         except (ValueError, RecursionError):
             continue
         if flat is not None:
             yield flat
+
+
+def _rewritten(text: str) -> str:
+    """As Python and jq read it. DuckDB takes the first value of a repeated key, and refuses half of an emoji."""
+    lines = text.split("\n")
+    for place, line in enumerate(lines):
+        with contextlib.suppress(ValueError, RecursionError):
+            lines[place] = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(json.loads(line), ensure_ascii=False))
+    return "\n".join(lines)
 
 
 def flattened(record: dict[str, Any], above: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -123,6 +143,8 @@ class _Block(Lines):
             valid = arrow.to_mask(engine.query("SELECT json_valid(line) FROM cells", line=lines)[0])
             if valid.all():
                 raise TailboundError(f"Cannot read {self.source}: {failure}.") from None
+            if (text := _rewritten(self.text)) != self.text:
+                return replace(self, text=text).query(selected, parameters, source)
             raise self._not_an_object(lines_of(self.text.encode())[0], places[valid.argmin()]) from None
 
     def _not_an_object(self, lines: pa.Array, place: int) -> TailboundError:

@@ -2,17 +2,21 @@
 
 import tempfile
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...core.errors import TailboundError
-from .. import engine
-from ..expressions import field_of, operand
+from .. import arrow, engine, syntax
+from ..fields import Field, field_of, operand
+from ..labels import to_texts
 from ..names import name_key, names_of
 from ..part import CellError, Hints, Part
 from ..rows import cells_of
 from ..sources import File
+from ..spelling import MARK_REMEDIES
+from ..syntax import Use
 from . import is_database
 from .feather import open_stream
 
@@ -40,19 +44,20 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
 
 def _load(connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes: list[str]) -> None:
     """Each piece is a table of its own, so that a later fraction widens a column and is not rounded."""
-    count, mentioned = 0, name_key(sql)
+    count, mentioned, uses = 0, name_key(sql), syntax.uses_in_query(syntax.tree_of(sql))
+    every = uses.get(syntax.EVERY, set())
     for part in parts:
         names = [name for name in names_of(part) if name_key(name) in mentioned]
-        names = names if names and "*" not in sql.replace("(*)", "") else names_of(part)
-        fields = [field_of(name, part, hints, notes) for name in names]
-        places = [field.origin for field in fields if isinstance(field.origin, int)] or [0]
-        for piece in part.pieces(places):
+        names = names if names and not every & {"label", "value"} else names_of(part)
+        columns = [_column(name, uses.get(name_key(name), set()) | every, part, hints, notes) for name in names]
+        fields = [column.field for column in columns]
+        for piece in part.pieces([field.origin for field in fields if isinstance(field.origin, int)] or [0]):
             cells = cells_of(piece, fields)[0]
             try:
-                columns = [operand(cells[field.name], field, "value") for field in fields]
+                arrays = [column.seen(cells[column.field.name]) for column in columns]
             except CellError as error:
                 raise error.at(part.name, piece.row_number(error.index)) from None
-            connection.register("piece", pa.RecordBatch.from_arrays(columns, names).__arrow_c_stream__())
+            connection.register("piece", pa.RecordBatch.from_arrays(arrays, names).__arrow_c_stream__())
             connection.execute(f"CREATE TEMP TABLE piece{count} AS FROM piece")
             count += 1
         notes += part.notes
@@ -60,3 +65,43 @@ def _load(connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes:
         raise engine.QueryFailed("the source has no rows")
     connection.execute("SET max_expression_depth = 1000000")
     connection.execute("CREATE TEMP VIEW data AS " + " UNION ALL BY NAME ".join(f"FROM piece{n}" for n in range(count)))
+
+
+class _Column(NamedTuple):
+    field: Field
+    use: Use
+    #: Whether the query may tell rows apart by it, although it sees numbers.
+    may_be_label: bool = False
+
+    def seen(self, cells: pa.Array) -> pa.Array:
+        name = self.field.name
+        casts = f"For its text, the query can use {name}::varchar; and for its numbers, try_cast({name} as double)."
+        try:
+            values = operand(cells, self.field, self.use)
+        except CellError as error:
+            # The query's own filter comes too late, and so does any other.
+            remedies = [remedy for remedy in error.remedies if remedy in MARK_REMEDIES]
+            raise CellError(error.index, f"{error.problem} {casts}", *remedies) from None
+        if self.may_be_label and arrow.is_number(values.type):
+            texts = arrow.nullify(to_texts(cells, name), arrow.to_mask(values.is_null()))
+            by_text, by_value = (pc.dictionary_encode(each).indices for each in (texts, values))
+            if (merged := arrow.to_mask(pc.not_equal(by_text, by_value))).any():
+                text = texts[merged.argmax()].as_py()
+                problem = f"{name!r} is {text!r:.60}, the same number as a cell above but not the same text."
+                raise CellError(int(merged.argmax()), f"{problem} {casts}")
+        return values
+
+
+def _column(name: str, uses: set[Use], part: Part, hints: Hints, notes: list[str]) -> _Column:
+    """A query sees each column as one type. Text stays as it is written unless the query needs its number."""
+    if "text" in uses and "value" not in uses:
+        return _Column(field_of(name, part, hints, notes, as_number=False), "text")
+    field = field_of(name, part, hints, notes)
+    head = part.head(field.origin) if isinstance(field.origin, int) else []
+    is_text = field.holds != "truths" and all(isinstance(cell, str | None) for cell in head)
+    # The result is read like a file, but it may have lost the cells that showed the decimal mark.
+    if is_text and field.spelling.mark is None and uses <= {"label", "presence"}:
+        return _Column(field, "presence" if "presence" in uses else "text")
+    if "attempt" in uses and "value" not in uses:
+        return _Column(field, "attempt")
+    return _Column(field, "value", is_text and ("value" not in uses or "text" in uses))

@@ -1,0 +1,89 @@
+"""What a column's leading cells show that it holds, and its cells as an expression or a query sees them."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from . import arrow, engine, spelling
+from .labels import to_texts
+from .numbers import to_numbers
+from .part import Hints, Part, is_mixed
+from .spelling import PLAIN_SPELLING, Spelling
+from .syntax import Use
+
+Holds = Literal["numbers", "integers", "truths", "text", "lists of numbers", "lists"]
+_TRUTH = "(?i:true|false)"
+_EXACT_IN_A_FLOAT = 2**53
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of one part."""
+
+    name: str
+    #: Its place in the part, or the text of every cell.
+    origin: int | str
+    holds: Holds = "text"
+    spelling: Spelling = PLAIN_SPELLING
+
+
+def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:
+    origin = part.origin(name)
+    head = part.head(origin) if isinstance(origin, int) else [origin]
+    if not {str, list, bool} & set(map(type, head)):
+        is_whole = set(map(type, head)) - {type(None)} == {int}
+        return Field(name, origin, "integers" if is_whole else "numbers", Spelling(hints.decimal))
+    holds = _what_it_holds(head)
+    if not as_number:
+        return Field(name, origin, holds)
+    written = spelling.spelling_of(head, hints.decimal, part.delimiter, f"{name!r} of {part.name}", notes)
+    notes += written.notes(name) if holds == "numbers" else []
+    return Field(name, origin, holds, written)
+
+
+def _what_it_holds(head: list[Any]) -> Holds:
+    if lists := [cell for cell in head if isinstance(cell, list)]:
+        return "lists of numbers" if all(type(each) in (int, float) for cell in lists for each in cell) else "lists"
+    if spelling.all_match((str(cell) for cell in head if cell is not None), _TRUTH):
+        return "truths"
+    if spelling.all_match((str(cell) for cell in head if cell is not None), "-?[0-9]+"):
+        return "integers"
+    is_yes_no = spelling.all_match(head, f"{spelling.TRUE}|{spelling.FALSE}")
+    return "numbers" if is_yes_no or spelling.holds_numbers(head) or all(map(spelling.is_missing, head)) else "text"
+
+
+def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:
+    """The cells as an expression sees them: numbers as numbers, and null for what is missing."""
+    cells = arrow.decoded(cells)
+    if arrow.is_text(cells.type) or is_mixed(cells):
+        return _from_text(cells, field, use)
+    if pa.types.is_floating(cells.type):
+        return arrow.nullify(cells, arrow.to_mask(cells.is_nan()))
+    # A truth value can then be added and multiplied, and a narrow integer does not overflow.
+    is_narrow = pa.types.is_integer(cells.type) and cells.type.bit_width < 64
+    return cells.cast(pa.int64()) if is_narrow or (pa.types.is_boolean(cells.type) and use != "text") else cells
+
+
+def _from_text(cells: pa.Array, field: Field, use: Use) -> pa.Array:
+    if field.holds.startswith("lists"):
+        kind = "DOUBLE[]" if field.holds == "lists of numbers" else "VARCHAR[]"
+        return engine.query(f"SELECT try_cast(try_cast(t AS JSON) AS {kind}) FROM cells", t=to_texts(cells, ""))[0]
+    if field.holds == "text" or (use == "text" and field.holds != "truths"):
+        return to_texts(cells, field.name)
+    if use == "presence":
+        texts = to_texts(cells, field.name)
+        return arrow.nullify(texts, arrow.matches(texts, spelling.MISSING))
+    values = to_numbers(cells, field.name, field.spelling, lenient=use == "attempt")
+    missing = np.isnan(values)
+    if use == "text":
+        return arrow.from_numpy(values == 1, missing)
+    if (np.abs(values) >= _EXACT_IN_A_FLOAT).any():
+        for exact in (pa.int64(), pa.decimal128(38)) if field.holds == "integers" else ():
+            with contextlib.suppress(pa.ArrowInvalid):
+                return arrow.nullify(to_texts(cells, field.name), missing).cast(exact)
+    elif field.holds != "numbers" and np.all((values == np.floor(values)) | missing):
+        values = np.nan_to_num(values).astype(np.int64)
+    return arrow.from_numpy(values, missing)
