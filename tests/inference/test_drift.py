@@ -6,6 +6,7 @@ import pytest
 from scipy import integrate, special
 
 import tailbound as tb
+from tailbound.inference.comparison.paired_drift import compare_drifting_pairs
 from tailbound.inference.sequential.drift import bets, grid, limits, reach
 from tailbound.inference.sequential.drift.mean import period_interval
 from tests.laws import at_most, every_tail, t_width
@@ -183,10 +184,11 @@ def test_the_average_effect_is_found_under_drift_a_ramp_and_a_changing_effect(me
     ("tail", "first_batch", "start"),
     [
         (UNIT, [0.0], 1),
-        (UNIT, [0.0, 1.0] * 5, 0.8),
-        (UNIT, [1.0] * 10, 0.2),
-        (EXPONENTIAL.within(low=0), [0.0, 1.0] * 5, 0.8),
-        (EXPONENTIAL.within(low=0), [1.0] * 10, 0.2),
+        (UNIT, [0.0, 1.0] * 5, 0.7),
+        (UNIT, [1.0] * 10, 0.15),
+        (UNIT, [0.5] * 10, 0.15),
+        (EXPONENTIAL.within(low=0), [0.0, 1.0] * 5, 0.7),
+        (EXPONENTIAL.within(low=0), [1.0] * 10, 0.3),
         (EXPONENTIAL, [0.0, 1.0] * 5, 1),
     ],
 )
@@ -196,7 +198,7 @@ def test_the_shares_of_delta_add_up(tail, first_batch, start, side, sides, monke
     for name in ("_least_mean", "_least_effect"):
         monkeypatch.setattr(limits.PeriodLimits, name, lambda *given: spent.append(math.exp(given[-1])) or -1.0)
     monitor = tb.ExperimentMonitor(tail, {"a": 1, "b": 1, "c": 1}, side=side)
-    monitor.update_unordered({"a": first_batch})
+    monitor.update_unordered({"a": first_batch, "b": [], "c": []})
     monitor.update(1.0, "b")
     monkeypatch.setattr(type(tail), "distance_below", lambda _, log_p: centre.append(math.exp(log_p)) or 9.0)
     assert len(monitor.comparisons) == 2
@@ -273,7 +275,9 @@ def test_a_first_batch_with_nothing_to_measure_it_against_is_left_out_and_said_t
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        ({"a": [0.5] * 400}, "contradict the split"),
+        ({"a": [0.5] * 400, "b": []}, "contradict the split"),
+        ({"a": [0.5, 0.5]}, "nothing for 'b'"),
+        ({"b": [0.5, 0.5]}, "nothing for 'a'"),
         ({"a": [0.5] * 200, "b": [0.5] * 200, "split": {"a": 99, "b": 1}}, "contradict the split"),
         ({"a": [0.5], "b": [0.5, 2]}, "b: row 1"),
         ({"a": 0.5, "b": math.nan}, "b: row 0"),
@@ -298,6 +302,43 @@ def test_rows_sorted_by_arm_and_a_small_loss_of_units_are_refused():
         tb.ExperimentMonitor(UNIT, EVEN).update_indexed(
             np.zeros(200_000), np.random.default_rng(7).random(200_000) < 0.49
         )
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_rows_sorted_by_value_are_refused_but_a_warm_up_is_not(step):
+    rng = np.random.default_rng(11)
+    arms = rng.integers(0, 2, 2000)
+    x = rng.random(2000) * (0.8 + 0.2 * arms)
+    order = x.argsort()[::step]
+    for values in (x, x > 0.7):
+        with pytest.raises(tb.AssumptionViolated, match="sorted"):
+            tb.ExperimentMonitor(UNIT, EVEN).update_indexed(values[order], arms[order])
+    with pytest.raises(tb.AssumptionViolated, match="sorted"):
+        period_interval(x[order], UNIT)
+    assert period_interval(([1] * 10 + [0] * 1990)[::step], UNIT).high < 0.03
+
+
+@pytest.mark.parametrize(("mean", "deviation"), [(60, 5), (85, 8), (50, 25)])
+def test_a_large_first_batch_costs_little_in_the_end_wherever_it_lies_in_the_range(mean, deviation):
+    rng, tail = np.random.default_rng(12), tb.Bounded(0, 100)
+    x, arms = rng.normal(mean, deviation, 28_000).clip(0, 100), rng.integers(0, 2, 28_000)
+    in_order, daily = tb.ExperimentMonitor(tail, EVEN), tb.ComparisonMonitor(tail, split=EVEN)
+    in_order.update_indexed(x, arms)
+    for values, got in zip(np.split(x, 14), np.split(arms, 14), strict=True):
+        daily.update(a=values[got == 0], b=values[got == 1])
+    assert daily.interval.width < 1.35 * in_order.comparisons["b"].width
+
+
+def test_the_premise_speaks_of_a_centre_unless_a_range_is_all_that_is_assumed():
+    x = np.random.default_rng(13).random(100)
+    for tail in (UNIT, tb.SubGaussian(1)):
+        monitor = tb.ComparisonMonitor(tail, split=EVEN)
+        paired = compare_drifting_pairs(x, x[::-1], (tail, tail), 0.05)
+        for result in (period_interval(x, tail), monitor.interval):
+            assert ("one fixed centre" in result.premise()) == (tail is not UNIT)
+        assert "order in which they got their arms" in monitor.interval.premise()
+        assert "over the period observed" in paired.statement()
+        assert paired.premise().startswith("the pairs come in time order")
 
 
 def test_a_step_that_the_assumption_does_not_allow_is_refused_even_late():
@@ -336,6 +377,7 @@ def test_a_change_of_unit_and_origin_moves_the_limits_alike():
         (lambda: tb.ExperimentMonitor(UNIT, EVEN, baseline="c"), "baseline is 'c'"),
         (lambda: tb.ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a", "c"]), "arm: row 1"),
         (lambda: tb.ExperimentMonitor(UNIT, EVEN).update([0, 1], ["a"]), "2 values and 1 arm"),
+        (lambda: tb.ExperimentMonitor(UNIT, EVEN).update([0, 1], "a"), "all arms mixed"),
         (lambda: tb.ExperimentMonitor(UNIT, EVEN).update_indexed([0, 1], [0, -1]), "from 0 to 1"),
         (lambda: tb.Monitor(UNIT, drift=True, population=9), "population"),
     ],

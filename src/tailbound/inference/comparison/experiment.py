@@ -12,6 +12,7 @@ from ...core.arrays import Floats, NanPolicy, as_batch, locate, present_rows
 from ...core.checks import Side
 from ...core.errors import TailboundError
 from ...core.packing import Record, pack_label, unpack_label
+from ...core.text import counted
 from ..diagnostics.contradiction import check_support
 from ..diagnostics.split import checked_shares
 from ..sequential.drift.grid import Indices
@@ -133,7 +134,7 @@ class ExperimentMonitor(Live):
             return dict(self._solved[1])
 
     def update(self, x: Any, arm: Any, *, split: Split | None = None, nan_policy: NanPolicy = "raise") -> None:
-        """Takes in one value and the label of its arm, or values and labels in time order, with all arms mixed.
+        """Takes in one value and its arm's label, or values and labels in the order in which the arms were drawn.
 
         `split` gives new chances, for these rows and later ones. How rows are cut into batches does not matter.
         """
@@ -144,9 +145,8 @@ class ExperimentMonitor(Live):
                 place = None
             if split is None and place is not None and self._rows.add_quickly(x, place, "x"):
                 return
-            column = as_batch(x, "x")
-            places = self._places_of(arm) if place is None else np.full(len(column), place)
-            self.update_indexed(column, places, split=split, nan_policy=nan_policy)
+            places = self._places_of(arm) if place is None else place
+            self.update_indexed(x, places, split=split, nan_policy=nan_policy)
 
     def update_indexed(
         self, x: Any, indices: Any, *, split: Split | None = None, nan_policy: NanPolicy = "raise"
@@ -154,7 +154,10 @@ class ExperimentMonitor(Live):
         """As `update`, with each row's arm given by its place in `labels`."""
         column, places = as_batch(x, "x"), np.atleast_1d(indices)
         if places.shape != column.shape:
-            raise TailboundError(f"There are {len(column):,} values and {places.size:,} arms. Give each value its arm.")
+            raise TailboundError(
+                f"There are {counted(len(column), 'value')} and {counted(places.size, 'arm')}. Give each value its "
+                "arm, with all arms mixed in time order."
+            )
         if len(places) and not (places.dtype.kind in "biu" and 0 <= places.min() <= places.max() < len(self._labels)):
             checks.refuse("indices", indices, f"whole numbers from 0 to {len(self._labels) - 1}")
         with self._lock:
@@ -168,11 +171,19 @@ class ExperimentMonitor(Live):
         That time must be chosen without seeing the units' values or arms. Keep the first batch small.
         """
         places = [self._place_of(label, "A batch's label") for label in batches]
+        has_every_arm = len(places) == len(self._labels)
         with self._lock:
-            if split is None and self._rows.add_together_quickly(batches.values(), places, "x"):
+            if split is None and has_every_arm and self._rows.add_together_quickly(batches.values(), places, "x"):
                 return
             columns = {label: as_batch(batch, str(label)) for label, batch in batches.items()}
             values = np.concatenate([np.zeros(0), *columns.values()])
+            if len(values) > 1 and not has_every_arm:
+                # Each arm would be measured against the other's latest rows, which can double the effect.
+                absent = next(label for label in self._labels if label not in batches)
+                raise TailboundError(
+                    f"This update has nothing for {absent!r}. With a split, one update holds all arms' units up to "
+                    "the same time: pass them together, with an empty batch for an arm that had none."
+                )
             arms = np.repeat(np.array(places, dtype=np.intp), [len(column) for column in columns.values()])
             try:
                 self._rows.prepare(values, arms, "x", nan_policy, ordered=False, shares=self._ramp(split))()

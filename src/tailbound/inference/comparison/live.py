@@ -119,9 +119,9 @@ class ComparisonMonitor(Live):
     ) -> None:
         """Takes in a value or a batch for either arm, or for both.
 
-        With a split, one call holds every unit, of both arms, up to a time that was chosen without seeing them. Keep
-        the first batch small: nothing is yet known to measure it against, so it costs width, or is left out of the
-        period. `split` gives new chances, for these rows and later ones.
+        With a split, one call holds the next unit, or both arms' units up to a time that was chosen without seeing
+        them. Keep the first batch small: nothing is yet known to measure it against, so it costs width, or is left out
+        of the period. `split` gives new chances, for these rows and later ones.
         """
         with self._lock:
             streams = self._streams
@@ -136,7 +136,7 @@ class ComparisonMonitor(Live):
             elif a is None and type(b) in SCALARS:
                 streams.update(b, "b", split=split, nan_policy=nan_policy)
             else:
-                batches = {"a": [] if a is None else a, "b": [] if b is None else b}
+                batches = {label: batch for label, batch in (("a", a), ("b", b)) if batch is not None}
                 streams.update_unordered(batches, split=split, nan_policy=nan_policy)
 
     def to_state(self) -> Record:

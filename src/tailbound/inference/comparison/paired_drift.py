@@ -6,7 +6,8 @@ from ...assumptions import Difference, Tail
 from ...core.arrays import Floats
 from ...core.checks import Side
 from ..sequential.drift.mean import period_interval
-from .two_sample import Comparison, RelativeChange, relative_estimate, verdict_of
+from .period import PeriodComparison
+from .two_sample import RelativeChange, relative_estimate, verdict_of
 
 # The share of delta that is spent on the baseline's mean, by which the relative change divides.
 _BASELINE_SHARE = 0.1
@@ -20,7 +21,7 @@ def compare_drifting_pairs(
     *,
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
-) -> Comparison:
+) -> PeriodComparison:
     """The average over the period of the expected b − a, and that as a fraction of the same average of a."""
     implied = Difference(*tails)
     used = implied if difference_tail is None else difference_tail.within(*implied.support)
@@ -33,7 +34,7 @@ def compare_drifting_pairs(
         ]
         ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
         relative = RelativeChange(relative.estimate, min(ratios), max(ratios))
-    return Comparison(
+    return PeriodComparison(
         estimate=difference.estimate,
         low=difference.low,
         high=difference.high,
@@ -48,5 +49,5 @@ def compare_drifting_pairs(
         delta=float(delta),
         tail=implied if difference_tail is None else (*tails, difference_tail),
         method=difference.method,
-        _premise=difference.premise(),
+        _premise="",
     )

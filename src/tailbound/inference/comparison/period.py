@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.checks import Side
 from ...core.text import counted
-from ..sequential.drift.mean import ABOUT_ONE_CENTRE
+from ..sequential.drift.mean import near_one_centre
 from ..sequential.drift.rows import PeriodRows
 from ..sequential.horizon import Limits, holding
 from .two_sample import Comparison, RelativeChange, relative_estimate, verdict_of
@@ -54,11 +54,13 @@ class PeriodComparison(Comparison):
 
     def premise(self) -> str:
         """What is assumed besides the tail."""
-        dropped = "; a value is as likely to be missing in every arm" if self.omitted else ""
+        if self.paired:
+            return f"the pairs come in time order{near_one_centre(self.tail, 'each value, given the earlier pairs')}"
+        dropped = ", a value is as likely to be missing in every arm" if self.omitted else ""
         return (
-            f"each {self.row} got its arm at random, with the stated chances, whatever came before; all come in "
-            f"time order, or in batches cut without seeing them{dropped}; and each, in any arm and given those before "
-            f"it, {ABOUT_ONE_CENTRE}"
+            f"each {self.row} got its arm at random with the stated chances whatever came before, all come in the "
+            f"order in which they got their arms (or in batches of that order, cut without seeing them){dropped}"
+            + near_one_centre(self.tail, "each, in any arm and given those before it")
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....assumptions import Tail, require_tail
+from ....assumptions import Bounded, Tail, require_tail
 from ....core import checks
 from ....core.arrays import NanPolicy, as_batch, as_column
 from ....core.checks import Side
@@ -18,7 +18,15 @@ from ...summaries.summary import Summary
 from ..horizon import holding
 from .rows import PeriodRows
 
-ABOUT_ONE_CENTRE = "meets the assumption that follows, with one fixed centre for the whole period in place of the mean"
+
+def near_one_centre(tail: object, each: str = "each, given those before it") -> str:
+    """The end of a premise: how the assumption is read under drift. A range alone needs no such reading."""
+    if isinstance(tail, Bounded | None):
+        return ""
+    return (
+        f", and {each}, strays no further from one fixed centre than the assumption that follows lets a value "
+        "stray from its mean"
+    )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,11 +58,14 @@ class PeriodInterval(MeanInterval):
         """The limits, rounded outward."""
         subject = f"{self.quantity or 'the mean'} over the period observed"
         limits = replace(self, quantity=None)._limits_clause(subject, rows_used(self.n, self.omitted, self.row))
-        return f"{limits}, however often you look. It says nothing of other periods."
+        return (
+            f"{limits}, however often you look. That is each {self.row}'s expected value given those before it, "
+            "averaged. It says nothing of other periods."
+        )
 
     def premise(self) -> str:
         """What is assumed besides the tail."""
-        return f"the {self.row}s come in time order, and each, given those before it, {ABOUT_ONE_CENTRE}"
+        return f"the {self.row}s come in time order{near_one_centre(self.tail)}"
 
 
 class PeriodMean:

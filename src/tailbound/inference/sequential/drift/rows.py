@@ -1,5 +1,6 @@
 """The rows of a period as they arrive: checked, buffered, and tallied at counts that no cut into batches moves."""
 
+import math
 from array import array
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 from ....assumptions import Tail
 from ....core import checks
 from ....core.arrays import Floats, NanPolicy, present_rows
+from ....core.errors import FALSE_ALARM, AssumptionViolated
 from ....core.packing import Record, pack, require, unpack
 from ...diagnostics.contradiction import check_tail
+from ...diagnostics.sortedness import Sortedness
 from ..stream import CHECK_SHARE, FIRST_LOOK, MOST_BUFFERED, Stream
 from .grid import Indices
 from .limits import PeriodLimits
@@ -40,6 +43,20 @@ class CheckedStream(Stream):
 def _room_after(tally: PeriodTally | None) -> int:
     """How many more rows are tallied together. Short steps at first let the split be checked early."""
     return 1 if tally is None else min(max(tally.n // 4, _FEWEST_BUFFERED), MOST_BUFFERED)
+
+
+def _refuse_sorted(values: Floats, arm_count: int, name: str) -> None:
+    """On sorted rows each guess is nearly the row itself, which hides the noise and any effect."""
+    order = Sortedness()
+    order.add(values)
+    if not order.is_sorted or order.log_chance(len(values)) > math.log(FALSE_ALARM):
+        return
+    # One stream of two values is often sorted by time alone, as after a warm-up or in an outage.
+    if arm_count > 1 or np.count_nonzero(np.diff(values)) > 1:
+        raise AssumptionViolated(
+            f"The values{'' if name == 'x' else f' of {name}'} are sorted by size, but a result about a period "
+            "needs them in time order. Put the rows back in that order."
+        )
 
 
 class PeriodRows:
@@ -97,6 +114,8 @@ class PeriodRows:
         take_in = self.stream.prepare(column, name, nan_policy)
         if (present := present_rows(column, name, nan_policy)) is not None:
             column, arms = column[present], arms[present]
+        if ordered and not self.stream.n:
+            _refuse_sorted(column, len(self._labels), name)
         rows = Rows(column, arms, np.zeros(len(column), dtype=bool) if ordered else np.arange(len(column)) > 0)
         tally, shares = self._tally, self.shares if shares is None else shares
         ramps = not np.array_equal(shares, self.shares)

@@ -13,18 +13,19 @@ from ....core.arrays import Floats
 from ....core.packing import Record, pack, require, unpack
 from .grid import FURTHEST, POINTS, Indices, spread
 
-# These four tune the width only.
+# These five tune the width only.
 #: The guess is the mean of this many rows. Its own noise adds one part in this many to the variance.
 WINDOW = 128
 #: Up to this many first rows have no guess, and count as the worst that the assumption allows.
 MOST_UNGUESSED = 4
-#: An end of the range is a fair first guess if it is within this many standard deviations of the mean.
-_NEAR = 3
+#: An end of the range is a fair first guess if it is within this many standard deviations of the mean, or adds
+#: little more noise than this many rows do.
+_NEAR, _SPARE_ROWS = 2.5, 300
 #: Shares are rounded down, to this many steps in each halving, so that a long ramp needs few records.
 SHARE_STEPS = 8
 
-#: Where the values choose between two ways of starting, these divide δ between them.
-USUAL_START, OTHER_START = 0.8, 0.2
+#: Where the values choose how to start, the first way has this share of δ, and the others divide the rest.
+USUAL_START = 0.7
 
 
 class Rows(NamedTuple):
@@ -167,7 +168,6 @@ def _first_guess(values: Floats, tail: Tail) -> tuple[float | None, float]:
     ends = [end for end in tail.support if math.isfinite(end)]
     if not ends:
         return None, 1.0
-    gaps = [abs(values.mean() - end) for end in ends]
-    if len(ends) == 2:
-        return (ends[0], USUAL_START) if gaps[0] <= _NEAR * gaps[1] else (ends[1], OTHER_START)
-    return (ends[0], USUAL_START) if gaps[0] <= _NEAR * values.std() else (None, OTHER_START)
+    fair_gap = values.std() * math.sqrt(_NEAR**2 + _SPARE_ROWS / len(values))
+    guess = next((end for end in ends if abs(values.mean() - end) <= fair_gap), None)
+    return guess, USUAL_START if guess == ends[0] else (1 - USUAL_START) / len(ends)
