@@ -174,3 +174,15 @@ def test_bad_input(shell, line, message):
     shell.csv("one.csv", g=["A"], x=[1])
     shell.csv("named.csv", g=["old", "new"], user=["u", "u"], x=[1, 2])
     assert message in shell.error(f"{line} {FLAGS}")
+
+
+def test_a_plan_refuses_a_history_with_several_rows_for_each_user(shell):
+    user = np.arange(len(A)) % 200
+    shell.csv(user=user, x=A[user])
+    line = "plan --from data.csv --column x --effect 10% --low 0 --high 100"
+    assert "--unit user --per-unit sum" in shell.error(line)
+    shell(f"{line} --independent")
+
+
+def test_a_plan_for_a_margin_reads_nothing(shell):
+    assert "does not go with --unit" in shell.error("plan --margin 0.1 --low 0 --high 1 --unit user")

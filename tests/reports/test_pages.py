@@ -89,3 +89,20 @@ def test_a_failed_plot_leaves_the_old_picture(readout, tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"plot\.png"):
         save_plot(readout, picture)
     assert (picture.read_bytes(), list(tmp_path.iterdir())) == (b"old", [picture])
+
+
+def test_a_decision_names_its_quantity_its_group_and_only_the_limits_that_there_are():
+    table = {"user": np.arange(400) // 2, "site": np.arange(400) // 200, "old": [0, 1] * 200, "new": [1] * 400}
+    metrics = {
+        "p50": tb.Quantile("old", 0.5, per_unit="mean"),
+        "gain": tb.Mean(("old", "new"), tb.Bounded(0, 1), per_unit="mean"),
+    }
+    page = tb.analyze(tb.read(table, unit="user"), metrics, by="site", side="lower").to_markdown()
+    assert "for 1, the 0.5 quantile of the mean of 'old' per 'user' is at least 0.5 " in page
+    assert "for 1, new is higher than old." in page
+
+
+def test_a_long_list_of_decisions_keeps_the_failed_gate():
+    table = {"site": np.arange(50).repeat(20), "down": np.arange(1000) >= 980}
+    page = tb.analyze(table, tb.Quantile("down", 0.5, require_below=0.5), by="site").to_markdown()
+    assert "Gate failed" in page

@@ -7,7 +7,8 @@ from ..core import checks
 from ..core.checks import Side
 from ..core.errors import Remedy, TailboundError
 from ..tables.table import Table, as_names, as_table
-from .design import Design, Names, Policy
+from .design import Design, Names, Policy, require_switch
+from .gates import Verdict
 from .labels import listed
 from .layouts import Arrangement, Grouping, arrange
 from .metrics import Metric, Unstated
@@ -54,7 +55,7 @@ def analyze(
     segment : str or list of str, optional
         Columns within whose values the analysis is repeated. In an experiment, the arm must not affect them.
     split : dict, optional
-        States that units were assigned to the groups at random, with these shares.
+        States that units were assigned to the groups at random, with these shares from first to last.
     drift : bool
         Allows rows in time order that depend on the past in any way. The results are about the period observed.
     independent : bool
@@ -98,6 +99,7 @@ def analyze(
     """
     table, named, delta = as_table(table), _named(metrics), checks.probability("delta", delta)
     generator, tell = checks.generator(rng), progress or (lambda state: None)
+    require_switch("overall", overall)
     asked = Grouping(
         by=as_names("by", by),
         baseline=baseline,
@@ -122,9 +124,12 @@ def analyze(
         unmatched=unmatched,
         shared_units=shared_units,
     )
+    design.check_table(table)
+    if not overall and not design.segment:
+        raise TailboundError("Without segments there is only the overall result.", Remedy("To name them", segment=...))
     for metric in named.values():
         if not metric.compares(design):
-            metric.gate.refuse_relative()
+            metric.refuse_relative()
     metric_shares = shares_of_metrics({name: metric.delta_share for name, metric in named.items()})
     samplings = _read(table, list(named.values()), design, grouping.overall, tell)
     found: list[Entry | Gap] = []
@@ -172,6 +177,33 @@ def _refuse_unstated(sampling: Sampling) -> None:
             raise error.about(repr(metric.name)) if len(sampling.metrics) > 1 else error
 
 
+def _design_remarks(design: Design, results: int) -> list[str]:
+    remarks = []
+    if design.split is not None:
+        remarks.append("The groups' sizes agree with the split.")
+        if design.compares and not design.drift:
+            remarks[-1] += " Units may be in order of arrival, so the results are about this period's traffic."
+    if design.drift and results > 1:
+        remarks.append("The results say nothing of other periods.")
+        if design.segment or (design.by and design.split is None):
+            remarks[-1] += " Which groups and segments there are must not depend on the values."
+    return remarks
+
+
+def _gates_out_of_reach(entries: list[Entry], side: Side) -> list[tuple[str, Remedy]]:
+    """A one-sided readout can fail a gate on its other side, but not pass it."""
+    unbounded = {"upper": "above", "lower": "below"}.get(side)
+    open_gates = (entry.gate for entry in entries if entry.verdict is Verdict.UNDECIDED)
+    if not any(each.direction == unbounded for gate in open_gates for each in gate.requirements):
+        return []
+    return [
+        (
+            f"Only {side} limits were asked for, which cannot show a value to be {unbounded} a gate.",
+            Remedy("For both", side="two-sided"),
+        )
+    ]
+
+
 def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arrangement, delta: float) -> Readout:
     first = samplings[0]
     table, design = first.table, first.design
@@ -183,11 +215,8 @@ def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arra
         raise TailboundError(f"Benchmarks are matched by name, and none is in two groups: {listed([*first.groups])}.")
     if not entries:
         raise TailboundError(f"No segment has a result. {gaps[0].reason}", Remedy("For other segments", segment=...))
-    remarks = [*first.remarks, *arranged.remarks]
-    if design.split is not None:
-        remarks.append("The groups' sizes agree with the split.")
-        if design.compares and not design.drift:
-            remarks[-1] += " Units may be in order of arrival, so the results are about this period's traffic."
+    remarks = [*first.remarks, *arranged.remarks, *_design_remarks(design, len(found))]
+    remarks += first.missing_values(list(arranged.metrics))
     return Readout(
         entries=entries,
         gaps=gaps,
@@ -195,6 +224,6 @@ def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arra
         by=tuple(map(table.resolve, design.by)),
         segment=tuple(map(table.resolve, design.segment)),
         remarks=remarks,
-        suggestions=[*first.suggestions, *arranged.suggestions],
+        suggestions=[*first.suggestions, *arranged.suggestions, *_gates_out_of_reach(entries, design.side)],
         notes=list(dict.fromkeys(note for sampling in samplings for note in sampling.notes)),
     )

@@ -135,7 +135,13 @@ class Gathering:
     """Reads the table on being made. `options` go to the scan, and `keys` names the identifiers to sample."""
 
     def __init__(
-        self, table: Table, needs: Sequence[Need], by: Sequence[str], keys: Sequence[str] = (), **options: Any
+        self,
+        table: Table,
+        needs: Sequence[Need],
+        by: Sequence[str],
+        keys: Sequence[str] = (),
+        observe: Callable[[Batch], None] | None = None,
+        **options: Any,
     ) -> None:
         columns = list(dict.fromkeys(column for need in needs for column in need.columns))
         self._needs = list(needs)
@@ -157,6 +163,8 @@ class Gathering:
             self._check_held(table.least_rows())
         for digest in self.scan.map(work):
             self._add(digest)
+            if observe is not None:
+                observe(digest.batch)
         self.labels = in_label_order(self.counts)
 
     def _add(self, digest: _Digest) -> None:

@@ -1,6 +1,7 @@
 """One column of a table by group, for the jobs that take arrays or summaries: fitting, planning and bandits."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..assumptions import Tail
@@ -9,10 +10,11 @@ from ..tables.scan import Column
 from ..tables.table import Table
 from .gathering import Gathering, Need
 from .history import History
+from .identifiers import other_identifiers
 from .labels import Label, label_text
 from .layouts import refuse_pooling
 from .lines import Line
-from .metrics import Fitted, Unstated
+from .metrics import Fitted, Mean, Unstated
 from .remarks import reading_remarks
 
 
@@ -26,12 +28,22 @@ class Groups(NamedTuple):
 
     @classmethod
     def read(
-        cls, table: Table, column: Column, by: Sequence[str] = (), *, held: bool = False, **options: Any
+        cls,
+        table: Table,
+        column: Column,
+        by: Sequence[str] = (),
+        *,
+        held: bool = False,
+        as_units: bool = False,
+        **options: Any,
     ) -> "Groups":
-        """`options` go to the scan."""
+        """`as_units` refuses rows that share an identifier and are alike. `options` go to the scan."""
         refuse_pooling(table, by)
         need = Need((column,), held=held)
-        gathering = Gathering(table, [need], by, **options)
+        name = column.expression or ""
+        keys = other_identifiers(table, [name, *by, *table.unit]) if as_units else []
+        gathering = Gathering(table, [need], by, keys, **options)
+        gathering.identifiers.refuse_repeats(repr(name), itemgetter(0), Mean(name).pooling_remedies)
         lines = {label: gathering.lines(0, label)[0] for label in gathering.labels}
         report = gathering.scan.report
         return cls(table, need, by, lines, reading_remarks(table, report), report.notes)

@@ -1,6 +1,6 @@
 """Columns of identifiers that show rows to belong together: repeated within a group, or shared between groups."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ..core.arrays import Floats
 from ..core.errors import AssumptionViolated, Remedy
 from ..inference.diagnostics.identifiers import rows_alike_within
 from ..tables.scan import Batch
+from ..tables.table import Table
 from .labels import Label
 
 Keys = NDArray[np.uint64]
@@ -18,6 +19,14 @@ _MOST_ROWS = 50_000
 # Each test may be a false alarm once in a thousand, so only the largest groups are tested.
 _MOST_GROUPS = 8
 _EVERY_KEY = 2**64 - 1
+
+
+def other_identifiers(table: Table, used: Iterable[str | None]) -> list[str]:
+    """The columns of identifiers that have no job. A block has no identifier."""
+    if table.block:
+        return []
+    taken = {table.resolve(name) for name in used if name is not None}
+    return [name for name in table.identifier_columns() if name not in taken]
 
 
 class _Rows(NamedTuple):

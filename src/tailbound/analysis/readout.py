@@ -42,6 +42,8 @@ class Entry(NamedTuple):
     result: Interval
     gate: Gate
     evidence: list[Evidence]
+    #: What it is about, if that takes more words than the result's own `quantity`.
+    quantity: str | None = None
 
     @property
     def group_text(self) -> str:
@@ -53,7 +55,11 @@ class Entry(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         premise, *tails = self.result.assumptions()
-        return _place(self) | self.result.to_dict() | {"premise": premise, "tails": tails}
+        return (
+            _place(self)
+            | self.result.to_dict()
+            | {"quantity": self.quantity or self.result.quantity, "premise": premise, "tails": tails}
+        )
 
 
 class Gap(NamedTuple):

@@ -1,10 +1,14 @@
 """What a reader of a result must be told of the reading: what a row is, and the rows that were left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ..core.errors import AssumptionViolated
 from ..core.text import counted
+from ..inference.diagnostics.split import check_split
 from ..tables.batch import Report
 from ..tables.table import Table
+
+_LONGEST_CONDITION = 200
 
 
 def row_noun(table: Table) -> str:
@@ -19,7 +23,8 @@ def reading_remarks(
     remarks = []
     if report.rows_filtered or report.rows_where_null:
         unknown = f", and {report.rows_where_null:,} for which it is null" if report.rows_where_null else ""
-        remarks.append(f"Left out: {counted(report.rows_filtered, 'row')} for which the condition is false{unknown}.")
+        condition = "the condition" + (f" {table.where!r}" if len(table.where or "") <= _LONGEST_CONDITION else "")
+        remarks.append(f"Left out: {counted(report.rows_filtered, 'row')} for which {condition} is false{unknown}.")
     if report.rows_unlabelled:
         remarks.append(f"Left out for having no group or unit: {counted(report.rows_unlabelled, 'row')}.")
     missing = [sum(counts) for counts in zip(*report.missing.values(), strict=True)]
@@ -48,4 +53,25 @@ def reading_remarks(
             f"A block is a run of {counted(table.block, noun)}, and {done}. The counts and the assumption are about "
             f"blocks.{left}"
         )
+    return remarks
+
+
+def missing_remarks(
+    metric: str, kept: Mapping[str, int], lost_units: int, shares: Mapping[str, float] | None
+) -> list[str]:
+    """`kept` counts what has a value in each group, and `shares` is the split, if one was stated."""
+    remarks = []
+    if lost_units:
+        remarks.append(
+            f"Left out of {metric!r} for having no value at all: {counted(lost_units, 'unit')}. If a missing value "
+            "means 0, measure coalesce(COLUMN, 0)."
+        )
+    if shares is not None:
+        try:
+            check_split(kept, shares)
+        except AssumptionViolated:
+            remarks.append(
+                f"{metric!r} is missing more often in one group than in another, so a difference in it may come from "
+                "who has a value, and not be the arm's effect."
+            )
     return remarks

@@ -1,11 +1,12 @@
 """Each metric's groups, read from a table under a design, and checked for what the design states of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any
+from typing import Any, Self
 
 from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, Remedy, TailboundError
@@ -14,16 +15,17 @@ from ..inference.diagnostics.split import check_split, checked_shares
 from ..tables.batch import Batch, Report
 from ..tables.pairs import read_pairs
 from ..tables.table import Table
+from .assignment import Assignments
 from .design import Design, baseline_among
-from .gathering import Gathering, Need
+from .gathering import Gathering
 from .history import History
-from .identifiers import IdentifierSample
+from .identifiers import IdentifierSample, other_identifiers
 from .item_keys import refuse_restarting_key, refuse_samples_as_items
 from .labels import Label, find_label, in_label_order, label_text
 from .lines import Complete, Line
 from .metrics import Metric
 from .metrics.base import Group
-from .remarks import reading_remarks
+from .remarks import missing_remarks, reading_remarks
 
 
 class Sampling:
@@ -39,7 +41,8 @@ class Sampling:
         #: Findings that do not stop the analysis, each with what to do about it.
         self.suggestions: list[tuple[str, Remedy]] = []
         self._options = options
-        self._apart: dict[int, Gathering] = {}
+        self._apart: dict[int, Self] = {}
+        self._assignments = Assignments(len(segment)) if design.needs_one_split else None
         self._histories: dict[int, History] = {}
         #: The groups of each segment.
         self.groups: dict[Label, list[Label]] = defaultdict(list)
@@ -68,16 +71,14 @@ class Sampling:
         return shares
 
     def _read(self) -> list[Label]:
-        design, table = self.design, self.table
-        keys = [] if design.independent else self._identifiers()
-        self._gathering = self._gather(table, self.needs, keys)
+        self._gathering = self._gather(self.table, self._identifiers(), self._assignments and self._assignments.add)
         self._tell(self._gathering.scan.report, self._gathering.scan.names)
         return self._gathering.labels
 
-    def _gather(self, table: Table, needs: Sequence[Need], keys: Sequence[str] = ()) -> Gathering:
-        design = self.design
+    def _gather(self, table: Table, keys: Sequence[str] = (), observe: Any = None) -> Gathering:
+        design, by = self.design, (*self.segment, *self.design.by)
         arms = {"exclusive_by": design.by, "shared_units": design.shared_units} if design.compares else {}
-        return Gathering(table, needs, (*self.segment, *design.by), keys, seed=design.seed, **arms, **self._options)
+        return Gathering(table, self.needs, by, keys, observe, seed=design.seed, **arms, **self._options)
 
     def _tell(self, report: Report, names: Sequence[str]) -> None:
         one_of_block = all(column.per_block == "one" for need in self.needs for column in need.columns)
@@ -94,8 +95,7 @@ class Sampling:
             *table.unit,
             *(c.expression for need in self.needs for c in need.columns),
         ]
-        taken = {table.resolve(name) for name in used if name is not None}
-        return [] if table.block else [name for name in table.identifier_columns() if name not in taken]
+        return other_identifiers(table, used) if design.checks_identifiers else []
 
     def check(self) -> None:
         """Refuses identifiers that repeat, and counts that refute the split."""
@@ -113,6 +113,8 @@ class Sampling:
                     check_split(counts, self.shares, FALSE_ALARM / len(self.groups))
                 except TailboundError as error:
                     raise error.about(f"the segment {label_text(segment)!r}") if segment else error from None
+        if self._assignments is not None:
+            self._assignments.refuse_ramp(self.shares)
         if self.baseline is not None and not self.segment:
             others = [group for group in self.every_group if group != self.baseline]
             for name, count in gathering.identifiers.shared_between([self.baseline], others):
@@ -126,13 +128,36 @@ class Sampling:
 
     def group(self, index: int, segment: Label, label: Label) -> Group:
         """One cell's rows, for the metric in that place."""
-        gathering, place = self._gathering, index
-        if len(self.needs) > 1 and self.needs[index].drops_whole_rows and (self.table.unit or self.table.block):
-            # Its incomplete rows must go before they are pooled, and other metrics still want them.
-            if index not in self._apart:
-                self._apart[index] = self._gather(self.table, [self.needs[index]])
-            gathering, place = self._apart[index], 0
-        return self._group(index, segment, label, gathering.lines(place, segment + label))
+        own, place = self._reading_of(index)
+        return self._group(index, segment, label, own._gathering.lines(place, segment + label))
+
+    def missing_values(self, names: Sequence[str]) -> list[str]:
+        """What leaving out missing values did to each metric's units, and to the split."""
+        remarks, cells = [], self._gathering.labels
+        for index, metric in enumerate(self.metrics):
+            if metric.nan_policy == "omit" and not self.table.block and (self.table.unit or self.design.split):
+                own, place = self._reading_of(index)
+                kept: Counter[str] = Counter()
+                for cell in cells:
+                    kept[label_text(cell[len(self.segment) :])] += own._gathering.lines(place, cell)[0].n
+                lost = self._gathering.counts.total() - kept.total() if self.table.unit else 0
+                remarks += missing_remarks(names[index], kept, lost, self.shares if self.design.split else None)
+        return remarks
+
+    def _reading_of(self, index: int) -> tuple[Self, int]:
+        """The reading that has a metric, and its place there.
+
+        Its incomplete rows must go before they are pooled. Where other metrics still want them, it is read alone.
+        """
+        metric, need = self.metrics[index], self.needs[index]
+        is_pooled = bool(self._pooled_table.unit)
+        drops_first = metric.nan_policy == "omit" if self.table.block else is_pooled and need.drops_whole_rows
+        if len(self.metrics) == 1 or not drops_first:
+            return self, index
+        if index not in self._apart:
+            unchecked = replace(self.design, independent=True)
+            self._apart[index] = type(self)(self.table, [metric], unchecked, self.segment, **self._options)
+        return self._apart[index], 0
 
     def _group(self, index: int, segment: Label, label: Label, lines: list[Line]) -> Group:
         history = None if self.metrics[index].history is None else self._history(index).lines(segment + label)
@@ -157,7 +182,7 @@ class Sampling:
 
     @cached_property
     def _unblocked(self) -> Gathering:
-        return self._gather(self.table.replace(block=None), self.needs)
+        return self._gather(self.table.replace(block=None))
 
 
 class PairedSampling(Sampling):
@@ -167,7 +192,7 @@ class PairedSampling(Sampling):
         design = self.design
         if not (self.table.unit or design.independent or design.drift):
             refuse_samples_as_items(design.pair_on)
-        self._keys = [] if design.independent else self._identifiers()
+        self._keys = self._identifiers()
         columns = [column for need in self.needs for column in need.columns]
         #: Where each metric's columns start, and then where the last ones end.
         self._starts = [0, *accumulate(len(need.columns) for need in self.needs)]
@@ -180,6 +205,7 @@ class PairedSampling(Sampling):
             within=self.segment,
             unmatched=design.unmatched,
             seed=design.seed,
+            complete_rows=len(self.needs) == 1,
             **self._options,
         )
         has_repeats = self._pairs.report.rows.total() > sum(pairs.values[0].size for pairs in self._pairs.values())
@@ -204,10 +230,15 @@ class PairedSampling(Sampling):
             for start, metric in zip(self._starts, self.metrics, strict=False):
                 sample.refuse_repeats(f"the change in {metric.name!r}", itemgetter(start), metric.pooling_remedies)
 
+    def missing_values(self, names: Sequence[str]) -> list[str]:
+        """None, since each result counts the pairs that it dropped."""
+        return []
+
     def pair(self, index: int, segment: Label, labels: tuple[Label, Label]) -> list[Group]:
         """Two groups' values for the keys that have one in both."""
-        pairs = self._pairs[segment]
-        own = pairs.values[self._starts[index] : self._starts[index + 1]]
+        reading, place = self._reading_of(index)
+        pairs = reading._pairs[segment]
+        own = pairs.values[reading._starts[place] : reading._starts[place + 1]]
         lines = Complete.of([line for label in labels for line in own[:, pairs.groups.index(label)]]).lines()
         halves = lines[: len(own)], lines[len(own) :]
         return [self._group(index, segment, label, half) for label, half in zip(labels, halves, strict=True)]

@@ -45,17 +45,23 @@ class Statements:
             if not has_baseline or not self._labels:
                 return
             if self._design.drift and not self._design.pair_on:
-                yield from self._under_drift(self._baseline)
+                try:
+                    yield from self._under_drift(self._baseline)
+                except TailboundError as error:
+                    yield from self._gaps_after(error, self._labels)
                 return
         for label in self._labels:
             try:
                 with self._explained(label):
                     yield self._entry(label, *self._result(label, self._delta / len(self._labels)))
             except TailboundError as error:
-                # A segment that is too small to fit an assumption on does not stop the others.
-                if not self._segment or isinstance(error, AssumptionViolated):
-                    raise
-                yield self._gap(label, error.problem)
+                yield from self._gaps_after(error, [label])
+
+    def _gaps_after(self, error: TailboundError, labels: list[Label]) -> list[Gap]:
+        """A segment that is too small to fit an assumption on does not stop the others."""
+        if not self._segment or isinstance(error, AssumptionViolated):
+            raise error
+        return [self._gap(label, error.problem) for label in labels]
 
     def _result(self, label: Label, delta: float) -> tuple[Interval, list[Group]]:
         metric, design = self._metric, self._design
@@ -118,10 +124,14 @@ class Statements:
 
     def _entry(self, label: Label, result: Interval, groups: list[Group]) -> Entry:
         words: dict[str, Any] = {"quantity": self._quantity, "row": row_noun(self._table)}
-        if isinstance(result, Comparison) and self._baseline is not None:
-            words["labels"] = label_text(self._baseline), label_text(label)
+        # A result's own statement adds the period.
+        about = f"{self._quantity} over the period observed" if self._design.drift else self._quantity
+        if isinstance(result, Comparison):
+            words["scale"] = self._metric.narrowest
+            if self._baseline is not None:
+                words["labels"] = label_text(self._baseline), label_text(label)
         evidence = [each for group in groups for each in group.evidence.values()]
-        return Entry(self._name, label, self._segment, replace(result, **words), self._gate, evidence)
+        return Entry(self._name, label, self._segment, replace(result, **words), self._gate, evidence, about)
 
     def _gap(self, label: Label, reason: str) -> Gap:
         return Gap(self._name, label, self._segment, reason, self._gate)

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 
 def read_groups(
-    data: Data, column: str | None, by: Sequence[str] | None, support: tuple[float, float], *, held: bool = False
+    data: Data, column: str | None, by: Sequence[str] | None, support: tuple[float, float], **options: bool
 ) -> "Groups":
+    """`options` are those of `Groups.read`."""
     from ..analysis.groups import Groups
     from ..tables.scan import Column
 
@@ -30,7 +31,7 @@ def read_groups(
     wanted = Column(name, per_unit=data.pooling, nan_policy=data.nan_policy, support=support)
     with progress("Reading") as show:
         groups = Groups.read(
-            table, wanted, by or (), held=held, seed=data.seed, progress=lambda rows: show(counted(rows, "row"))
+            table, wanted, by or (), seed=data.seed, progress=lambda rows: show(counted(rows, "row")), **options
         )
     if groups.notes:
         note(*groups.notes)

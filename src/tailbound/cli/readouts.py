@@ -63,10 +63,11 @@ def finish(readout: "Readout", output: Any) -> None:
     if readout.verdict is not None:
         # One metric has two gates where some of its benchmarks are throughputs.
         gates: dict[str, dict[str, None]] = {}
-        for each in readout:
+        found = [*readout.entries, *readout.gaps]
+        for each in found:
             if each.gate.is_set:
                 gates.setdefault(each.metric, {})[each.gate.wanted] = None
         wanted = {metric: "; ".join(texts) for metric, texts in gates.items()}
-        same = len(set(wanted.values())) == 1 and len(wanted) == len({each.metric for each in readout})
+        same = len(set(wanted.values())) == 1 and len(wanted) == len({each.metric for each in found})
         text = next(iter(wanted.values())) if same else "; ".join(f"{name} {each}" for name, each in wanted.items())
         exit_with(readout.verdict, text, readout.guaranteed, output)

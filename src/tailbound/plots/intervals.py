@@ -21,6 +21,8 @@ class Row(NamedTuple):
     result: Any
     #: A gate's requirements, each with a `limit`, a `direction`, and whether it is `relative`.
     requirements: Sequence[Any] = ()
+    #: What the result is about, where a readout says more than it does.
+    quantity: str | None = None
 
 
 def draw_rows(rows: Sequence[Row], ax: Axes, relative: bool = False) -> None:
@@ -50,15 +52,16 @@ def draw_rows(rows: Sequence[Row], ax: Axes, relative: bool = False) -> None:
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.locator_params(axis="x", nbins=6)
     legend = "; orange marks a gate" if gates else ""
-    ax.set_xlabel(textwrap.fill(literal(_axis_name(first, relative) + legend), 56))
+    ax.set_xlabel(textwrap.fill(literal(_axis_name(rows[0], relative) + legend), 56))
     label_rows(ax, (row.label for row in rows))
 
 
-def _axis_name(result: Any, relative: bool) -> str:
+def _axis_name(row: Row, relative: bool) -> str:
+    result, quantity = row.result, row.quantity or row.result.quantity
     if isinstance(result, Comparison):
-        what = "change" if relative else f"difference in {result.quantity or 'the mean'}"
+        what = "change" if relative else f"difference in {quantity or 'the mean'}"
         return f"{what} from {result.labels[0]}"
-    return result.quantity or (f"{exact(result.q)} quantile" if hasattr(result, "q") else "mean")
+    return quantity or (f"{exact(result.q)} quantile" if hasattr(result, "q") else "mean")
 
 
 def title_of(delta: float, count: int) -> str:

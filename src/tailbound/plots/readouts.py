@@ -47,7 +47,7 @@ def _panels(entries: Sequence[Any]) -> list[_Panel]:
 
     def row(entry: Any, with_metric: bool) -> Row:
         parts = [*([entry.metric] if with_metric else []), *entry.segment, *(entry.group if names_groups else ())]
-        return Row(", ".join(parts or entry.group), entry.result, entry.gate.requirements)
+        return Row(", ".join(parts or entry.group), entry.result, entry.gate.requirements, entry.quantity)
 
     if len(metrics) > 1 and all(map(_suits_percent, entries)):
         return [_Panel("", [row(entry, True) for entry in entries], True)]

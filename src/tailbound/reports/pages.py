@@ -43,7 +43,10 @@ def _decided(readout: Record) -> list[Record]:
     parts = [result for result in results if result["segment"] is not None]
     if whole:
         parts = [each for each in parts if each.get("verdict") in ("higher", "lower") or each["gate"] == "failed"]
-    return (whole + parts)[:_MOST_DECISIONS]
+    decided = whole + parts
+    if len(decided) > _MOST_DECISIONS:
+        decided.sort(key=lambda each: each["gate"] != "failed")
+    return decided[:_MOST_DECISIONS]
 
 
 def _basis(readout: Record) -> list[str]:

@@ -94,18 +94,32 @@ def place_text(result: Record) -> str:
 
 def decision(result: Record) -> str:
     """What one result shows, in plain words."""
-    if _is_comparison(result):
-        (a, b), values = result["labels"], _own_values(result)
-        change = _range(result["relative"], percent=True) or _range(result) or "not bounded"
-        shown = f"{b} is {result['verdict']} than {a}"
-        if result["verdict"] == "undecided":
-            shown = f"no difference between {b} and {a} is shown"
-        said = f"{shown}. The change is {change} ({a}: {values[0]}, {b}: {values[1]})."
-    else:
-        low, estimate, high = round_outward(*limits(result))
-        whose = "" if result["group"] is None else f" for {result['group']}"
-        said = f"between {low} and {high}{whose} (estimate {estimate})."
+    said = _change_in_words(result) if _is_comparison(result) else _value_in_words(result)
     return said + (f" Gate {result['gate']} (required: {result['required']})." if result["gate"] else "")
+
+
+def _change_in_words(result: Record) -> str:
+    (a, b), values = result["labels"], _own_values(result)
+    undecided = {"lower": f"{b} is not shown to be higher than {a}", "upper": f"{b} is not shown to be lower than {a}"}
+    shown = f"{b} is {result['verdict']} than {a}"
+    if result["verdict"] == "undecided":
+        shown = undecided.get(result["side"], f"no difference between {b} and {a} is shown")
+    # Two columns may be compared within each group.
+    within = "" if result["group"] in (None, b) else f"for {result['group']}, "
+    change = ", or ".join(filter(None, [_range(result["relative"], percent=True), _range(result)])) or "not bounded"
+    return f"{within}{shown}. The change in {result['quantity']} is {change} ({a}: {values[0]}, {b}: {values[1]})."
+
+
+def _value_in_words(result: Record) -> str:
+    low, estimate, high = round_outward(*limits(result))
+    where = {
+        (True, True): f"is between {low} and {high}",
+        (True, False): f"is at least {low}",
+        (False, True): f"is at most {high}",
+        (False, False): "has no finite limit",
+    }[result["low"] is not None, result["high"] is not None]
+    within = "" if result["group"] is None else f"for {result['group']}, "
+    return f"{within}{result['quantity']} {where} (estimate {estimate})."
 
 
 def quantities(readout: Record) -> list[str]:

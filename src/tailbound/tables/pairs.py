@@ -54,11 +54,13 @@ def read_pairs(
     unmatched: Literal["raise", "omit"] = "raise",
     keys: Sequence[str] = (),
     seed: int = 0,
+    complete_rows: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> PairsByLabel:
     """For each label of `within`, each key's value in each group of `by`. The result is held in memory.
 
     A key that repeats within a group is pooled by `per_unit`. If the table has units, so then are each unit's pairs.
+    With `complete_rows`, a row that lacks one value lacks them all.
 
     >>> from tailbound.tables.table import read
     >>> table = read({"model": list("aabb"), "id": [1, 2, 2, 1], "score": [0.1, 0.2, 0.7, 0.6]})
@@ -74,7 +76,9 @@ def read_pairs(
         raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
     columns = named(table, columns, (*by, *pair_on, *within))
     of_rows = tuple(of_single_rows([column])[0] if column.per_unit else column for column in columns)
-    reading = Pass(Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), tuple(keys), progress=progress))
+    reading = Pass(
+        Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), tuple(keys), complete_rows, progress)
+    )
     result = PairsByLabel()
     result.report, result.names = reading.report, [column.expression or "" for column in columns]
     of_keys = of_single_rows(columns) if table.unit else columns

@@ -10,10 +10,11 @@ from .output import ToolOutput
 
 
 class _AsRatio:
-    """A ratio in a remedy, which Python and the command line write differently."""
+    """A ratio in a remedy, which Python, the command line and a report's file write differently."""
 
     def __init__(self, numerator: str, denominator: str) -> None:
         self._parts = numerator, denominator
+        self.settings = {"numerator": numerator, "denominator": denominator}
         self.flags = f"--column {shlex.quote(numerator)} --per {shlex.quote(denominator)}"
 
     def __repr__(self) -> str:

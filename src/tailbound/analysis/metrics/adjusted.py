@@ -12,7 +12,7 @@ from ...inference.comparison.covariate import compare_adjusted
 from ...inference.comparison.slope import covariate_slope
 from ...inference.comparison.two_sample import Comparison
 from ...inference.diagnostics.fitting import fit_tail
-from ...tables.scan import Column
+from ...tables.batch import UNBOUNDED, Column
 from ...tables.table import Table
 from ..design import Design
 from .base import Group, PerUnit
@@ -29,13 +29,15 @@ def covariate_columns(metric: "Mean", table: Table) -> list[Column]:
     number of rows, and the covariate would then carry the effect away.
     """
     assert metric.covariate is not None
+    if metric.covariate_per_unit and not table.unit:
+        raise TailboundError(
+            "The covariate is to be pooled by unit, but none is named.", Remedy("To name it", unit=...)
+        )
     poolings: list[PerUnit | None] = (
         [metric.covariate_per_unit] if metric.covariate_per_unit or not table.unit else ["min", "max"]
     )
-    return [
-        Column(metric.covariate, per_unit=each if table.unit else None, nan_policy=metric.nan_policy)
-        for each in poolings
-    ]
+    support = UNBOUNDED if metric.covariate_tail is None else metric.covariate_tail.support
+    return [Column(metric.covariate, each, metric.nan_policy, support) for each in poolings]
 
 
 def _pair(metric: "Mean", columns: list[Floats]) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from ...assumptions import Tail, require_tail
@@ -101,8 +102,11 @@ class Metric(ABC):
 
     @property
     def history(self) -> Any:
-        fitted = (each for each in self.assumptions if isinstance(each, Fitted))
-        return next((each.history for each in fitted if each.history is not None), None)
+        fitted = (each.history for each in self.assumptions if isinstance(each, Fitted))
+        first, *others = [history for history in fitted if history is not None] or [None]
+        if any(each is not first and not (isinstance(each, str | PathLike) and each == first) for each in others):
+            raise TailboundError(f"The assumptions of {self.name!r} have two histories. Give them the same one.")
+        return first
 
     @property
     @abstractmethod
@@ -114,6 +118,12 @@ class Metric(ABC):
 
     def in_pairs(self, design: Design) -> bool:
         return bool(design.pair_on)
+
+    def refuse_relative(self) -> None:
+        """For a design in which it is compared with nothing."""
+        self.gate.refuse_relative()
+        if self.scale == "relative":
+            raise TailboundError("A relative change needs a baseline.", Remedy("To compare groups", baseline=...))
 
     def gate_under(self, design: Design) -> Gate:
         """The gate, in terms of the result that the design gives."""
@@ -186,8 +196,10 @@ class Metric(ABC):
 
     def _value(self, expression: str, table: Table, design: Design) -> str:
         """One value of a column, in words."""
-        name, per_unit = repr(table.resolve(expression)), self._pooling(table, design)
-        if per_unit is None:
+        return self._pooled(repr(table.resolve(expression)), table, design)
+
+    def _pooled(self, name: str, table: Table, design: Design) -> str:
+        if (per_unit := self._pooling(table, design)) is None:
             return name
         unit = unit_text(table, design)
         pooled = {"min": "least", "max": "greatest"}.get(per_unit, f"{per_unit} of")

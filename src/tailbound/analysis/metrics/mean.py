@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...assumptions import Tail
+from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
@@ -93,6 +93,8 @@ class Mean(Metric):
             raise TailboundError(f"The column {self.column[0]!r} is named twice. A pair needs two columns.")
         for name, assumed in (("tail", self.tail), ("covariate_tail", self.covariate_tail or self.tail)):
             require_assumed(assumed, name)
+        if self.difference_tail is not None:
+            require_tail(self.difference_tail, "difference_tail")
         checks.one_of("method", self.method, ("best", "betting"))
         checks.one_of("covariate_per_unit", self.covariate_per_unit or "sum", PER_UNIT)
         if self.slope is not None:
@@ -144,11 +146,11 @@ class Mean(Metric):
             return Need((*columns, *adjusted.covariate_columns(self, table)), held=True)
         if self._is_pair:
             return Need(columns, held=design.drift or self.narrowest == "relative", with_difference=True)
-        return Need(columns, held=design.drift, with_places=design.drift and design.split is not None)
+        return Need(columns, held=design.drift, with_places=design.drift and design.compares and not in_pairs)
 
     def quantity(self, table: Table, design: Design) -> str:
         if self._is_pair:
-            return "the mean" + (f" of the {self.per_unit} per unit" if self.per_unit else "")
+            return f"the mean of {self._pooled('each column', table, design)}" if self.per_unit else "the mean"
         return f"the mean of {self._value(self._columns[0], table, design)}"
 
     def allows_drift(self, design: Design) -> bool:
@@ -190,9 +192,9 @@ class Mean(Metric):
         # Every arm's outcomes must obey one assumption about one centre, so it is fitted on them all.
         everyone = Group("all groups", [Line(np.concatenate([each.lines[0].values for each in groups.values()]))])
         if groups[baseline].history is not None:
-            everyone.history = [
-                Line(np.concatenate([each.history[0].values for each in groups.values() if each.history]))
-            ]
+            # Groups that the history lacks all have its one line.
+            lines = dict.fromkeys(each.history[0] for each in groups.values() if each.history)
+            everyone.history = [Line(np.concatenate([line.values for line in lines]))]
         monitor = ExperimentMonitor(self.own_tail(everyone), shares, delta, baseline=baseline, side=design.side)
         arms = np.repeat([monitor.labels.index(name) for name in groups], [each.lines[0].n for each in groups.values()])
         order = np.concatenate([each.lines[1].values for each in groups.values()]).argsort(kind="stable")

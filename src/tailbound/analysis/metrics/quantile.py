@@ -36,8 +36,8 @@ class Quantile(Metric):
     q : float
         Which quantile: 0.5 is the median, and 0.99 is p99.
     per_unit : {"one", "sum", "mean", "min", "max"}, optional
-        By default one row of each unit is picked at random, so that the result is still a quantile of rows. The others
-        give a quantile of the units' sums, means or extremes.
+        By default one row of each unit is picked at random, for a quantile of rows in which each unit counts the same.
+        The others give a quantile of the units' sums, means or extremes.
     nan_policy, scale, require_below, require_above, delta_share
         As for `Mean`.
 
@@ -67,7 +67,13 @@ class Quantile(Metric):
         return self.column
 
     def pooling_remedies(self, unit: Any) -> list[Remedy]:
-        return [Remedy("For the quantile of rows, from one row of each unit", unit=unit, per_unit="one")]
+        return [
+            Remedy(
+                "For the quantile of rows, with each unit counting the same however many it has",
+                unit=unit,
+                per_unit="one",
+            )
+        ]
 
     def _pooling(self, table: Table, design: Design, default: PerUnit | None = "one") -> PerUnit | None:
         return super()._pooling(table, design, default)
@@ -117,9 +123,9 @@ class Quantile(Metric):
             beyond = (np.greater_equal if requirement.direction == "below" else np.greater)(
                 line.values, requirement.limit
             )
-            return replace(
-                mean_interval(beyond, Bounded(0, 1), delta, side=design.side, drift=True), omitted=line.omitted
-            )
+            share = mean_interval(beyond, Bounded(0, 1), delta, side=design.side, drift=True)
+            # That range is no assumption on the column.
+            return replace(share, tail=None, omitted=line.omitted)
         result = quantile_interval(line.values, self.q, delta, side=design.side, independent=True)
         return replace(result, omitted=line.omitted)
 

@@ -86,13 +86,19 @@ def plan(
     elif one_mean.margin is not None:
         from ...inference.fixed import planning
 
-        refuse_together("--margin", **vars(experiment), column=column)
+        refuse_together("--margin", **vars(experiment), column=column, **_reading_options(data))
         settings: dict[str, Any] = {"sd": one_mean.sd, "method": one_mean.method or "best", "side": side.value}
         result = planning.plan(assumption.required(), one_mean.margin, level.total, **settings)
     else:
         raise TailboundError("Say what to plan: --margin for one mean, or --from FILE with --effect or --n.")
     record = result.to_dict()
     output.print(record, [*sentences(record), *remarks])
+
+
+def _reading_options(data: Data) -> dict[str, Any]:
+    """Those that were given."""
+    usual = vars(Data(files=data.files))
+    return {name: value for name, value in vars(data).items() if value != usual[name]}
 
 
 def _of_experiment(
@@ -104,6 +110,6 @@ def _of_experiment(
 
     support_of(assumption.low, assumption.high)
     tail = assumption.stated() or Fitted(low=assumption.low, high=assumption.high)
-    groups = read_groups(data, column, None, tail.support)
+    groups = read_groups(data, column, None, tail.support, as_units=not data.independent)
     result = plan_experiment(groups.lines[()].summary, tail, delta=delta, side=side.value, **experiment.settings())
     return result, groups.remarks

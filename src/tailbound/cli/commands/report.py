@@ -50,4 +50,10 @@ def report(
 
 
 def _as_settings(options: Mapping[str, Any]) -> str:
-    return " and ".join(f"{name} = {'...' if value is ... else json.dumps(value)}" for name, value in options.items())
+    return " and ".join(_setting(name, value) for name, value in options.items())
+
+
+def _setting(name: str, value: Any) -> str:
+    if hasattr(value, "settings"):
+        return _as_settings(value.settings)
+    return f"{name} = {'...' if value is ... else json.dumps(value, ensure_ascii=False, default=str)}"

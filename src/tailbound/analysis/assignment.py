@@ -1,0 +1,56 @@
+"""Whether one split held from a table's first unit to its last. Why it must: docs/proofs/readout.md."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..core.errors import FALSE_ALARM, AssumptionViolated, Remedy
+from ..inference.diagnostics.split import check_split
+from ..tables.batch import Batch
+from .labels import label_text
+
+# These only decide which ramps are seen.
+_MOST_MARKS = 64
+# Arms that take turns less than this fraction as often as chance would have them were sorted, and show nothing.
+_LEAST_MIXING = 0.1
+
+
+class Assignments:
+    """The arms' sizes at evenly spaced marks in the table. A batch's labels name the arm from `start` on."""
+
+    def __init__(self, start: int) -> None:
+        self._start, self._step = start, 32
+        self._arms: dict[str, int] = {}
+        self._sizes: Counter[str] = Counter()
+        self._marks: list[Counter[str]] = []
+        self._turns = 0
+
+    def add(self, batch: Batch) -> None:
+        assert batch.groups is not None
+        codes = [self._arms.setdefault(label_text(label[self._start :]), len(self._arms)) for label in batch.labels]
+        arms, seen = np.array(codes, np.int16)[batch.groups], self._sizes.total()
+        self._turns += np.count_nonzero(arms[1:] != arms[:-1])
+        while (seen + len(arms)) // self._step > _MOST_MARKS:
+            self._step, self._marks = 2 * self._step, self._marks[1::2]
+        for stretch in np.split(arms, range(self._step - seen % self._step, len(arms), self._step)):
+            self._sizes += Counter(dict(zip(self._arms, np.bincount(stretch).tolist(), strict=False)))
+            if self._sizes.total() % self._step == 0:
+                self._marks.append(self._sizes.copy())
+
+    def refuse_ramp(self, shares: Mapping[str, float]) -> None:
+        """Refuses if the units before some mark, or those after it, refute the split."""
+        if self._turns < _LEAST_MIXING * self._sizes.total() * (1 - sum(share**2 for share in shares.values())):
+            return
+        stretches = [("first", mark) for mark in self._marks] + [("last", self._sizes - mark) for mark in self._marks]
+        for end, sizes in stretches:
+            try:
+                check_split(sizes, shares, FALSE_ALARM / len(stretches))
+            except AssumptionViolated:
+                seen = ", ".join(f"{sizes[arm]:,} in {arm!r}" for arm in shares)
+                raise AssumptionViolated(
+                    f"The {end} {sizes.total():,} units contradict the split: {seen}. If it was ramped, the arms saw "
+                    "different traffic, and any change over time would pass for an effect.",
+                    Remedy("For a period with one split", where=...),
+                    Remedy("If it never changed, and the rows were sorted by something else", independent=True),
+                ) from None
