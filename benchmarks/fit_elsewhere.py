@@ -17,7 +17,16 @@ def other_distributions() -> dict[str, np.ndarray]:
         "negative binomial(0.5, 0.2)": rng.negative_binomial(0.5, 0.2, n).astype(float),
         "beta(8, 0.5)": rng.beta(8, 0.5, n),
         "log-normal(0, 1) for 10%, else 0": rng.lognormal(0, 1, n) * (rng.random(n) < 0.1),
-        "latency with a slow path for 5%": rng.lognormal(3, 0.3, n) + rng.exponential(200, n) * (rng.random(n) < 0.05),
+    }
+
+
+def slow_paths() -> dict[str, np.ndarray]:
+    rng, n = np.random.default_rng(2), POPULATION
+    fast, delay, draw = rng.lognormal(3, 0.3, n), rng.exponential(200, n), rng.random(n)
+    return {
+        **{f"about 20 ms, delayed for {share:.1%}": fast + delay * (draw < share) for share in (0.05, 0.02, 0.002)},
+        "10 ± 2 ms, or 200 ± 20 for 2%": np.where(draw < 0.02, 200, 10)
+        + np.where(draw < 0.02, 20, 2) * rng.normal(size=n),
     }
 
 
@@ -31,6 +40,13 @@ constants.
 
 {own_fit_table(other_distributions())}
 
-The last distribution shows the limit of any fit. At n = 100, most samples that hold a slow request are refused, and one
-that holds none looks light. With a rarer slow path, a fit on so few rows is wrong more often still.
+## Latency with a rare slow path
+
+The delays are exponential, with a mean of 200 ms. The allowance for unseen values was chosen with these in view.
+
+{own_fit_table(slow_paths())}
+
+This is the limit of any fit. Of samples of 100 rows, 13% hold no request from a path that 2% take, and look light; most
+of the others are refused. Where the slow path is as far from the rest as in the last distribution, every interval
+that is given on such a sample is wrong.
 """

@@ -123,3 +123,15 @@ def test_a_pilot_plans_for_a_side_that_is_shorter_than_the_standard_deviation(si
     tail = tb.fit_tail(history)
     n = tb.sample_size(tail, 0.01, sd=history.std())
     assert tb.mean_interval(rng.choice(history, n), tail).width / 2 == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("n", "slow_share"), [(100, 0.01), (1000, 0.0015)])
+def test_a_sample_that_holds_none_of_a_slow_path_allows_for_one(n, slow_share, sign):
+    """Over a fifth of such samples hold no slow request. A fit of what they show misses on a third of those or more."""
+    rng, runs, wrong = np.random.default_rng(10), 60, 0
+    mean = np.exp(3 + 0.3**2 / 2) + 200 * slow_share
+    for fast in sign * rng.lognormal(3, 0.3, (runs, n)):
+        result = tb.mean_interval(fast, tb.fit_tail(fast), independent=True)
+        wrong += not result.low <= sign * mean <= result.high
+    assert wrong <= at_most(runs, 0.05)

@@ -35,6 +35,9 @@ _LEAST_SLOPE = 0.005
 #: The long side of skewed data has at least this slope, in roots of the standard deviation, if it holds all of the
 #: variance, and none if it holds half. Its outliers may be too rare for the sample to show.
 _LONG_SIDE_SLOPE = 0.45
+#: A small sample may hold none of a slow path, and then looks light. So a side that is not plainly short has at least
+#: this slope, in roots of the median distance from the median. At this many rows, it has fallen to half.
+_UNSEEN_SLOPE, _ROWS_THAT_HALVE_IT = 1.03, 2000
 
 
 class ObservedTail(NamedTuple):
@@ -68,7 +71,8 @@ def two_sided_tail(bins: Bins) -> TwoSided | None:
     n, _, scatter = bins.moments()
     if (sd := math.sqrt(scatter / n)) == 0:
         return None
-    (below, below_scale), (above, above_scale) = (_fit_side(side, n, sd) for side in observed_sides(bins))
+    unseen_slope = _UNSEEN_SLOPE * math.sqrt(_median_distance(bins)) / (1 + n / _ROWS_THAT_HALVE_IT)
+    (below, below_scale), (above, above_scale) = (_fit_side(side, n, sd, unseen_slope) for side in observed_sides(bins))
     if not all(_can_be_a_scale(scale) for scale in (below_scale, above_scale)):
         return None
     return TwoSided(
@@ -81,7 +85,14 @@ def two_sided_tail(bins: Bins) -> TwoSided | None:
     )
 
 
-def _fit_side(side: ObservedTail, n: float, sd: float) -> tuple[float, float]:
+def _median_distance(bins: Bins) -> float:
+    """From the median. It measures the bulk alone, so it is small beside a tail that the sample does show."""
+    centres, running = bins.lows + bins.sums / bins.counts, bins.counts.cumsum()
+    middles = [centres[running.searchsorted(running[-1] / 2, side)] for side in ("left", "right")]
+    return float(np.quantile(np.abs(centres - sum(middles) / 2), 0.5, weights=bins.counts, method="inverted_cdf"))
+
+
+def _fit_side(side: ObservedTail, n: float, sd: float, unseen_slope: float) -> tuple[float, float]:
     """The squares of the line's intercept and slope, which are the side's start and scale in `TwoSided`."""
     roots, ranks = np.sqrt(side.distances + _MEAN_ERRORS * sd / math.sqrt(n)), np.rint(side.shares * n)
     outermost, ends_in_pile = max(_FEWEST_OUTERMOST, math.sqrt(n)), ranks[0] >= _FEWEST_OUTERMOST
@@ -90,6 +101,7 @@ def _fit_side(side: ObservedTail, n: float, sd: float) -> tuple[float, float]:
         _mean_excess(roots, ranks, outermost) * (1 + _SLOPE_ERRORS / math.sqrt(outermost)),
         _LEAST_SLOPE * float(roots[0]),
         0.0 if ends_in_pile else _LONG_SIDE_SLOPE * math.sqrt(sd) * (2 * share_of_variance - 1),
+        0.0 if ends_in_pile else unseen_slope * min(1, 4 * share_of_variance - 1),
     )
     is_stretched = (side.shares >= _COMMON_SHARE) & (share_of_variance < _LONG_SIDE_SHARE)
     is_stretched[0] |= ends_in_pile
