@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
+from tailbound.inference.comparison.paired_drift import DifferenceOfDrifting
 from tests.laws import at_most, race, worst_two_point
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)
@@ -111,6 +112,9 @@ def test_the_claim_names_the_groups_the_quantity_and_the_rows():
     assert "from 400 and 400 users): {new} is higher." in claim
     assert claim.endswith("Observed: 0.5 for old, 0.75 for {new}.")
     assert "not chosen by looking" in result.premise()
+    assert replace(result, row="user").premise().startswith("all users are independent")
+    paired = tb.compare(ones(200, 400), ones(300, 400), UNIT, paired=True)
+    assert replace(paired, row="user").premise().startswith("the paired users are independent")
 
 
 @pytest.mark.parametrize("scale", ["absolute", "relative"])
@@ -195,3 +199,21 @@ def test_a_difference_tail_also_narrows_the_direct_test():
     assert tb.compare(a, b, EXPONENTIAL, **options).verdict == "undecided"
     tight = tb.compare(a, b, EXPONENTIAL, difference_tail=tb.BoundedNoise(0.01), **options).relative
     assert 0.008 < tight.low < 0.01 < tight.high < 0.012
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_pairs_whose_baseline_is_all_zeros_still_show_a_relative_change(sign):
+    a, b = np.zeros(40), sign * ones(25, 40)
+    result = tb.compare(a, b, UNIT.scaled(sign), paired=True, scale="relative")
+    assert result.verdict == ("higher" if sign > 0 else "lower")
+    r = 1 + min(sign * result.relative.low, sign * result.relative.high)
+    assert 0.94 < race(np.append(sign * b, -r)) / 0.025 <= 0.98
+
+
+def test_a_drifting_difference_adds_the_chances_of_its_columns():
+    # Each column may be t/2 from its centre with chance 4/t², and never in the same pair as the other.
+    tail = tb.FiniteVariance(1)
+    assert DifferenceOfDrifting(tail, tail).survival_below(10) == pytest.approx(2 * 4 / 10**2)
+    # Every row of b may be at its floor, far below the centre, whatever a does.
+    narrow, wide = tb.SubGaussian(0.001).within(0, 1), tb.SubGaussian(1).within(0, 1)
+    assert DifferenceOfDrifting(narrow, wide).survival_below(0.9) == 1

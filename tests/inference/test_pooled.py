@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import tailbound as tb
 from tailbound.inference.comparison.clipping import mean_clips
@@ -52,7 +52,8 @@ def test_the_limit_is_where_the_exact_p_value_reaches_its_share_of_delta(case, d
     ratio, offset = (1, result.low) if scale == "absolute" else (1 + result.relative.low, 0)
     line = np.linspace(max(box_b.low, ratio * box_a.low + offset), min(box_b.high, ratio * box_a.high + offset), 15)
     highest = max(exact_p(a, b, (m_b - offset) / ratio, m_b, ratio, clips) for m_b in line)
-    assert 0.85 * alpha < highest <= alpha
+    is_far = scale == "absolute" and result.low > max(box_a.low, 0) / 2
+    assert (0.4 if is_far else 0.85) * alpha < highest <= alpha
 
 
 def test_the_edges_of_the_box_take_their_share_of_delta():
@@ -61,6 +62,53 @@ def test_the_edges_of_the_box_take_their_share_of_delta():
     # The least relative change is the least difference over a's upper limit.
     edge = stats.beta.sf(result.low / result.relative.low, 91, 210)
     assert 0.6 < edge / (0.05 * share_for_box(300, 300) / 4) <= 1
+
+
+def survives(a, b, m_a, m_b, low, delta):
+    """The rule for a pair of means on the absolute scale, written from the proof, for rows that are `low` or 1."""
+    tail, share = tb.Bounded(low, 1), share_for_box(len(a), len(b))
+    alpha, reach = delta / 2 * (1 - share), 8 * (1 - low) / 2 / math.sqrt(len(a))
+
+    def p_values(x, m):
+        ones, chance = (x == 1).sum(), (m - low) / (1 - low)
+        return special.bdtrc(ones - 1, len(x), chance), special.bdtr(ones, len(x), chance)
+
+    far = np.sign(m_b - m_a) if abs(m_b - m_a) > abs(m_a) / 2 and abs(m_a) < reach else 0
+    closer = min(p_values(a, m_a)) > alpha / 4 if low < 0 else p_values(a, m_a)[0] > alpha / 2
+    if min(*p_values(a, m_a), *p_values(b, m_b)) <= delta * share / 4 or (far and not closer):
+        return False
+    return all(
+        exact_p(s * a, s * b, s * m_a, s * m_b, 1, mean_clips((tail.scaled(s), tail.scaled(-s)), (len(b), len(a)), -3))
+        > (alpha / 2 if far == s else alpha)
+        for s in (1, -1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("ones_a", "ones_b", "low", "delta"),
+    [(5, 6, 0, 0.05), (3, 17, 0, 0.05), (16, 3, 0, 0.3), (16, 9, -1, 0.3), (4, 17, -1, 0.05), (15, 2, -1, 0.6)],
+)
+def test_the_limits_are_those_of_the_pairs_that_survive_with_far_changes(ones_a, ones_b, low, delta):
+    a, b = (np.where(np.arange(20) < ones, 1.0, low) for ones in (ones_a, ones_b))
+    result = tb.compare(a, b, tb.Bounded(low, 1), delta)
+    grid = low + (1 - low) * np.linspace(0.004, 0.995, 300)
+    for limit in (result, result.relative):
+        for sign, end in ((1, limit.low), (-1, limit.high)):
+            if math.isfinite(end):
+                # Along the limit's own line, and a little inside it.
+                unit = 1 if limit is result else np.abs(grid)
+                beyond, within = (grid + (end + sign * step) * unit for step in (0, 0.03 + 0.15 * abs(end)))
+                found = [
+                    any(low < y < 1 and survives(a, b, x, y, low, delta) for x, y in zip(grid, ys, strict=True))
+                    for ys in (beyond, within)
+                ]
+                assert found == [False, True], (limit, sign)
+
+
+def test_a_far_change_divides_by_a_closer_limit_of_the_baseline():
+    result = tb.compare(np.arange(500) < 10, np.arange(500) < 12, UNIT)
+    edge = stats.beta.cdf(result.high / result.relative.high, 10, 491)
+    assert 0.7 < edge / (0.025 * (1 - share_for_box(500, 500)) / 2) <= 1
 
 
 def enumerated(values, n):

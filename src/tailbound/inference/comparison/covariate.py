@@ -19,8 +19,8 @@ from .two_sample import SCALES, Comparison, RelativeChange, Scale, Tails, pair_o
 #: The shares of delta for the baseline's own mean, and for the outer interval that says which ratios to test.
 BASELINE_SHARE, OUTER_SHARE = 0.04, 0.01
 _PREMISE = (
-    "all rows are independent, those of each group share one mean, their numbers were not chosen by looking at them, "
-    "and the covariate has the same mean in every row of both groups"
+    "all {row}s are independent, those of each group share one mean, their numbers were not chosen by looking at them, "
+    "and the covariate has the same mean in every {row} of both groups"
 )
 
 

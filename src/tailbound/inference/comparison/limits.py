@@ -8,7 +8,7 @@ from ...core import checks
 from ...core.checks import Side
 from ..summaries.bins import Bins
 from .pooled import PooledTest
-from .region import Boundary, Least, least_above, least_over, negated
+from .region import Boundary, Least, least_above, least_over
 from .two_sample import Scale
 
 
@@ -32,7 +32,7 @@ def share_for_box(n_a: int, n_b: int) -> float:
 
 def lower_limits(test: PooledTest, scale: Scale, numerators: tuple[Bins, Bins]) -> Least:
     """Both limits, from one region. The test's samples are b and negated a, and `numerators` holds the N of each."""
-    a, b = negated((test.second.low, test.second.high)), (test.first.low, test.first.high)
+    a, b = test.box
     if scale == "absolute":
         return least_above(a, b, test.least_sum())
     least_sum = cache(test.least_sum)

@@ -1,5 +1,7 @@
 """Limits for the means of two independent samples, by the pooled test. Proof: docs/proofs/pooled.md."""
 
+import math
+from functools import cache
 from typing import NamedTuple, Self
 
 from ...assumptions import Tail
@@ -10,6 +12,7 @@ from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .clipping import mean_clips
+from .far_changes import Baseline, log_level_of_closer_limit, lower_limits_with
 from .few_rows import are_few, separate_limits
 from .limits import divided, lower_limits, share_for_box
 from .pooled import PooledTest
@@ -30,11 +33,16 @@ def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: flo
     log_edge, log_alpha = divided(delta, side, share_for_box(a.n, b.n), edges=4)
     a_up, a_down = _Boxed.both_ways(a, tails[0], log_edge, "a")
     b_up, b_down = _Boxed.both_ways(b, tails[1], log_edge, "b")
+    if side == "two-sided" and scale == "absolute":
+        baseline = Baseline.of(tails[0], a.n, cache(lambda: _closer_limits(a_up, a_down, log_alpha)))
+        lower = lower_limits_with(baseline, _pooled_test(b_up, a_down, log_alpha))
+        upper = lower_limits_with(baseline.negated(), _pooled_test(b_down, a_up, log_alpha))
+        return Limits.around(a.mean, b.mean - a.mean, lower, upper)
     lower, upper = Least(tails[1].support[0] - tails[0].support[1]), Least(tails[0].support[0] - tails[1].support[1])
     if side != "upper":
-        lower = _lower_limits(b_up, a_down, log_alpha, scale)
+        lower = lower_limits(_pooled_test(b_up, a_down, log_alpha), scale, (b_up.bins, a_down.bins))
     if side != "lower":
-        upper = _lower_limits(b_down, a_up, log_alpha, scale)
+        upper = lower_limits(_pooled_test(b_down, a_up, log_alpha), scale, (b_down.bins, a_up.bins))
     return Limits.around(a.mean, b.mean - a.mean, lower, upper)
 
 
@@ -61,7 +69,16 @@ class _Boxed(NamedTuple):
         return upward, cls(negated_bins, rows.negated(), tail.mirrored, summary.n, (-high, -low))
 
 
-def _lower_limits(first: _Boxed, second: _Boxed, log_alpha: float, scale: Scale) -> Least:
+def _closer_limits(up: _Boxed, down: _Boxed, log_alpha: float) -> Range:
+    log_edge = log_level_of_closer_limit(up.tail, log_alpha)
+    low, negated_high = (
+        MeanAbove(each.bins, each.tail, log_edge).limit(_EDGE_TOLERANCE) if each.tail.support[1] > 0 else -math.inf
+        for each in (up, down)
+    )
+    return low, -negated_high
+
+
+def _pooled_test(first: _Boxed, second: _Boxed, log_alpha: float) -> PooledTest:
     clips = mean_clips((first.tail, second.tail), (first.n, second.n), log_alpha)
     terms = SampleTerms(first.rows, clips[0], *first.box), SampleTerms(second.rows, clips[1], *second.box)
-    return lower_limits(PooledTest(*terms, log_alpha), scale, (first.bins, second.bins))
+    return PooledTest(*terms, log_alpha)

@@ -12,6 +12,7 @@ from ...numerics.roots import SLACK
 from ..diagnostics.contradiction import checked_summary
 from ..diagnostics.dependence import RowsDependent
 from ..fixed.mean import mean_interval
+from ..interval import Interval
 from ..summaries.summary import Summary, summarize_column
 from .clipping import RatioTails
 from .columns import check_order_of_rows, matched_columns
@@ -23,8 +24,8 @@ from .two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdict
 # The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
 BASELINE_SHARE = 0.02
 
-_FIXED_NUMBER = "and the number of pairs was not chosen by looking at them"
-_INDEPENDENT_PAIRS = f"the pairs are independent and share one pair of means, {_FIXED_NUMBER}"
+_FIXED_NUMBER = "and the number of {pair}s was not chosen by looking at them"
+_INDEPENDENT_PAIRS = f"the {{pair}}s are independent and share one pair of means, {_FIXED_NUMBER}"
 _INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
 _SHARED_FACTOR = Remedy("If both columns drift by a shared factor, as times on one machine do", scale="relative")
 
@@ -98,15 +99,21 @@ def compare_paired(
     checks.log_level(delta, side)
     pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
     interval = mean_interval(differences, pairs.difference_tail, delta * (1 - BASELINE_SHARE), side=side)
-    lower, upper = Least(interval.low), Least(-interval.high)
-    if baseline_independent:
-        a_range, b_range = pairs.baseline(delta), pairs.tails[1].support
-        if side != "upper":
-            lower = lower._replace(change=least_above(a_range, b_range, interval.low).change)
-        if side != "lower":
-            upper = upper._replace(change=least_above(negated(a_range), negated(b_range), -interval.high).change)
-    premise = _INDEPENDENT_PAIRS if baseline_independent else _INDEPENDENT_DIFFERENCES
-    return pairs.result(Limits.around(a.mean, differences.mean, lower, upper), delta, side, "absolute", premise)
+    if not baseline_independent:
+        limits = Limits.around(a.mean, differences.mean, Least(interval.low), Least(-interval.high))
+        return pairs.result(limits, delta, side, "absolute", _INDEPENDENT_DIFFERENCES)
+    limits = divided_by_baseline(interval, a.mean, pairs.baseline(delta), pairs.tails[1].support)
+    return pairs.result(limits, delta, side, "absolute", _INDEPENDENT_PAIRS)
+
+
+def divided_by_baseline(difference: Interval, a: float, a_range: Range, b_range: Range) -> Limits:
+    """The limits of b − a, and the relative change that follows wherever they and the two means' ranges hold."""
+    lower, upper = Least(difference.low), Least(-difference.high)
+    if difference.side != "upper":
+        lower = lower._replace(change=least_above(a_range, b_range, difference.low).change)
+    if difference.side != "lower":
+        upper = upper._replace(change=least_above(negated(a_range), negated(b_range), -difference.high).change)
+    return Limits.around(a, difference.estimate, lower, upper)
 
 
 def compare_pairs_of_rows(
@@ -155,35 +162,36 @@ def _compare_ratio(
 ) -> Comparison:
     """The direct test of the ratio, and the difference from that and the limits for a's mean."""
     tail_a, mean_a = pairs.tails[0], pairs.a.mean
-    sign = math.copysign(1, mean_a)
     premise = _INDEPENDENT_PAIRS
     if baseline_independent:
         a_range = pairs.baseline(delta)
-        sign_is_known = mean_a != 0 and (a_range[0] >= 0 or a_range[1] <= 0)
+        sign = 1 if a_range[0] >= 0 else -1 if a_range[1] <= 0 else 0
+        # It only guides the search, so a small part of a's limit can stand in for a mean of 0.
+        size = abs(mean_a) or max(map(abs, a_range)) / 16
     else:
-        sign_is_known = mean_a != 0
+        sign, size = (mean_a > 0) - (mean_a < 0), abs(mean_a)
         premise = (
             f"the first column's mean is {'positive' if sign > 0 else 'negative'}, the values of the second less the "
             f"true multiple of the first are independent with mean 0, {_FIXED_NUMBER}"
         )
     lower = upper = Least()
-    if sign_is_known:
+    if sign and 0 < size < math.inf:
         log_alpha = checks.log_level(delta, side) + math.log1p(-BASELINE_SHARE)
-        lower, upper = _least_changes(a, b, pairs, sign, log_alpha, side)
-    if sign_is_known and baseline_independent:
-        lower, upper = (_with_difference(each.change, a_range) for each in (lower, upper))
-    least, greatest = Difference(tail_a, pairs.tails[1]).support
+        lower, upper = _least_changes(a, b, pairs, sign * size, log_alpha, side)
     if baseline_independent:
+        lower, upper = (_with_difference(each.change, a_range) for each in (lower, upper))
+        least, greatest = Difference(tail_a, pairs.tails[1]).support
         lower, upper = Least(max(lower[0], least), lower.change), Least(max(upper[0], -greatest), upper.change)
     return pairs.result(Limits.around(mean_a, pairs.differences.mean, lower, upper), delta, side, "relative", premise)
 
 
 def _least_changes(
-    a: Floats, b: Floats, pairs: _Pairs, sign: float, log_alpha: float, side: Side
+    a: Floats, b: Floats, pairs: _Pairs, baseline: float, log_alpha: float, side: Side
 ) -> tuple[Least, Least]:
     """The change is E(b − a)/E|a|, and also Eb/E|a| less the sign of a's mean."""
+    sign = math.copysign(1, baseline)
     numerator, tail, shift = (b, pairs.tails[1], sign) if pairs.stated is None else (b - a, pairs.difference_tail, 0.0)
-    estimate = float(numerator.mean()) / abs(pairs.a.mean)
+    estimate = float(numerator.mean()) / abs(baseline)
     residuals = Residuals.of_columns(numerator - estimate * sign * a, sign * a, estimate)
     rows = RatioRows(residuals, RatioTails(tail, pairs.tails[0].scaled(sign)))
     low = rows.lower_limit(log_alpha) - shift if side != "upper" else -math.inf

@@ -1,16 +1,37 @@
-"""Pairs in time order, whose means may move. Proof: docs/proofs/readout.md."""
+"""Pairs in time order, whose means may move. Proof: docs/proofs/comparison.md."""
 
-import math
+import numpy as np
+from numpy.typing import ArrayLike
 
 from ...assumptions import Difference, Tail
 from ...core.arrays import Floats
 from ...core.checks import Side
 from ..sequential.drift.mean import period_interval
+from .paired import divided_by_baseline
 from .period import PeriodComparison
-from .two_sample import RelativeChange, relative_estimate, verdict_of
+from .two_sample import verdict_of
 
 # The share of delta that is spent on the baseline's mean, by which the relative change divides.
 _BASELINE_SHARE = 0.1
+
+
+class DifferenceOfDrifting(Difference):
+    """What follows for b − a from the columns' survival bounds alone. Their variances need not hold about a centre."""
+
+    @property
+    def variance_bound(self) -> float:
+        """Large enough that Chebyshev's inequality says no more than `log_survival_below`."""
+        return 8 * super().variance_bound
+
+    def log_survival_below(self, t: ArrayLike) -> Floats:
+        t = np.maximum(np.asarray(t, dtype=np.float64), 0)
+        split = self._best_split(lambda t: _held(self.a.mirrored, t), lambda t: _held(self.b, t), t, np.logaddexp)
+        return np.minimum(split, 0)
+
+
+def _held(tail: Tail, t: Floats) -> Floats:
+    span = tail.support[1] - tail.support[0]
+    return tail.log_survival_below(np.where(t <= span, np.minimum(t, span / 2), t))
 
 
 def compare_drifting_pairs(
@@ -23,23 +44,19 @@ def compare_drifting_pairs(
     side: Side = "two-sided",
 ) -> PeriodComparison:
     """The average over the period of the expected b − a, and that as a fraction of the same average of a."""
-    implied = Difference(*tails)
+    implied = DifferenceOfDrifting(*tails)
     used = implied if difference_tail is None else difference_tail.within(*implied.support)
     difference = period_interval(b - a, used, delta * (1 - _BASELINE_SHARE), side=side)
     baseline = period_interval(a, tails[0], delta * _BASELINE_SHARE)
-    relative = RelativeChange(relative_estimate(difference.estimate, baseline.estimate))
-    if baseline.low > 0 or baseline.high < 0:
-        ratios = [
-            end / abs(base) for end in (difference.low, difference.high) for base in (baseline.low, baseline.high)
-        ]
-        ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
-        relative = RelativeChange(relative.estimate, min(ratios), max(ratios))
+    low, high, relative = divided_by_baseline(
+        difference, baseline.estimate, (baseline.low, baseline.high), tails[1].support
+    )
     return PeriodComparison(
         estimate=difference.estimate,
-        low=difference.low,
-        high=difference.high,
+        low=low,
+        high=high,
         relative=relative,
-        verdict=verdict_of(difference.low, difference.high),
+        verdict=verdict_of(low, high),
         n_a=len(a),
         n_b=len(b),
         paired=True,
@@ -47,7 +64,7 @@ def compare_drifting_pairs(
         estimate_b=float(b.mean()),
         side=side,
         delta=float(delta),
-        tail=implied if difference_tail is None else (*tails, difference_tail),
+        tail=Difference(*tails) if difference_tail is None else (*tails, difference_tail),
         method=difference.method,
         _premise="",
     )

@@ -71,6 +71,6 @@ def compare_paired_ratios(
         delta=float(delta),
         tail=tuple(described.values()),
         _described=tuple(described),
-        _premise="the pairs are independent and share their means, each has one denominator, whose mean is positive, "
-        "and their number was not chosen by looking at them",
+        _premise="the {pair}s are independent and share their means, each has one denominator, whose mean is "
+        "positive, and their number was not chosen by looking at them",
     )

@@ -13,6 +13,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...numerics.exponential_hull import bound_over_hulls
 from ..summaries.bins import Bins
+from .region import Range, negated
 from .terms import SampleTerms, expected_gap, last_rejected, log_chance_negative, pooled
 
 # Width and speed only. Cells are split while their size costs more than this share of the p-value.
@@ -32,6 +33,11 @@ class PooledTest(NamedTuple):
     second: SampleTerms
     log_alpha: float
     shares: tuple[float, float] = (0.5, 0.5)
+
+    @property
+    def box(self) -> tuple[Range, Range]:
+        """The ranges of a's mean and of b's."""
+        return negated((self.second.low, self.second.high)), (self.first.low, self.first.high)
 
     def swapped(self) -> "PooledTest":
         return PooledTest(self.second, self.first, self.log_alpha, (1 - self.shares[1], 1 - self.shares[0]))

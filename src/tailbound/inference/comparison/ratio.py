@@ -202,7 +202,7 @@ def compare_ratios(
         method="best",
         _described=tuple(described),
         _premise=(
-            "all rows are independent, those of each group share one pair of means, the denominator's is positive, "
+            "all {row}s are independent, those of each group share one pair of means, the denominator's is positive, "
             "and their numbers were not chosen by looking at them"
         ),
     )

@@ -79,9 +79,14 @@ class Residuals(NamedTuple):
         return self._replace(origin=-self.origin, e=-self.e, shared=-self.shared)
 
     @property
+    def total(self) -> float:
+        """The size of the sum of D, or 1 in place of 0. It only guides searches."""
+        return abs(float(self.counts @ self.d)) or 1.0
+
+    @property
     def standard_error(self) -> float:
         """The usual one of the ratio. It only guides searches."""
-        return math.hypot(*(np.sqrt(self.counts) * self.e), *self.own, *self.shared) / abs(float(self.counts @ self.d))
+        return math.hypot(*(np.sqrt(self.counts) * self.e), *self.own, *self.shared) / self.total
 
     def means(self, x: Floats, y: Floats) -> Floats:
         """At most each group's mean of x·e − y·D, for x ≥ 0."""

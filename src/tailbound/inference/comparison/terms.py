@@ -58,8 +58,7 @@ class SampleTerms(NamedTuple):
     def expected_margin(self) -> tuple[float, float]:
         """About the depth of E₀, and the bias, in the units of the tested value. They only guide searches."""
         level, bias = (float(each[0, 0]) for each in self.clip.at(np.array([[self.estimate]]), self.low))
-        total = abs(float(self.rows.counts @ self.rows.d))
-        return (level + bias) / total, bias * self.n / total
+        return (level + bias) / self.rows.total, bias * self.n / self.rows.total
 
 
 def pooled(parts: Sequence[Hulls]) -> Hulls:

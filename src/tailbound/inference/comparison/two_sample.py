@@ -24,7 +24,8 @@ SCALES: tuple[Scale, ...] = ("absolute", "relative")
 _ROUNDING = 1e-15
 
 INDEPENDENT_SAMPLES = (
-    "all rows are independent, those of each group share one mean, and their numbers were not chosen by looking at them"
+    "all {row}s are independent, those of each group share one mean, "
+    "and their numbers were not chosen by looking at them"
 )
 
 
@@ -98,6 +99,7 @@ class Comparison(Interval):
     estimate_b: float = math.nan
     scale: Scale = "absolute"
     labels: tuple[str, str] = ("a", "b")
+    #: With {row} and {pair} for what is counted.
     _premise: str
     #: What each of several assumptions describes, with {a} and {b} for the labels.
     _described: tuple[str, ...] = ("{a}", "{b}", "{b} - {a}")
@@ -123,9 +125,13 @@ class Comparison(Interval):
         opening = f"With {confidence(self.delta)} confidence, {first} ({basis}): {verdict}."
         return " ".join(filter(None, [opening, second, self._values()]))
 
+    @property
+    def _pair(self) -> str:
+        return "pair" if self.row == "row" else f"paired {self.row}"
+
     def _source(self) -> str:
         if self.paired:
-            return rows_used(self.n_a, self.omitted, "pair" if self.row == "row" else f"paired {self.row}")
+            return rows_used(self.n_a, self.omitted, self._pair)
         return f"{self.n_a:,} and {rows_used(self.n_b, self.omitted, self.row)}"
 
     def _worded(self, low: float, estimate: float, high: float, unit: str) -> tuple[str, str]:
@@ -150,7 +156,7 @@ class Comparison(Interval):
 
     def premise(self) -> str:
         """What is assumed besides the tails."""
-        return self._premise
+        return self._premise.format(row=self.row, pair=self._pair)
 
     def _subjects(self) -> list[str]:
         return [subject.format(a=self.labels[0], b=self.labels[1]) for subject in self._described]

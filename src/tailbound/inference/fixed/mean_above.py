@@ -2,11 +2,14 @@
 
 import math
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ...assumptions import Tail
 from ..summaries.bins import Bins
 from .dirichlet import Clipping, DirichletTest, clipping_for
+
+if TYPE_CHECKING:
+    from ...bounds import Bound
 
 # Width and speed only: with this many rows for each unit of log(1/α), the other bound is not even computed.
 _ROWS_THAT_FAVOUR_CLIPPING = 16
@@ -22,10 +25,10 @@ class MeanAbove:
         self._log_alpha, self._floor = log_alpha, tail.support[0]
         self._mean = mean - 4 * math.ulp(max(abs(bins.lows[0]), abs(bins.highs[-1])))
         self._sure = tail.least_mean(float(bins.highs[-1]))
-        self._chosen_for = tail, int(n), log_alpha
-        clipping, self._bound = _choose(*self._chosen_for)
+        self._sample = tail, int(n)
+        clipping, self._radius = _choose(*self._sample, log_alpha)
         self._switch = math.inf
-        if self._bound is not None:
+        if self._radius is not None:
             self._switch = self._floor + clipping.reach
             clipping = clipping._replace(reach=math.inf)
         self._test = DirichletTest(bins, self._floor, clipping)
@@ -40,7 +43,7 @@ class MeanAbove:
             return 0.0
         fraction, exponent = math.frexp(self._mean - m)
         distance = math.ldexp(math.floor(math.ldexp(fraction, _DISTANCE_BITS)), exponent - _DISTANCE_BITS)
-        return max(near_floor, _log_probability(*self._chosen_for, distance))
+        return max(near_floor, _log_probability(*self._sample, distance))
 
     def limit(self, tolerance: float = 0.0) -> float:
         """The lower limit for the mean."""
@@ -49,8 +52,8 @@ class MeanAbove:
     def tested_limit(self, tolerance: float = 0.0) -> float:
         """The same, without what follows surely from the greatest value."""
         limit = -math.inf if self._switch == -math.inf else self._test.limit(self._log_alpha, tolerance)
-        if limit >= self._switch:
-            limit = max(self._switch, self._mean - _radius(self._bound, self._log_alpha))
+        if self._radius is not None and limit >= self._switch:
+            limit = max(self._switch, self._mean - self._radius)
         return limit
 
 
@@ -60,18 +63,21 @@ def clipping_is_narrowest(tail: Tail, n: int, log_alpha: float) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _log_probability(tail: Tail, n: int, log_alpha: float, distance: float) -> float:
-    return float(_choose(tail, n, log_alpha)[1].log_probability(distance, side="upper"))
-
-
-def _radius(bound: Any, log_alpha: float) -> float:
-    alpha = math.exp(log_alpha)
-    return bound.radius(alpha, side="upper") if alpha > 1e-307 else math.inf
+def _log_probability(tail: Tail, n: int, distance: float) -> float:
+    return float(_bound_on_mean(tail, n).log_probability(distance, side="upper"))
 
 
 @lru_cache(maxsize=256)
-def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, Any]:
-    """How to clip, and the bound on the sample mean that replaces clipping where that is narrower."""
+def _bound_on_mean(tail: Tail, n: int) -> "Bound":
+    """Slow to build, and the same at every level."""
+    from ...bounds import mean_of
+
+    return mean_of(tail, n)
+
+
+@lru_cache(maxsize=256)
+def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, float | None]:
+    """How to clip, and the radius of the sample mean that replaces clipping where that is narrower."""
     clipping = clipping_for(tail, n, log_alpha)
     low, high = tail.support
     # Half-width of the Dirichlet interval on constant data, for each unit of the clipping level.
@@ -79,12 +85,10 @@ def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, Any]:
     if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > -_ROWS_THAT_FAVOUR_CLIPPING * log_alpha):
         return clipping, None
 
-    from ...bounds import mean_of
-
-    bound = mean_of(tail, n)
-    radius = _radius(bound, log_alpha)
+    alpha = math.exp(log_alpha)
+    radius = _bound_on_mean(tail, n).radius(alpha, side="upper") if alpha > 1e-307 else math.inf
     # Data at the stated limit are rare, so the comparison supposes half of the allowed variance.
     spread = math.sqrt(-log_alpha * tail.variance_bound / n) if math.isfinite(tail.variance_bound) else 0.0
     if clipping.bias + math.hypot(clipping.reach * leverage, spread) < radius:
         return clipping, None
-    return clipping._replace(reach=min(clipping.reach, radius / leverage, 1e300)), bound
+    return clipping._replace(reach=min(clipping.reach, radius / leverage, 1e300)), radius
