@@ -192,3 +192,18 @@ def test_a_short_block_is_refused_and_the_one_that_is_named_works():
         tb.analyze(tb.read({"x": x}, block=30), MEAN)
     (block,) = (remedy.options["block"] for remedy in caught.value.remedies if "block" in remedy.options)
     assert tb.analyze(tb.read({"x": x}, block=block), MEAN).get().n == 5000 // block
+
+
+@pytest.mark.parametrize(("reading", "per_unit"), [({"unit": ["user", "day"]}, "mean"), ({"block": 20}, None)])
+def test_neither_a_finer_unit_nor_a_block_hides_repeated_users(reading, per_unit):
+    rng = np.random.default_rng(1)
+    user = rng.permutation(np.arange(4000) // 40)
+    table = {"user": user, "day": np.arange(4000) % 10, "x": 0.8 * rng.random(100)[user] + 0.2 * rng.random(4000)}
+    with pytest.raises(tb.AssumptionViolated, match="'user' repeat"):
+        tb.analyze(tb.read(table, **reading), tb.Mean("x", tb.Bounded(0, 1), per_unit=per_unit))
+
+
+def test_blocks_that_hold_whole_sessions_pass():
+    session = np.arange(20_000) // 4
+    table = tb.read({"session": session, "x": np.random.default_rng(1).random(5000)[session]}, block=200)
+    assert tb.analyze(table, tb.Mean("x", tb.Bounded(0, 1))).get().n == 100

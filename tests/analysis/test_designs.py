@@ -171,6 +171,7 @@ def test_a_percentage_of_a_baseline_that_may_be_zero_is_undecided():
         ({}, {}, COMPARED | {"shared_units": "omit"}, "unit="),
         ({}, {}, COMPARED | {"unmatched": "omit"}, "pair_on="),
         ({}, {}, {"overall": False}, "segment="),
+        ({}, {}, COMPARED | {"split": {"A": 1, "B": 1, "a": 1}}, "twice"),
         ({}, {}, {"independent": "false"}, "true or false"),
         ({}, {"scale": "relative"}, {}, "needs a baseline"),
         ({}, {"covariate": "y", "covariate_per_unit": "sum"}, COMPARED, "unit="),
@@ -186,3 +187,10 @@ def test_a_second_history_is_not_passed_over():
     metric = tb.Ratio("x", "y", tb.Fitted(history=ROWS), denominator_tail=tb.Fitted(history=dict(ROWS)))
     with pytest.raises(tb.TailboundError, match="two histories"):
         tb.analyze(ROWS, metric)
+
+
+def test_a_history_without_arms_still_keeps_the_segments_apart():
+    scale = np.where(ROWS["country"] == "US", 100, 1)
+    metric = tb.Mean("x", tb.Fitted(low=0, history={"country": ROWS["country"], "x": Y * scale}))
+    readout = tb.analyze(ROWS | {"x": X * scale}, metric, **SPLIT, segment="country", overall=False)
+    assert readout.get(segment="DE").tail == tb.fit_tail(Y[scale == 1], low=0)

@@ -144,3 +144,11 @@ def test_plan_from_history(shell):
     expected = tb.plan_experiment(USERS["usd"], TAIL, effect=0.05, relative=True, power=0.9, arms=3)
     assert shell.json(f"plan --from users.csv --column usd {FLAGS} --effect 5% --power 90 --arms 3")["n"] == expected.n
     assert "percentage" in shell.error(f"plan --from users.csv --column usd {FLAGS} --effect 5% --power 0.8")
+
+
+def test_a_report_suggests_an_assumption_as_settings_that_work(shell):
+    experiment = 'source = "users.csv"\n[metrics.revenue]\ncolumn = "usd"\n'
+    Path("bare.toml").write_text(f"{experiment}low = 0")
+    _, settings = shell.error("report bare.toml").split("(estimated, not guaranteed): ")
+    Path("bare.toml").write_text(experiment + settings.replace(" and ", "\n"))
+    assert not shell.json("report bare.toml")["guaranteed"]

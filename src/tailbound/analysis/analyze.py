@@ -12,8 +12,9 @@ from .gates import Verdict
 from .labels import listed
 from .layouts import Arrangement, Grouping, arrange
 from .metrics import Metric, Unstated
+from .paired_sampling import PairedSampling
 from .readout import Entry, Gap, Readout, shares_of_metrics, shares_of_segments
-from .sampling import PairedSampling, Sampling
+from .sampling import Sampling
 from .statements import Statements
 
 Metrics = Metric | Sequence[Metric] | Mapping[str, Metric]

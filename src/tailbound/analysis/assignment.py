@@ -30,7 +30,7 @@ class Assignments:
         assert batch.groups is not None
         codes = [self._arms.setdefault(label_text(label[self._start :]), len(self._arms)) for label in batch.labels]
         arms, seen = np.array(codes, np.int16)[batch.groups], self._sizes.total()
-        self._turns += np.count_nonzero(arms[1:] != arms[:-1])
+        self._turns += int(np.count_nonzero(arms[1:] != arms[:-1]))
         while (seen + len(arms)) // self._step > _MOST_MARKS:
             self._step, self._marks = 2 * self._step, self._marks[1::2]
         for stretch in np.split(arms, range(self._step - seen % self._step, len(arms), self._step)):

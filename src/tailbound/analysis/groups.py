@@ -41,7 +41,7 @@ class Groups(NamedTuple):
         refuse_pooling(table, by)
         need = Need((column,), held=held)
         name = column.expression or ""
-        keys = other_identifiers(table, [name, *by, *table.unit]) if as_units else []
+        keys = other_identifiers(table, [name, *by]) if as_units else []
         gathering = Gathering(table, [need], by, keys, **options)
         gathering.identifiers.refuse_repeats(repr(name), itemgetter(0), Mean(name).pooling_remedies)
         lines = {label: gathering.lines(0, label)[0] for label in gathering.labels}

@@ -15,22 +15,24 @@ from .lines import Line, StreamedLine
 
 
 class History:
-    """Each group's lines there; or, if it lacks some of the groups, those of all its rows for each."""
+    """Each group's lines there, by as many of the columns `by` as it has; or, if it lacks a group, all its rows."""
 
     def __init__(self, source: Any, table: Table, need: Need, by: Sequence[str], labels: Sequence[Label]) -> None:
         # The assumption describes units or blocks, so the history must be pooled into the same.
         history = as_table(source)
         history = history.replace(unit=history.unit or table.unit, block=history.block or table.block)
         try:
-            gathering = Gathering(
-                history, [need._replace(with_places=False)], by if all(map(history.has_column, by)) else ()
-            )
-            self._lines = {label: gathering.lines(0, label) for label in gathering.labels}
+            places = [place for place, name in enumerate(by) if history.has_column(name)]
+            gathering = Gathering(history, [need._replace(with_places=False)], [by[place] for place in places])
+            found = {label: gathering.lines(0, label) for label in gathering.labels}
         except TailboundError as error:
             raise error.about("the history") from None
-        self.has_every_group = self._lines.keys() >= set(labels)
-        if not self.has_every_group:
-            together = [_joined(lines) for lines in zip(*self._lines.values(), strict=True)]
+        namesakes = {label: tuple(label[place] for place in places) for label in labels}
+        self.has_every_group = found.keys() >= set(labels)
+        if found.keys() >= set(namesakes.values()):
+            self._lines = {label: found[namesake] for label, namesake in namesakes.items()}
+        else:
+            together = [_joined(lines) for lines in zip(*found.values(), strict=True)]
             self._lines = dict.fromkeys(labels, together)
 
     def lines(self, label: Label) -> list[Line]:

@@ -1,5 +1,6 @@
 """Columns of identifiers that show rows to belong together: repeated within a group, or shared between groups."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -21,12 +22,14 @@ _MOST_GROUPS = 8
 _EVERY_KEY = 2**64 - 1
 
 
-def other_identifiers(table: Table, used: Iterable[str | None]) -> list[str]:
-    """The columns of identifiers that have no job. A block has no identifier."""
-    if table.block:
+def other_identifiers(table: Table, used: Iterable[str | None], pair_on: Sequence[str] = ()) -> list[str]:
+    """The columns of identifiers that may repeat. One part of a unit or a key may name what several of them share."""
+    if not (identifiers := table.identifier_columns()):
         return []
-    taken = {table.resolve(name) for name in used if name is not None}
-    return [name for name in table.identifier_columns() if name not in taken]
+    whole, inner = (table.unit, pair_on) if table.unit else (pair_on, ())
+    jobs = [*used, *(whole if len(whole) == 1 else ()), *(name for name in inner if name not in whole)]
+    taken = {table.resolve(name) for name in jobs if name is not None}
+    return [name for name in identifiers if name not in taken]
 
 
 class _Rows(NamedTuple):
@@ -84,10 +87,11 @@ def _distinct(keys: Keys) -> Keys:
 
 
 class IdentifierSample:
-    """Takes a scan's batches, whose keys are those of the columns `names`."""
+    """Takes batches whose keys are those of the columns `names`. It keeps one in `every` of a group's rows."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = list(names)
+    def __init__(self, names: Sequence[str], every: int = 1) -> None:
+        self._names, self._every = list(names), every
+        self._seen: Counter[Label] = Counter()
         self._codes: dict[Label, int] = {}
         self._samples: dict[str, _KeySample] = {}
 
@@ -96,9 +100,18 @@ class IdentifierSample:
             return
         codes = np.array([self._codes.setdefault(label, len(self._codes)) for label in batch.labels or [()]])
         groups = np.broadcast_to(codes[0], batch.values.shape[1]) if batch.groups is None else codes[batch.groups]
+        taken = slice(None) if self._every == 1 else self._spaced(batch)
         for name, keys in zip(self._names, batch.keys, strict=True):
-            rows = _Rows(groups, keys, batch.values)
+            rows = _Rows(groups, keys, batch.values).where(taken)
             self._samples.setdefault(name, _KeySample(rows)).add(rows)
+
+    def _spaced(self, batch: Batch) -> NDArray[np.bool_]:
+        order, spans = batch.by_group()
+        places, taken = np.arange(len(batch))[order], np.zeros(len(batch), bool)
+        for label, span in spans.items():
+            taken[places[span][-self._seen[label] % self._every :: self._every]] = True
+            self._seen[label] += span.stop - span.start
+        return taken
 
     @cached_property
     def _repeats(self) -> list[tuple[str, _Rows]]:

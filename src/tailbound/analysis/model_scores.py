@@ -15,7 +15,7 @@ from ..tables.scan import Column, Report, Scan
 from ..tables.table import GROUP, Table
 from .design import Policy
 from .gathering import MOST_HELD
-from .identifiers import IdentifierSample
+from .identifiers import IdentifierSample, other_identifiers
 from .item_keys import refuse_restarting_key, refuse_samples_as_items
 from .labels import label_text
 from .model_sources import with_a_model_for_each_source
@@ -129,12 +129,7 @@ class ScoreReader:
         return column if is_doubtful else replace(column, support=self.support)
 
     def _other_identifiers(self, table: Table, used: Sequence[str]) -> list[str]:
-        if self.independent or not (identifiers := table.identifier_columns()):
-            return []
-        # One part of a key may name what several items share.
-        has_parts = len(self.pair_on) > 1 and table.unit in ((), self.pair_on)
-        taken = set(map(table.resolve, used if has_parts else (*used, *self.pair_on, *table.unit)))
-        return [name for name in identifiers if name not in taken]
+        return [] if self.independent else other_identifiers(table, used, self.pair_on)
 
     def _scores(
         self, table: Table, report: Report, models: list[Hashable], values: Floats, column: str | None, is_pooled: bool

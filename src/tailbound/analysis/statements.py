@@ -14,9 +14,10 @@ from .labels import Label, label_text
 from .lines import Line
 from .metrics.base import Group
 from .metrics.pairs import residuals
+from .paired_sampling import PairedSampling
 from .readout import Entry, Gap
 from .remarks import row_noun
-from .sampling import PairedSampling, Sampling
+from .sampling import Sampling
 
 
 class Statements:

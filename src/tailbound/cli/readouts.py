@@ -13,7 +13,7 @@ from .render import note
 
 if TYPE_CHECKING:
     from ..analysis.metrics import Metric
-    from ..analysis.readout import Readout
+    from ..analysis.readout import Entry, Gap, Readout
     from ..tables.table import Table
 
 
@@ -63,7 +63,7 @@ def finish(readout: "Readout", output: Any) -> None:
     if readout.verdict is not None:
         # One metric has two gates where some of its benchmarks are throughputs.
         gates: dict[str, dict[str, None]] = {}
-        found = [*readout.entries, *readout.gaps]
+        found: list[Entry | Gap] = [*readout.entries, *readout.gaps]
         for each in found:
             if each.gate.is_set:
                 gates.setdefault(each.metric, {})[each.gate.wanted] = None

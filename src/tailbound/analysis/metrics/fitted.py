@@ -21,8 +21,8 @@ class Fitted:
     low, high : float, optional
         A floor or ceiling that you know.
     history : table, optional
-        Earlier data with the same columns. Each group is fitted on its namesake there, or else on all of it. Without
-        it, each group is fitted on its own rows.
+        Earlier data with the same columns. Each group or segment is fitted on its namesake there, or else on all of it.
+        It takes the table's `unit` and `block`, but not its `where`. Without it, each group is fitted on its own rows.
 
     Raises
     ------

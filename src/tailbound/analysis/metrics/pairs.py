@@ -41,6 +41,7 @@ def compare_lines(metric: "Mean", group: Group, tails: tuple[Tail, Tail], delta:
     stated = metric.difference_tail
     if stated is None and scale == "absolute":
         stated = _fitted_difference(metric, group)
+    result: Comparison
     if design.drift:
         result = compare_drifting_pairs(old.values, new.values, tails, delta, difference_tail=stated, side=side)
     elif scale == "relative":

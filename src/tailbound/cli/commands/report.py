@@ -1,14 +1,16 @@
 """`report`: the analysis that a TOML file describes, on the terminal and as a page."""
 
 import json
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ...core.errors import TailboundError
+from ...core.errors import AssumptionViolated, TailboundError
 from ...core.files import write_whole
+from ...core.text import ESTIMATED
 from ...reports.readouts import text_lines
 from ..options import OUTPUT, Output
 from ..reading import progress
@@ -37,8 +39,7 @@ def report(
             readout = experiment_file.report(experiment, files, progress=show)
     except TailboundError as error:
         # This command's options are the file's settings, not flags.
-        error.problem, error.remedies = error.worded(_as_settings), ()
-        raise
+        raise TailboundError(_in_settings(error)) from None
     if readout.notes:
         note(*readout.notes)
     record = readout.to_dict(_as_settings)
@@ -47,6 +48,19 @@ def report(
         page = readout.to_markdown(plots=True) if out.suffix.lower() == ".md" else readout.to_html()
         write_whole(out, page.encode())
     finish(readout, output)
+
+
+def _in_settings(error: TailboundError) -> str:
+    message = error.worded(_as_settings)
+    if not isinstance(error, AssumptionViolated) or error.suggestion is None:
+        return message
+    words = shlex.split(error.suggestion.flags)
+    fitting = {
+        flag.removeprefix("--"): text if flag == "--tail" else float(text)
+        for flag, text in zip(words[::2], words[1::2], strict=True)
+    }
+    message = message.replace(repr(error.suggestion), "the one that follows")
+    return f"{message} Settings that fit these data ({ESTIMATED}): {_as_settings(fitting)}"
 
 
 def _as_settings(options: Mapping[str, Any]) -> str:
