@@ -9,7 +9,7 @@ from ...core.checks import Side
 from ..sequential.drift.mean import period_interval
 from .paired import divided_by_baseline
 from .period import PeriodComparison
-from .two_sample import verdict_of
+from .two_sample import Comparison, verdict_of
 
 # The share of delta that is spent on the baseline's mean, by which the relative change divides.
 _BASELINE_SHARE = 0.1
@@ -42,7 +42,7 @@ def compare_drifting_pairs(
     *,
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
-) -> PeriodComparison:
+) -> Comparison:
     """The average over the period of the expected b − a, and that as a fraction of the same average of a."""
     implied = DifferenceOfDrifting(*tails)
     used = implied if difference_tail is None else difference_tail.within(*implied.support)
