@@ -65,10 +65,8 @@ def false_alarm_row(name: str, draw: Draw) -> list[str]:
 
 
 def least_block(x: np.ndarray) -> int | None:
-    trace = OrderTrace()
-    trace.add(x)
     try:
-        check_block(trace, 1, "x")
+        check_block(OrderTrace.of(x), 1, "x")
     except RowsDependent as error:
         return error.least_block
     return 1

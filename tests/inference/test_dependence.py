@@ -10,7 +10,7 @@ from scipy import signal, stats
 
 import tailbound as tb
 from tailbound.inference.diagnostics import order_bets, order_scales
-from tailbound.inference.diagnostics.blocks import check_block
+from tailbound.inference.diagnostics.blocks import check_block, check_rows_or_blocks
 from tailbound.inference.diagnostics.dependence import (
     OrderTrace,
     RowsDependent,
@@ -241,6 +241,24 @@ def test_the_named_block_is_the_least_that_is_accepted():
     assert f"the least that would do is {least}" in refusal(check_block, rows, least - 1, "x").problem
     assert not refusal(check_block, rows, least, "x")
     assert "at least 5 blocks" in refusal(check_block, rows, 20_001, "x").problem
+
+
+def test_rows_that_are_barely_refused_do_not_pass_in_blocks_of_two():
+    rng = np.random.default_rng(8)
+    for x in (autoregressive(rng, 200, 0.5) for _ in range(30)):
+        alone, in_blocks = (
+            refusal(tb.analyze, tb.read({"x": x}, block=block), tb.Mean("x", tail=NORMAL)) for block in (None, 2)
+        )
+        assert bool(in_blocks) == bool(alone)
+
+
+def test_the_checks_of_blocks_share_the_level(monkeypatch):
+    levels = []
+    monkeypatch.setattr(OrderTrace, "check", lambda self, name, *, false_alarm, **_: levels.append(false_alarm))
+    mixed = trace_of(np.array([1.0, 3, 2]))
+    check_rows_or_blocks(mixed, mixed, 2, "x", 0.01)
+    check_block(trace_of(np.arange(3.0)), 2, "x", false_alarm=0.01)
+    assert sum(levels) == pytest.approx(0.01)
 
 
 def test_independent_rows_take_any_block_and_sorted_rows_none():

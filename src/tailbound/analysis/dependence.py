@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import Remedy
-from ..inference.diagnostics.blocks import check_block
+from ..inference.diagnostics.blocks import check_rows_or_blocks
 from ..inference.diagnostics.dependence import RowsDependent
 from ..tables.table import Table
 from .design import Design
@@ -19,11 +19,8 @@ _SLOW_SPELLS = (
 
 def check_rows(line: Line, unblocked: Line | None, subject: str, block: int | None, false_alarm: float) -> None:
     """`unblocked` has the rows as they were before they were put in blocks."""
-    if unblocked is None or block is None:
-        line.order.check(subject, false_alarm=false_alarm)
-    else:
-        check_block(unblocked.order, block, subject, false_alarm=false_alarm / 2)
-        line.order.check(subject, false_alarm=false_alarm / 2, block=block)
+    rows = None if unblocked is None or block is None else unblocked.order
+    check_rows_or_blocks(line.order, rows, block or 1, subject, false_alarm)
 
 
 @contextmanager

@@ -27,9 +27,7 @@ class Line:
 
     @cached_property
     def order(self) -> OrderTrace:
-        trace = OrderTrace()
-        trace.add(self.values)
-        return trace
+        return OrderTrace.of(self.values)
 
 
 class StreamedLine(Line):

@@ -9,8 +9,8 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
 from ..core.errors import FALSE_ALARM, TailboundError
-from ..inference.diagnostics.blocks import check_block
-from ..inference.diagnostics.dependence import OrderTrace, check_order
+from ..inference.diagnostics.blocks import check_rows_or_blocks
+from ..inference.diagnostics.dependence import OrderTrace
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,11 @@ class Scores:
     def check_order(self, alone: Iterable[int], pairs: Iterable[tuple[int, int]]) -> None:
         """Refuses items whose order shows dependence in these models' scores, or in these pairs' differences."""
         tested: list[tuple[int, int | None]] = [*((a, None) for a in alone), *pairs]
-        false_alarm = FALSE_ALARM / max(len(tested), 1) / (1 if self.unblocked is None else 2)
+        false_alarm = FALSE_ALARM / max(len(tested), 1)
         for a, b in tested:
             name = about_model(self.models[a]) + ("" if b is None else f" minus {self.models[b]!r}")
-            if self.unblocked is not None:
-                trace = OrderTrace()
-                trace.add(_difference(self.unblocked, a, b))
-                check_block(trace, self.block, name, false_alarm=false_alarm)
-            check_order(_difference(self.complete, a, b), name, false_alarm=false_alarm, block=self.block)
+            rows = None if self.unblocked is None else OrderTrace.of(_difference(self.unblocked, a, b))
+            check_rows_or_blocks(OrderTrace.of(_difference(self.complete, a, b)), rows, self.block, name, false_alarm)
 
 
 def _difference(values: Floats, a: int, b: int | None) -> Floats:

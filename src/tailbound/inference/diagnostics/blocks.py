@@ -4,6 +4,21 @@ from ...core.errors import FALSE_ALARM
 from .dependence import OrderTrace, RowsDependent
 from .memory import LEAST_BLOCKS
 
+# For validity, the rows' share of the false alarms and twice the minor one add up to 1. The rows get the same share
+# with blocks as without, or some that were refused alone would pass in blocks of any length.
+_ROWS_SHARE, _MINOR_SHARE = 0.9, 0.05
+
+
+def check_rows_or_blocks(
+    values: OrderTrace, rows: OrderTrace | None, block: int, name: str, false_alarm: float
+) -> None:
+    """The whole check at a fixed n. If the `values` stand for blocks, `rows` are what those were made of."""
+    if rows is None:
+        values.check(name, false_alarm=_ROWS_SHARE * false_alarm)
+    else:
+        check_block(rows, block, name, false_alarm=false_alarm)
+        values.check(name, false_alarm=_MINOR_SHARE * false_alarm, block=block)
+
 
 def check_block(
     rows: OrderTrace, block: int, name: str, *, false_alarm: float = FALSE_ALARM, live: bool = False
@@ -37,8 +52,10 @@ def check_block(
     >>> rows.add(np.random.default_rng(0).normal(size=200).repeat(5))
     >>> check_block(rows, 100, "x")
     """
+    # Sorted rows meet a test of their own, and no other.
+    share = 1.0 if live else _MINOR_SHARE if rows.is_sorted else _ROWS_SHARE
     try:
-        rows.check(name, false_alarm=false_alarm, sorted_ok=False)
+        rows.check(name, false_alarm=share * false_alarm, sorted_ok=not (live or rows.is_sorted))
     except RowsDependent as found:
         least, most = rows.least_block(live=live), rows.n // LEAST_BLOCKS
         if least is None:

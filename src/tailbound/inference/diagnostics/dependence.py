@@ -78,6 +78,13 @@ class OrderTrace:
         self._scales: list[Scale] = []
         self._sortedness = Sortedness()
 
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        """The trace of these rows."""
+        trace = cls()
+        trace.add(values)
+        return trace
+
     @property
     def is_sorted(self) -> bool:
         """Whether the rows so far never rise, or never fall. Rows that are all equal count."""
@@ -100,7 +107,10 @@ class OrderTrace:
             values, depth = np.concatenate([self._scales[depth].add(piece) for piece in _pieces(values)]), depth + 1
 
     def check(self, name: str, *, false_alarm: float = FALSE_ALARM, block: int = 1, sorted_ok: bool = True) -> None:
-        """Raises `RowsDependent` as `check_order` does. Someone who checks repeatedly divides `false_alarm`."""
+        """Raises `RowsDependent` as `check_order` does. Someone who checks repeatedly divides `false_alarm`.
+
+        `block` is how many rows each value stands for.
+        """
         noun = "blocks" if block > 1 else "rows"
         if self.is_sorted:
             # A sorted column meets this exact test in place of the bets, and any other column only meets the bets.
@@ -159,9 +169,7 @@ def _pieces(values: Floats) -> list[Floats]:
     return [values[start : start + _PIECE] for start in range(0, len(values), _PIECE)]
 
 
-def check_order(
-    values: Floats, name: str, *, false_alarm: float = FALSE_ALARM, block: int = 1, sorted_ok: bool = True
-) -> None:
+def check_order(values: Floats, name: str, *, false_alarm: float = FALSE_ALARM, sorted_ok: bool = True) -> None:
     """Refuses rows that resemble those near them, at any scale.
 
     Parameters
@@ -172,8 +180,6 @@ def check_order(
         What the error calls them.
     false_alarm : float
         The most probability of refusing independent draws from one distribution, whatever it is.
-    block : int
-        How many rows each value stands for.
     sorted_ok : bool
         Whether a fully sorted column passes. Its order says nothing of how it was drawn, which is harmless only at a
         fixed number of rows.
@@ -188,9 +194,7 @@ def check_order(
     >>> import numpy as np
     >>> check_order(np.arange(100.0), "x")
     """
-    trace = OrderTrace()
-    trace.add(values)
-    trace.check(name, false_alarm=false_alarm, block=block, sorted_ok=sorted_ok)
+    OrderTrace.of(values).check(name, false_alarm=false_alarm, sorted_ok=sorted_ok)
 
 
 def check_order_around(values: Floats, quantile: float, name: str, *, false_alarm: float = FALSE_ALARM) -> None:
@@ -198,8 +202,7 @@ def check_order_around(values: Floats, quantile: float, name: str, *, false_alar
 
     `quantile` must not depend on the order of the values.
     """
-    trace = OrderTrace()
-    trace.add(values)
+    trace = OrderTrace.of(values)
     trace.check(name, false_alarm=false_alarm / 2)
     if not trace.is_sorted:
         check_order(rows_beyond(values, quantile), name, false_alarm=false_alarm / 2)
