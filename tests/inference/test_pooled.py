@@ -86,7 +86,15 @@ def survives(a, b, m_a, m_b, low, delta):
 
 @pytest.mark.parametrize(
     ("ones_a", "ones_b", "low", "delta"),
-    [(5, 6, 0, 0.05), (3, 17, 0, 0.05), (16, 3, 0, 0.3), (16, 9, -1, 0.3), (4, 17, -1, 0.05), (15, 2, -1, 0.6)],
+    [
+        (5, 6, 0, 0.05),
+        (11, 6, 0, 0.05),
+        (3, 17, 0, 0.05),
+        (16, 3, 0, 0.3),
+        (16, 9, -1, 0.3),
+        (4, 17, -1, 0.05),
+        (15, 2, -1, 0.6),
+    ],
 )
 def test_the_limits_are_those_of_the_pairs_that_survive_with_far_changes(ones_a, ones_b, low, delta):
     a, b = (np.where(np.arange(20) < ones, 1.0, low) for ones in (ones_a, ones_b))
@@ -187,6 +195,12 @@ def test_a_baseline_without_successes_still_gives_a_least_ratio():
     result = tb.compare(np.zeros(1000), np.arange(1000) < 50, UNIT, scale="relative")
     assert 8 < result.relative.low < 14
     assert result.relative.high == math.inf
+
+
+def test_a_variant_that_is_surely_zero_has_fallen_by_everything():
+    a = np.random.default_rng(0).exponential(size=45)
+    result = tb.compare(a, np.zeros(100), (EXPONENTIAL.within(low=0), tb.BoundedNoise(0)), scale="relative")
+    assert (result.relative.low, result.relative.high) == pytest.approx((-1, -1))
 
 
 def test_sure_limits_are_kept_where_they_exclude_the_sample_mean():

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.checks import LARGEST
 from ...numerics.exponential_hull import bound_over_hulls
 from ..summaries.bins import Bins
 from .region import Range, negated
@@ -69,7 +70,8 @@ class PooledTest(NamedTuple):
         first, second = self.first, self.second
         least, greatest_baseline = max(first.low, 0.0), -second.low
         corner = max(_down(least / greatest_baseline), 0.0)
-        if first.estimate <= 0 or math.isinf(greatest_baseline):
+        baseline = max(-second.estimate, _LEAST_BASELINE * greatest_baseline)
+        if not 0 < first.estimate < baseline * LARGEST or math.isinf(greatest_baseline):
             return corner
         # The p-value rises with the ratio wherever this sum of a's rows is not negative.
         rises = np.minimum(-second_numerators.highs, max(second.clip.base_level, 0.0))
@@ -87,7 +89,6 @@ class PooledTest(NamedTuple):
 
             return float(np.logaddexp(cells.log_p(line, ratio), log_exception))
 
-        baseline = max(-second.estimate, _LEAST_BASELINE * greatest_baseline)
         estimate = first.estimate / baseline
         gap, error = self._expected_gap(estimate)
         shrink = math.exp(-gap / first.estimate)
