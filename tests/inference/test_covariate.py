@@ -125,14 +125,33 @@ def test_the_limits_never_see_the_rows_that_gave_the_slope(monkeypatch):
     a, b = slope.CovariateRows(*arm(rng, 400)), slope.CovariateRows(*arm(rng, 900))
     found, (rest_a, rest_b) = slope.slope_from_pilot([a, b], np.random.default_rng(0))
     assert (len(rest_a.y), len(rest_b.y)) == (360, 840)
-    changed = slope.CovariateRows(np.where(np.isin(a.y, rest_a.y), 0, a.y), a.x)
-    assert slope.slope_from_pilot([changed, b], np.random.default_rng(0))[0] == found
+    pilots = [whole.rows(~np.isin(whole.y, rest.y)) for whole, rest in ((a, rest_a), (b, rest_b))]
+    assert slope._shrunk_slope(pilots) == pytest.approx(found)
 
     monkeypatch.setattr(
         covariate, "compare", lambda *args, **kw: setattr(seen, "b", args[1]) or tb.compare(*args, **kw)
     )
     compare_adjusted(a, b, WIDE, WIDE)
     assert (seen.b.n, seen.b.mean) == (840, pytest.approx(rest_b.adjusted(found).mean()))
+
+
+def test_one_seed_leaves_out_every_rank_of_sorted_rows_equally_often():
+    rng, runs, n = np.random.default_rng(9), 400, 45
+    left_out = np.zeros(n)
+    for _ in range(runs):
+        rows = slope.CovariateRows(np.sort(rng.random(n)), rng.random(n))
+        _, (rest,) = slope.slope_from_pilot([rows], np.random.default_rng(0))
+        left_out += ~np.isin(rows.y, rest.y)
+    # Five standard errors: by chance, 1 in 30,000.
+    assert left_out / runs == pytest.approx(np.full(n, 0.2), abs=0.1)
+
+
+def test_the_result_names_the_covariates_assumption_and_calls_no_adjusted_mean_observed():
+    rng = np.random.default_rng(10)
+    text = str(compare_adjusted(arm(rng, 200), arm(rng, 200), WIDE, WIDE, slope=0.7))
+    assert f"for the metric and its covariate alike, {WIDE.describe()}" in text
+    assert "Adjusted for the covariate: " in text
+    assert "Observed" not in text
 
 
 @pytest.mark.parametrize("mean_a", [2.0, -0.5])

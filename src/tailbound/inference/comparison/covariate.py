@@ -24,6 +24,16 @@ _PREMISE = (
 )
 
 
+class _AdjustedComparison(Comparison):
+    def _tail_clauses(self) -> list[str]:
+        clauses = super()._tail_clauses()
+        # A clause without a subject would be read as one about the metric alone.
+        return [f"for the metric and its covariate alike, {clauses[0]}"] if len(clauses) == 1 else clauses
+
+    def _values(self) -> str:
+        return super()._values().replace("Observed:", "Adjusted for the covariate:", 1)
+
+
 def compare_adjusted(
     a: tuple[Any, Any],
     b: tuple[Any, Any],
@@ -126,7 +136,7 @@ def compare_adjusted(
     estimate = estimate_b - estimate_a
     low, high = _reported(change.difference, estimate, side)
     stated = [each for each in covariate_tails if each is not None]
-    return Comparison(
+    return _AdjustedComparison(
         estimate=estimate,
         low=low,
         high=high,

@@ -1,6 +1,7 @@
 """The slope by which a covariate is subtracted. Any slope is valid; a good one is narrow."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -73,8 +74,8 @@ def covariate_slope(y: Any, x: Any, *, nan_policy: NanPolicy = "raise") -> float
 
 
 def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) -> tuple[float, list[CovariateRows]]:
-    """A slope from rows that are picked without seeing their values, and each arm without those rows."""
-    pilots, rests = [], []
+    """A slope from rows that are picked at random, and each arm without those rows."""
+    pilots, rests, rng = [], [], _reseeded(rng, arms)
     for arm in arms:
         n = len(arm.y)
         picked = rng.choice(n, int(min(_PILOT_ROOTS * math.sqrt(n), _PILOT_SHARE * n)), replace=False)
@@ -83,6 +84,14 @@ def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) ->
         pilots.append(arm.rows(picked))
         rests.append(arm.rows(is_kept))
     return _shrunk_slope(pilots), rests
+
+
+def _reseeded(rng: np.random.Generator, arms: Sequence[CovariateRows]) -> np.random.Generator:
+    """As random as `rng`, but other data get other picks. A fixed seed would always leave out the same places, which in
+    sorted rows are the same ranks. The checksum ignores units and the last digits of the values.
+    """
+    pattern = b"".join(np.packbits(column > column.mean()).tobytes() for arm in arms for column in arm)
+    return np.random.default_rng(int(rng.integers(2**63)) ^ zlib.crc32(pattern))
 
 
 def least_squares_slope(arms: Sequence[CovariateRows]) -> float:
