@@ -1,6 +1,7 @@
 """What a column's leading cells show that it holds, and its cells as an expression or a query sees them."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 from . import arrow, engine, spelling
 from .labels import to_texts
 from .numbers import to_numbers
-from .part import Hints, Part, is_mixed
+from .part import Cells, Hints, Part, Piece, is_mixed
 from .spelling import PLAIN_SPELLING, Spelling
 from .syntax import Use
 
@@ -87,3 +88,17 @@ def _from_text(cells: pa.Array, field: Field, use: Use) -> pa.Array:
     elif field.holds != "numbers" and np.all((values == np.floor(values)) | missing):
         values = np.nan_to_num(values).astype(np.int64)
     return arrow.from_numpy(values, missing)
+
+
+def cells_of(piece: Piece, fields: Sequence[Field]) -> tuple[dict[str, pa.Array], Cells]:
+    places = list(dict.fromkeys(each.origin for each in fields if isinstance(each.origin, int))) or [0]
+    read = piece.read(places)
+    by_place = dict(zip(places, read.columns, strict=True))
+
+    def column(origin: int | str) -> pa.Array:
+        if isinstance(origin, int):
+            return by_place[origin]
+        zeros = arrow.from_numpy(np.zeros(len(read.columns[0]), np.int32))
+        return pa.DictionaryArray.from_arrays(zeros, arrow.from_texts([origin]))
+
+    return {each.name: column(each.origin) for each in fields}, read

@@ -142,6 +142,13 @@ class RowViolation(RowError, AssumptionViolated):
     """A row's value contradicts the assumption."""
 
 
+class CellViolation(CellError):
+    """A cell's value contradicts the assumption."""
+
+    def at(self, source: str, row: int) -> RowError:
+        return row_error(source, row, self.problem, kind=RowViolation)
+
+
 def row_error(source: str, row: int, problem: str, *remedies: Remedy, kind: type[RowError] = RowError) -> RowError:
     error = kind(f"{source}, row {row}: {problem}", *remedies)
     error.row = row

@@ -1,7 +1,6 @@
 """One piece of a table as checked numbers and labels. This is the work that threads or a cluster share."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,19 +10,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
-from ..core.checks import LARGEST
-from ..core.errors import Remedy
-from ..inference.diagnostics.contradiction import outside_support
-from . import arrow, totals
+from . import arrow, ranges, totals
 from .batch import Batch, Column, Label, check_group_count
 from .expressions import Term, evaluate
-from .fields import Field, operand
+from .fields import Field, cells_of, operand
 from .labels import crossed, hashes, to_codes, to_key, to_texts
 from .numbers import to_numbers
-from .part import CellError, Cells, Piece, RowViolation, is_mixed, row_error
+from .part import CellError, Piece
 from .sources import reading
-
-_OMIT = Remedy("For an answer about the rows that have one", nan_policy="omit")
 
 
 class Place(NamedTuple):
@@ -54,20 +48,6 @@ class Rows(NamedTuple):
     batch: Batch
     #: The cells of each column that names a unit.
     units: list[pa.Array]
-
-
-def cells_of(piece: Piece, fields: Sequence[Field]) -> tuple[dict[str, pa.Array], Cells]:
-    places = list(dict.fromkeys(each.origin for each in fields if isinstance(each.origin, int))) or [0]
-    read = piece.read(places)
-    by_place = dict(zip(places, read.columns, strict=True))
-
-    def column(origin: int | str) -> pa.Array:
-        if isinstance(origin, int):
-            return by_place[origin]
-        zeros = arrow.from_numpy(np.zeros(len(read.columns[0]), np.int32))
-        return pa.DictionaryArray.from_arrays(zeros, arrow.from_texts([origin]))
-
-    return {each.name: column(each.origin) for each in fields}, read
 
 
 @dataclass(frozen=True)
@@ -129,7 +109,10 @@ class _Reading:
             finally:
                 # A total explains a cell that is missing or is not a number, so it is the better error.
                 self._look_for_totals()
-            lines = [self._checked(*each) for each in zip(lines, reader.values, reader.columns, strict=True)]
+            lines = [
+                ranges.checked(line, column, term.name, None if term.sql else self.cells[term.name])
+                for line, term, column in zip(lines, reader.values, reader.columns, strict=True)
+            ]
             absent = np.zeros(self.count, bool)
             groups, labels = self._groups(absent)
             units = [to_key(self._cells(term), term.name) for term in reader.units]
@@ -201,37 +184,10 @@ class _Reading:
             suspects = totals.suspects(columns, lines, list(self.numbers))
             self.tally.suspects = [each._replace(place=self._index(each.place)) for each in suspects]
 
-    def _checked(self, line: Floats, term: Term, column: Column) -> Floats:
-        low, high = max(column.support[0], -LARGEST), min(column.support[1], LARGEST)
-        if line.min() >= low and line.max() <= high:
-            return line
-        if term.sql is None and pa.types.is_float32(self.cells[term.name].type):
-            # The nearest that 32 bits come to a bound of 0.1 is a little above it.
-            with np.errstate(over="ignore"):
-                for bound in (each for each in (low, high) if np.isfinite(np.float32(each))):
-                    line = np.where(line == float(np.float32(bound)), bound, line)
-        refused = (line < low) | (line > high) | (np.isnan(line) & (column.nan_policy == "raise"))
-        if not refused.any():
-            return line
-        index = int(refused.argmax())
-        if np.isnan(value := line[index]):
-            raise CellError(index, f"{term.name!r} is {self._shown(term, index)}, a missing value.", _OMIT)
-        if abs(value) > LARGEST:
-            raise CellError(index, f"{term.name!r} is {value}. Values must be finite and at most {LARGEST:g} in size.")
-        problem = outside_support(repr(term.name), value, column.support).problem
-        raise row_error(self.reader.source, self.piece.row_number(self._index(index)), problem, kind=RowViolation)
-
-    def _shown(self, term: Term, index: int) -> str:
-        if term.sql is not None:
-            return "null or not a number"
-        cells = self.cells[term.name]
-        cell = (cells.field("text") if is_mixed(cells) else cells)[index].as_py()
-        return "empty" if cell is None or re.fullmatch(r"\s*", str(cell)) else repr(cell)
-
     def _allowed(self, absent: arrow.Mask, term: Term) -> arrow.Mask:
         """The rows that have no label, if they may be left out."""
         if absent.any() and any(column.nan_policy == "raise" for column in self.reader.columns):
-            raise CellError(int(absent.argmax()), f"{term.name!r} is empty.", _OMIT)
+            raise CellError(int(absent.argmax()), f"{term.name!r} is empty.", ranges.OMIT)
         return absent
 
     def _groups(self, absent: arrow.Mask) -> tuple[NDArray[np.int32] | None, list[Label]]:

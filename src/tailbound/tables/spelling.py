@@ -85,7 +85,7 @@ def is_quantity(cell: Any) -> bool:
 
 def _are_plain(cells: Sequence[Any]) -> bool:
     """Whether there are only digits and points, which in a table of many columns saves looking at each cell."""
-    return all(isinstance(cell, str) for cell in cells) and _PLAIN_COLUMN.fullmatch("\n".join(cells)) is not None
+    return set(map(type, cells)) == {str} and _PLAIN_COLUMN.fullmatch("\n".join(cells)) is not None
 
 
 def holds_numbers(cells: Sequence[Any]) -> bool:

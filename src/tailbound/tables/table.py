@@ -1,32 +1,17 @@
 """What the rows are: where they come from, which of them count, and what one observation is."""
 
-import copy
-import dataclasses
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Literal
 
 from ..core import checks
 from ..core.errors import TailboundError
 from . import expressions, names
-from .formats import open_file
-from .formats.text import check_encoding
 from .layout import Layout
-from .part import Hints, Part
-from .sources import File, find_files
-
-#: The column that names each source of `groups`.
-GROUP = "group"
-_OPTIONS = {
-    "where": None,
-    "unit": None,
-    "block": None,
-    "sql": None,
-    "summary_rows": "refuse",
-    "scheduler": None,
-    **{field.name: field.default for field in dataclasses.fields(Hints) if field.name != "wanted"},
-}
+from .options import DEFAULTS, checked_hints
+from .origins import GROUP as GROUP
+from .origins import Origins
+from .part import Part
+from .sources import File
 
 
 def as_names(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -36,36 +21,6 @@ def as_names(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
         checks.refuse(name, value, "the name of a column, or a list of names")
     return tuple(value)
-
-
-class _Sources:
-    """The files and frames, found once, and shared by every variant of a table so that a pipe can be read again."""
-
-    def __init__(self, by_group: Mapping[str | None, Any]) -> None:
-        self.by_group = by_group
-        self.notes: list[str] = []
-        self.results: dict[Any, Part] = {}
-
-    @cached_property
-    def found(self) -> list[tuple[File | Part, dict[str, str]]]:
-        found: list[tuple[File | Part, dict[str, str]]] = []
-        seen = set()
-        for group, source in self.by_group.items():
-            for each in self._expanded(source, group):
-                if isinstance(each, File):
-                    if (identity := each.path and each.path.resolve()) in seen:
-                        raise TailboundError(f"{each.name} is named twice, so its rows would count twice.")
-                    seen.add(identity)
-                found.append((each, {} if group is None else {GROUP: group}))
-        return found
-
-    def _expanded(self, source: Any, group: str | None) -> Sequence[File | Part]:
-        paths = source if isinstance(source, list | tuple) and source else [source]
-        if all(isinstance(path, str | os.PathLike) for path in paths):
-            return [file for path in paths for file in find_files(path, self.notes)]
-        from .formats.frames import open_frame
-
-        return [open_frame(source, "the table" if group is None else f"the table {group!r}")]
 
 
 class Table:
@@ -87,7 +42,7 @@ class Table:
     (['user_id', 'Wait ms'], ['user_id'], 'Wait ms')
     """
 
-    def __init__(self, sources: _Sources, options: Mapping[str, Any]) -> None:
+    def __init__(self, sources: Origins, options: Mapping[str, Any]) -> None:
         self._sources, self._options = sources, dict(options)
         self._first: dict[tuple[str, ...], Part] = {}
         self._notes: list[str] = []
@@ -99,22 +54,22 @@ class Table:
         self.block = None if options["block"] is None else checks.count("block", options["block"])
         self.scheduler: str | None = options["scheduler"]
         self.summary_rows: str = checks.one_of("summary_rows", options["summary_rows"], ("refuse", "data"))
-        self.hints = _checked_hints(options)
+        self.hints = checked_hints(options)
 
     def __repr__(self) -> str:
-        shown = [f"{name}={value!r}" for name, value in self._options.items() if value != _OPTIONS[name]]
+        shown = [f"{name}={value!r}" for name, value in self._options.items() if value != DEFAULTS[name]]
         return f"Table({', '.join(shown)})"
 
     def replace(self, **options: Any) -> "Table":
         """The same sources, with other values for options of `read`."""
-        if unknown := options.keys() - _OPTIONS.keys():
+        if unknown := options.keys() - DEFAULTS.keys():
             raise TypeError(f"A table has no option {min(unknown)!r}.")
         return Table(self._sources, self._options | options)
 
     @property
     def files(self) -> list[File]:
         """The sources that are files or pipes."""
-        return [source for source, _ in self._sources.found if isinstance(source, File)]
+        return self._sources.files
 
     @property
     def is_pipe(self) -> bool:
@@ -134,13 +89,11 @@ class Table:
 
     def with_groups(self, groups: Mapping[str, Any]) -> "Table":
         """These sources by name, read with this table's options."""
-        return Table(_Sources(dict[str | None, Any](groups.items())), self._options)
+        return Table(Origins(dict[str | None, Any](groups.items())), self._options)
 
     def without(self, names: Collection[str]) -> "Table":
         """The same table, less the files that have these names."""
-        sources = copy.copy(self._sources)
-        sources.found, sources.results = [each for each in self._sources.found if each[0].name not in names], {}
-        return Table(sources, self._options)
+        return Table(self._sources.without(names), self._options)
 
     @property
     def has_several_parts(self) -> bool:
@@ -156,21 +109,8 @@ class Table:
     def parts(self, wanted: tuple[str, ...] = ()) -> Iterator[Part]:
         """Each file or frame in turn. The names that are `wanted` help to find a header."""
         if (sql := self._options["sql"]) is None:
-            return self._opened(wanted)
-        from .formats.query import open_query
-
-        if (key := (sql, self.hints)) not in self._sources.results:
-            self._sources.results[key] = open_query(sql, self.files, self._opened(()), self.hints)
-        return iter([self._sources.results[key]])
-
-    def _opened(self, wanted: tuple[str, ...]) -> Iterator[Part]:
-        for source, constants in self._sources.found:
-            partitions = source.partitions if isinstance(source, File) else {}
-            own = tuple(name for name in wanted if name not in partitions | constants)
-            hints = dataclasses.replace(self.hints, wanted=own)
-            part = open_file(source, hints) if isinstance(source, File) else copy.copy(source)
-            part.constants = {name: text for name, text in partitions.items() if name not in part.names} | constants
-            yield part
+            return self._sources.parts(self.hints, wanted)
+        return iter([self._sources.queried(sql, self.hints)])
 
     def least_rows(self) -> int:
         """How many rows a scan is known to give, without reading them."""
@@ -226,21 +166,6 @@ class Table:
         every = names.names_of(part)
         chosen = [name for name in every if names.is_identifier(name) and len(part.named(name)) == 1]
         return [name for name in chosen if name in part.constants or names.can_label(part, part.named(name)[0])]
-
-
-def _checked_hints(options: Mapping[str, Any]) -> Hints:
-    hints = Hints(**{field.name: options[field.name] for field in dataclasses.fields(Hints) if field.name in options})
-    delimiter = "\t" if hints.delimiter in ("tab", r"\t") else hints.delimiter
-    if delimiter is not None and not (
-        isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in '"\r\n\0'
-    ):
-        checks.refuse("delimiter", delimiter, "one character, other than a quote or a line end")
-    checks.one_of("decimal", hints.decimal or ".", (".", ","))
-    if hints.header_row is not None:
-        checks.count("header_row", hints.header_row, least=0)
-    if hints.encoding is not None:
-        check_encoding(hints.encoding)
-    return dataclasses.replace(hints, delimiter=delimiter)
 
 
 def read(
@@ -312,12 +237,12 @@ def read(
             given["where"] = f"({source.where}\n) AND ({where}\n)"
         return source.replace(**given)
     if groups is None:
-        return Table(_Sources({None: source}), _OPTIONS | given)
+        return Table(Origins({None: source}), DEFAULTS | given)
     if not isinstance(groups, Mapping) or not groups or len(set(map(str, groups))) < len(groups):
         checks.refuse("groups", type(groups).__name__, "a dict from distinct names to sources")
     if any(isinstance(each, Table) for each in groups.values()):
         raise TailboundError("groups takes paths and frames, not tables. Give the options to this call instead.")
-    return Table(_Sources({str(name): each for name, each in groups.items()}), _OPTIONS | given)
+    return Table(Origins({str(name): each for name, each in groups.items()}), DEFAULTS | given)
 
 
 def as_table(source: Any) -> Table:

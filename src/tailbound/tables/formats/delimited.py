@@ -20,7 +20,7 @@ from ..names import name_key
 from ..part import HEAD_ROWS, Cells, Hints, Part, Piece, row_error
 from ..sources import File
 from ..spelling import holds_numbers, is_number, is_quantity
-from .header import QUOTE_COMMAS, Row, find_header
+from .header import QUOTE_COMMAS, Row, columns_of, find_header
 from .text import LONGEST_ROW, Lines, count_of, end_of_last_line, lines_of, whole_rows
 
 # In order of preference: a file with semicolons in every row may well have commas in every row too.
@@ -42,16 +42,15 @@ def open_delimited(file: File, start: str, hints: Hints) -> Part:
     header = find_header(list(islice(rows, HEAD_ROWS)), hints, file.name, delimiter)
     width = len(header.names)
 
-    def head(column: int) -> list[str]:
-        return [row.cell(column) for row in header.body]
+    heads = columns_of(header.body, width)
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
-        numeric = tuple(column for column in range(min(width, 20)) if holds_numbers(head(column)[:_SAMPLED_ROWS]))
+        numeric = tuple(column for column in range(min(width, 20)) if holds_numbers(heads[column][:_SAMPLED_ROWS]))
         cut = partial(_end_of_last_row, delimiter=delimiter)
         for line, text in whole_rows(file, hints, header.notes, header.number, cut):
             yield _Block(file.name, line, text, delimiter, width, numeric, has_comments)
 
-    return Part(file.name, header.names, head, pieces, header.notes, delimiter)
+    return Part(file.name, header.names, heads.__getitem__, pieces, header.notes, delimiter)
 
 
 def _without_comments(rows: list[Row], text: str) -> Iterator[Row]:

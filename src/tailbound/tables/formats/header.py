@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from ...core.errors import Remedy
@@ -28,6 +28,12 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> str:
         return self.cells[column].strip(PADDING) if column < len(self.cells) else ""
+
+
+def columns_of(rows: Sequence[Row], width: int) -> list[list[str]]:
+    """The cells of each column, without padding. A row that stops short has empty ones."""
+    filled = (row.cells[:width] + [""] * (width - len(row.cells)) for row in rows)
+    return [list(map(str.strip, cells, repeat(PADDING))) for cells in zip(*filled, strict=True)] or [[]] * width
 
 
 class Header(NamedTuple):
@@ -85,8 +91,9 @@ def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str |
     """Which row starts the table, and whether it is a header."""
     body = rows[len(rows) // 2 :][-_MOST_TITLE_ROWS:]
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    used = [column for column in range(width) if 2 * sum(bool(row.cell(column)) for row in body) >= len(body)]
-    numeric = [column for column in range(width) if holds_numbers([row.cell(column) for row in body])]
+    columns = columns_of(body, width)
+    used = [column for column, cells in enumerate(columns) if 2 * cells.count("") <= len(body)]
+    numeric = [column for column, cells in enumerate(columns) if holds_numbers(cells)]
     leading = list(enumerate(rows[:_MOST_TITLE_ROWS]))
     keys = set(map(name_key, wanted))
 

@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 
 from ...core.errors import TailboundError
 from .. import arrow, engine, syntax
-from ..fields import Field, field_of, operand
+from ..fields import Field, cells_of, field_of, operand
 from ..labels import to_texts
 from ..names import name_key, names_of
 from ..part import CellError, Hints, Part
-from ..rows import cells_of
 from ..sources import File
 from ..spelling import MARK_REMEDIES
 from ..syntax import Use

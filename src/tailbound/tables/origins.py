@@ -1,0 +1,74 @@
+"""The files and frames of a table, found once and shared by its variants, so that a pipe can be read again."""
+
+import copy
+import dataclasses
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..core.errors import TailboundError
+from .formats import open_file
+from .part import Hints, Part
+from .sources import File, find_files
+
+#: The column that names each source of `groups`.
+GROUP = "group"
+
+
+class Origins:
+    """`by_group` has the one key None if the sources have no names."""
+
+    def __init__(self, by_group: Mapping[str | None, Any]) -> None:
+        self.by_group = by_group
+        self.notes: list[str] = []
+        self._results: dict[tuple[str, Hints], Part] = {}
+
+    @cached_property
+    def found(self) -> list[tuple[File | Part, dict[str, str]]]:
+        found: list[tuple[File | Part, dict[str, str]]] = []
+        seen = set()
+        for group, source in self.by_group.items():
+            for each in self._expanded(source, group):
+                if isinstance(each, File):
+                    if (identity := each.path and each.path.resolve()) in seen:
+                        raise TailboundError(f"{each.name} is named twice, so its rows would count twice.")
+                    seen.add(identity)
+                found.append((each, {} if group is None else {GROUP: group}))
+        return found
+
+    def _expanded(self, source: Any, group: str | None) -> Sequence[File | Part]:
+        paths = source if isinstance(source, list | tuple) and source else [source]
+        if all(isinstance(path, str | os.PathLike) for path in paths):
+            return [file for path in paths for file in find_files(path, self.notes)]
+        from .formats.frames import open_frame
+
+        return [open_frame(source, "the table" if group is None else f"the table {group!r}")]
+
+    @property
+    def files(self) -> list[File]:
+        return [source for source, _ in self.found if isinstance(source, File)]
+
+    def without(self, names: Collection[str]) -> "Origins":
+        others = copy.copy(self)
+        others.found, others._results = [each for each in self.found if each[0].name not in names], {}
+        return others
+
+    def parts(self, hints: Hints, wanted: tuple[str, ...] = ()) -> Iterator[Part]:
+        for source, constants in self.found:
+            partitions = source.partitions if isinstance(source, File) else {}
+            own = tuple(name for name in wanted if name not in partitions | constants)
+            if isinstance(source, File):
+                part = open_file(source, dataclasses.replace(hints, wanted=own))
+            else:
+                part = copy.copy(source)
+            part.constants = {name: text for name, text in partitions.items() if name not in part.names} | constants
+            yield part
+
+    def queried(self, sql: str, hints: Hints) -> Part:
+        """The query is run once, so that every reading sees the same rows."""
+        from .formats.query import open_query
+
+        if (sql, hints) not in self._results:
+            self._results[sql, hints] = open_query(sql, self.files, self.parts(hints), hints)
+        return self._results[sql, hints]
