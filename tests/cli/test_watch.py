@@ -293,3 +293,15 @@ def test_a_repeat_is_noticed_in_a_slow_pipe(shell):
         _, message = process.communicate(lines(X[20:]))
     assert "already holds" in message
     assert tb.load("state.json").n == 100
+
+
+def test_the_record_counts_the_rows_that_were_left_out(shell):
+    shell.csv(x=[*X[:50], "", "", ""], y=X[:53])
+    record = shell.json(f"{WATCH} data.csv --paired x y --omit-missing --require-below 5%", 3)
+    assert (record["n"], record["omitted"], record["quantity"]) == (50, 3, "the mean of 'y - 1.05 * x'")
+
+
+def test_no_lock_is_left_beside_what_cannot_be_a_state(shell):
+    Path("folder").mkdir()
+    assert "not saved state" in shell.error(f"{WATCH} --state folder", "1\n")
+    assert list(Path().iterdir()) == [Path("folder")]

@@ -51,15 +51,13 @@ class Arm:
     def pulls(self) -> int:
         return self.rewards.n + len(self.held) + self.waiting
 
-    def receive_one(self, reward: float) -> None:
-        """`receive` for one reward with no number, while none is held."""
-        self.rewards.add_one(reward)
-        if self.waiting:
-            self.waiting -= 1
-            self.unordered = self.waiting > 0
-
     def receive(self, rewards: Any, pull: int | None) -> None:
         """Takes in the rewards of consecutive pulls from `pull` on; with None, of any pulls that are awaited."""
+        if pull is None and not self.held and self.rewards.add_quickly(rewards):
+            if self.waiting:
+                self.waiting -= 1
+                self.unordered = self.waiting > 0
+            return
         values = drop_missing(as_batch(rewards, self.rewards.name), self.rewards.name)
         if pull is not None:
             self._receive_numbered(values, checks.count("pull", pull))

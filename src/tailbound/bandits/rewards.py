@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..assumptions import Tail, tail_from_dict
 from ..assumptions.saved import tail_to_state
 from ..core import checks
-from ..core.arrays import Floats, as_batch
+from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM
 from ..core.packing import Record, pack, require, unpack
-from ..inference.sequential.stream import Stream
+from ..inference.sequential.stream import SCALARS, Stream
 from ..inference.sequential.wealth import BOLDNESS, Prior
 from .short_wealth import short_wealth
 
@@ -52,15 +53,17 @@ class Rewards:
             return self._stream.mean()
         return math.fsum(self._listed) / self.n if self.n else math.nan
 
-    def add_one(self, value: float) -> None:
-        """Takes in one reward, or raises and changes nothing."""
+    def add_quickly(self, value: Any) -> bool:
+        """Takes in one plain number that needs no check of its range. For anything else, does nothing and says so."""
         if self._stream is not None:
-            self._stream.add(value, self.name)
-        elif self._fits_the_list([value]):
+            if not self._stream.add_quickly(value, self.name):
+                return False
+        elif type(value) in SCALARS and self._fits_the_list([value]):
             self._listed.append(float(value))
         else:
-            self._start_stream(as_batch(value, self.name))
+            return False
         self.n += 1
+        return True
 
     def add(self, values: Floats) -> None:
         """Takes in rewards that are not missing, or raises and changes nothing."""

@@ -14,10 +14,7 @@ class Tournament:
         self._nodes = [*keys, *keys]
         for node in range(len(keys) - 1, 0, -1):
             self._nodes[node] = min(self._nodes[2 * node], self._nodes[2 * node + 1])
-
-    @property
-    def winner(self) -> int:
-        return self._nodes[1][-1]
+        self.winner = self._nodes[1][-1]
 
     def key(self, place: int) -> Key:
         return self._nodes[self._players + place]
@@ -31,6 +28,7 @@ class Tournament:
                 key = nodes[node ^ 1]
             node >>= 1
             nodes[node] = key
+        self.winner = key[-1]
 
     def winner_without(self, place: int) -> int:
         """There must be another player."""

@@ -10,7 +10,6 @@ from ..core.checks import Goal
 from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from ..core.packing import Record, pack, require, unpack, unpack_label
 from ..inference.sequential.guarded import Guarded
-from ..inference.sequential.stream import SCALARS
 from .arm import new_arms
 from .certificate import RegretCertificate, certify
 from .indices import INDICES, Index, bandit_schedule
@@ -91,13 +90,19 @@ class UCB(Guarded):
     def select(self) -> Any:
         """The label of the arm to play now. Each call counts as one pull."""
         with self._lock:
-            return self._arms[self._pull()].label
+            place = self._ranking.winner
+            arm = self._arms[place]
+            arm.waiting += 1
+            if self._indices[place] == math.inf:
+                # Arms that still wait for their first reward take turns.
+                self._ranking.enter(self._key(place, arm.pulls))
+            return arm.label
 
     def select_numbered(self) -> tuple[Any, int]:
         """`select`, with the number of that arm's pull, to pass to `update` if rewards can overtake each other."""
         with self._lock:
-            arm = self._arms[self._pull()]
-            return arm.label, arm.pulls
+            label = self.select()
+            return label, self._arms[self._places[label]].pulls
 
     def update(self, arm: Hashable, reward: Any, *, pull: int | None = None) -> None:
         """Takes in rewards. A refused update changes nothing.
@@ -128,10 +133,7 @@ class UCB(Guarded):
         with self._lock:
             was_unordered = state.unordered
             try:
-                if pull is None and type(reward) in SCALARS and not state.held:
-                    state.receive_one(reward)
-                else:
-                    state.receive(reward, pull)
+                state.receive(reward, pull)
             except AssumptionViolated as error:
                 if was_unordered:
                     error.remedies += (Remedy("If rewards overtake each other", pull=...),)
@@ -153,15 +155,6 @@ class UCB(Guarded):
         if arm.rewards.n == self._refresh_at[place]:
             self._refresh(place)
         return arm.label, count
-
-    def _pull(self) -> int:
-        place = self._ranking.winner
-        arm = self._arms[place]
-        arm.waiting += 1
-        if self._indices[place] == math.inf:
-            # Arms that still wait for their first reward take turns.
-            self._ranking.enter(self._key(place, arm.pulls))
-        return place
 
     def _refresh(self, place: int) -> None:
         arm = self._arms[place]

@@ -92,6 +92,8 @@ def held(path: Path) -> Iterator[None]:
     lock_path = _lock_path(_checked_path(path))
     if not lock_path.parent.is_dir():
         raise TailboundError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not path.is_file():
+        raise _unusable(path, "is not saved state")
     lock = filelock.FileLock(lock_path)
     try:
         # Long enough to outwait a `save`, and no longer.

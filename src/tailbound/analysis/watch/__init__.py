@@ -97,6 +97,7 @@ def watch(
     if not monitor.n and not ending.was_interrupted:
         raise TailboundError(" ".join(["The input has no rows to use.", *ending.remarks[1:]]))
     results = subject.results(monitor, table) if monitor.n else {}
+    results = {label: replace(each, omitted=each.omitted + source.omitted) for label, each in results.items()}
     verdict = rule.verdict(results.values())
     remarks = [*subject.remarks(), *ending.remarks, *rule.unmet_margin(results.values())]
     if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:

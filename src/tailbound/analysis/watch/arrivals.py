@@ -80,6 +80,11 @@ class Input:
     def notes(self) -> list[str]:
         return [*self._scan.report.notes]
 
+    @property
+    def omitted(self) -> int:
+        """The rows that were left out for a missing value."""
+        return sum(map(max, self._scan.report.missing.values()))
+
     def remarks(self) -> list[str]:
         report = replace(self._scan.report, rows_in_no_block=self._in_no_block)
         return reading_remarks(self.table, report, one_of_block=self._subject.columns[0].per_block == "one")

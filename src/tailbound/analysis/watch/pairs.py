@@ -58,13 +58,17 @@ class WatchedPairs(WatchedMean):
         if self.times == 1:
             return []
         change = f"{100 * (self.times - 1):.10g}%"
-        return [f"That mean is below 0 just when the change from {self.old!r} to {self.new!r} is below {change}."]
+        said = [f"That mean is below 0 just when the change from {self.old!r} to {self.new!r} is below {change}."]
+        if isinstance(self.tail, Tail):
+            said.append(f"The first sample is {self.times:.15g} times {self.old!r}, and the second is {self.new!r}.")
+        return said
 
     def rows(self, batch: Batch) -> Iterator[Floats]:
         yield self._differences(*batch.values)[:, None]
 
     def results(self, monitor: Any, table: Table) -> dict[str, Interval]:
-        return {"": replace(monitor.interval, row="block" if table.block else "pair")}
+        quantity = None if self.times == 1 else f"the mean of {self.stated_name!r}"
+        return {"": replace(monitor.interval, row="block" if table.block else "pair", quantity=quantity)}
 
     def _differences(self, old: Floats, new: Floats) -> Floats:
         return new - self.times * old
