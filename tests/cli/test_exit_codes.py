@@ -40,11 +40,16 @@ def test_a_closed_stream(closing, code):
     assert outcome(["sh", "-c", f'"$@" {closing}', "sh", *COMMAND, "watch", "--low", "0", "--high", "1"])[0] == code
 
 
-def test_lack_of_memory():
+@pytest.mark.parametrize(
+    "failure",
+    ["bytearray(2**62)", "atexit.register(os.abort); raise ImportError('failed to map segment from shared object')"],
+    ids=["allocating", "loading"],
+)
+def test_lack_of_memory(failure):
     program = (
-        "import tailbound.cli.app, tailbound.cli as cli;"
-        "tailbound.cli.app.app = lambda prog_name: bytearray(2**62);"
-        "cli.main()"
+        "import atexit, os, tailbound.cli.app, tailbound.cli as cli\n"
+        f"def app(prog_name): {failure}\n"
+        "tailbound.cli.app.app = app; cli.main()"
     )
     code, message = outcome([sys.executable, "-c", program])
     assert code == 71

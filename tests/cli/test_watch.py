@@ -258,6 +258,11 @@ def test_an_unfinished_last_line_is_held_back(shell):
     assert shell.json(line)["estimate"] == pytest.approx((X[:50].sum() + 456) / 51)
 
 
+def test_json_on_one_line_is_not_held_back(shell):
+    Path("data.json").write_text(json.dumps(X[:50].tolist()))
+    assert_is_that_of(shell.json(f"{WATCH} data.json --state state.json"), X[:50])
+
+
 def test_a_failed_save_is_reported_and_the_interval_printed(shell, monkeypatch):
     def full_disk(descriptor):
         raise OSError(28, "No space left on device")

@@ -146,6 +146,21 @@ def test_rows_saved_for_one_percentage_decide_no_other(shell):
     assert "'y - 1.05 * x'" in shell.error(f"{line} 90%", "")
 
 
+@pytest.mark.parametrize(("resumed", "omitted"), [("--replay", 10), ("--new-rows", 20)])
+def test_an_experiment_states_what_it_assumes_of_missing_values(shell, resumed, omitted):
+    line = f"watch data.csv --by arm --split A=1,B=1 {RANGE} --omit-missing --state state.json"
+    shell.csv(x=[*X[:190], *[""] * 10], arm="AB" * 100)
+    shell(line)
+    record = shell.json(f"{line} {resumed}")
+    assert record["omitted"] == omitted
+    assert "missing in every arm" in record["assumes"]
+
+
+def test_a_table_of_variants_says_that_it_is_about_the_period(shell):
+    write(shell)
+    assert "'cycle' over the period observed" in shell(f"watch data.csv {BY}").stdout
+
+
 def test_a_resumed_experiment_may_ramp_its_split(shell):
     line, monitor = f"watch data.csv --by arm {RANGE} --state state.json", ExperimentMonitor(UNIT, {"A": 9, "B": 1})
     rng = np.random.default_rng(1)

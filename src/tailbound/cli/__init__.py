@@ -17,6 +17,8 @@ OUT_OF_MEMORY = 71
 IO_FAILED = 74
 INTERRUPTED = 130
 CLOSED_PIPE = 141
+# Under a cap on the address space, a library cannot be loaded, a thread has no stack, or Python's compiler gives up.
+_SIGNS_OF_A_CAP = ("failed to map segment", "can't start new thread", "compile> returned NULL")
 
 
 def main() -> None:
@@ -36,6 +38,9 @@ def main() -> None:
         # Python flushes both streams on its way out, and would answer a second failure with another code.
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        if code == OUT_OF_MEMORY and isinstance(error, ImportError):
+            # A library that is half loaded may crash as Python shuts down.
+            os._exit(code)
         sys.exit(code)
     finally:
         gc.freeze()
@@ -71,9 +76,8 @@ def _run() -> None:
 
 
 def _is_lack_of_memory(error: Exception) -> bool:
-    if isinstance(error, ImportError | RuntimeError):
-        # Under a cap on the address space, a library cannot be loaded, nor a thread given its stack.
-        return any(words in str(error) for words in ("failed to map segment", "can't start new thread"))
+    if isinstance(error, ImportError | RuntimeError | SystemError):
+        return any(words in str(error) for words in _SIGNS_OF_A_CAP)
     return isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
 
 

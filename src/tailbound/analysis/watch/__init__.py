@@ -42,8 +42,9 @@ class Watched:
     def readout(self, subject: Subject) -> Readout:
         """An experiment's results, to be shown as a table."""
         name = self.name or "the value"
+        mean, over_the_period = f"the mean of {name!r}", f"the mean of {name!r} over the period observed"
         entries = [
-            Entry(name, (label,), (), replace(result, quantity=f"the mean of {name!r}"), self._gate, [])
+            Entry(name, (label,), (), replace(result, quantity=mean), self._gate, [], over_the_period)
             for label, result in self.results.items()
         ]
         return Readout(
@@ -97,7 +98,8 @@ def watch(
     if not monitor.n and not ending.was_interrupted:
         raise TailboundError(" ".join(["The input has no rows to use.", *ending.remarks[1:]]))
     results = subject.results(monitor, table) if monitor.n else {}
-    results = {label: replace(each, omitted=each.omitted + source.omitted) for label, each in results.items()}
+    omitted = progress.provenance.omitted
+    results = {label: replace(each, omitted=each.omitted + omitted) for label, each in results.items()}
     verdict = rule.verdict(results.values())
     remarks = [*subject.remarks(), *ending.remarks, *rule.unmet_margin(results.values())]
     if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:

@@ -83,7 +83,7 @@ class Input:
     @property
     def omitted(self) -> int:
         """The rows that were left out for a missing value."""
-        return sum(map(max, self._scan.report.missing.values()))
+        return sum(map(max, list(self._scan.report.missing.values())))
 
     def remarks(self) -> list[str]:
         report = replace(self._scan.report, rows_in_no_block=self._in_no_block)

@@ -32,6 +32,8 @@ class Provenance:
     crc: int = 0
     #: For each earlier run, the count and the checksum of its first rows.
     openings: list[list[int]] = field(default_factory=list)
+    #: Rows with a missing value, which never reach the monitor. An experiment's premise has a clause for them.
+    omitted: int = 0
 
     def to_state(self) -> Record:
         return asdict(self)
@@ -39,8 +41,9 @@ class Provenance:
     @classmethod
     def from_state(cls, record: Record) -> Self:
         openings = [[int(count), int(crc)] for count, crc in record["openings"]]
+        omitted = int(record.get("omitted", 0))
         column = None if record["column"] is None else str(record["column"])
-        return cls(column, int(record["block"]), int(record["rows"]), int(record["crc"]), openings)
+        return cls(column, int(record["block"]), int(record["rows"]), int(record["crc"]), openings, omitted)
 
     def check_column(self, column: str) -> None:
         """A bare list of numbers has no name, and may continue any column."""

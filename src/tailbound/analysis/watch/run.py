@@ -65,6 +65,7 @@ class Run:
         self._keeper, self._onlooker = keeper, onlooker
         self._may_repeat = replay is None
         self._replay = Replay(self._monitor.n if replay else 0, self._provenance)
+        self._omitted_before = 0 if replay else self._provenance.omitted
         self._kept: list[Floats] | None = [] if keep_values else None
         self._arrivals = source.arrivals()
         self._opening = None if self._replay.left else Opening(self._provenance)
@@ -81,6 +82,7 @@ class Run:
                 self._check_order(self._guard, is_last=True)
                 self._keeper.save()
             raise
+        self._count_omitted()
         remarks = [reason, *self._source.remarks()]
         if self._rest_at_the_stop is not None and self._subject.order is not Order.INDEPENDENT:
             remarks.append(f"The period is that of the first {counted(self._monitor.n, 'row')}; later ones may differ.")
@@ -117,6 +119,7 @@ class Run:
         return _CUT_OFF if self._source.failure else _INPUT_ENDED
 
     def _take(self, arrival: Arrival) -> str | None:
+        self._count_omitted()
         self._check_provenance(arrival.marks)
         if self._kept is not None:
             self._kept.append(arrival.rows[:, 0])
@@ -136,6 +139,9 @@ class Run:
             start += len(part.rows)
             reason = self._look(arrival.part(start)) if self._monitor.n == look else None
         return reason
+
+    def _count_omitted(self) -> None:
+        self._provenance.omitted = max(self._provenance.omitted, self._omitted_before + self._source.omitted)
 
     def _check_provenance(self, rows: Floats) -> None:
         self._provenance.check_column(str(self._source.name))

@@ -75,7 +75,10 @@ def opening_text(file: File, hints: Hints) -> tuple[str, Hints]:
         lines += block.count("\n")
         if lines > (2 * HEAD_ROWS if len(text) < _HEAD_CHARACTERS else 10) or len(text) > LONGEST_ROW:
             return text[: end_of_last_line(text)] or text[:LONGEST_ROW], hints
-    return (text[: end_of_last_line(text)] if hints.hold_last_line and not file.is_pipe else text), hints
+    # JSON on one line shows by its brackets whether it is whole.
+    if hints.hold_last_line and not file.is_pipe and (lines or not text.startswith(("[", "{"))):
+        text = text[: end_of_last_line(text)]
+    return text, hints
 
 
 def check_encoding(encoding: str) -> None:
