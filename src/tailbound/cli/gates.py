@@ -35,13 +35,6 @@ class Gate:
     def is_set(self) -> bool:
         return self.rule.is_set
 
-    @property
-    def is_relative(self) -> bool:
-        return self.rule.is_relative
-
-    def refuse_relative(self) -> None:
-        self.rule.refuse_relative()
-
     def verdict(self, result: Any) -> Verdict:
         return self.rule.verdict(result)
 

@@ -3,6 +3,7 @@
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ...core.arrays import Floats
 from ...core.errors import TailboundError
@@ -97,9 +98,9 @@ def watch(
         onlooker.note(text)
     if not monitor.n and not ending.was_interrupted:
         raise TailboundError(" ".join(["The input has no rows to use.", *ending.remarks[1:]]))
-    results = subject.results(monitor, table) if monitor.n else {}
+    as_monitored: dict[str, Any] = subject.results(monitor, table) if monitor.n else {}
     omitted = progress.provenance.omitted
-    results = {label: replace(each, omitted=each.omitted + omitted) for label, each in results.items()}
+    results = {label: replace(each, omitted=each.omitted + omitted) for label, each in as_monitored.items()}
     verdict = rule.verdict(results.values())
     remarks = [*subject.remarks(), *ending.remarks, *rule.unmet_margin(results.values())]
     if rule.gate.is_set and verdict is not Verdict.UNDECIDED and ending.doubt:
