@@ -189,7 +189,8 @@ def test_the_average_effect_is_found_under_drift_a_ramp_and_a_changing_effect(me
         (UNIT, [0.5] * 10, 0.15),
         (EXPONENTIAL.within(low=0), [0.0, 1.0] * 5, 0.7),
         (EXPONENTIAL.within(low=0), [1.0] * 10, 0.3),
-        (EXPONENTIAL, [0.0, 1.0] * 5, 1),
+        (EXPONENTIAL, [0.0, 1.0] * 5, 0.3),
+        (EXPONENTIAL, [90.0, 91.0] * 5, 0.7),
     ],
 )
 @pytest.mark.parametrize(("side", "sides"), [("two-sided", 2), ("lower", 1)])
@@ -260,11 +261,18 @@ def test_a_batch_that_lost_its_order_gives_the_same_in_any_order():
     assert results[0] == pytest.approx(results[1], rel=1e-9)
 
 
+def test_a_first_batch_near_zero_is_measured_against_it_at_a_share_of_delta():
+    monitor, rng = tb.ComparisonMonitor(tb.SubGaussian(1), split=EVEN), np.random.default_rng(6)
+    monitor.update(a=rng.normal(size=2000), b=rng.normal(0.3, size=2000))
+    assert 0.1 < monitor.interval.low < 0.3 < monitor.interval.high < 0.5
+    assert "'delta_share': 0.3" in str(monitor.to_state())
+
+
 def test_a_first_batch_with_nothing_to_measure_it_against_is_left_out_and_said_to_be():
     monitor, rng = tb.ComparisonMonitor(EXPONENTIAL, split=EVEN), np.random.default_rng(6)
-    monitor.update(a=rng.exponential(size=100), b=rng.exponential(size=110))
+    monitor.update(a=9 + rng.exponential(size=100), b=9 + rng.exponential(size=110))
     assert (monitor.interval.low, monitor.interval.high) == (-math.inf, math.inf)
-    monitor.update(a=rng.exponential(size=500), b=rng.exponential(size=520))
+    monitor.update(a=9 + rng.exponential(size=500), b=9 + rng.exponential(size=520))
     result = monitor.interval
     assert (result.n_a, result.n_b, result.left_out, monitor.n) == (500, 520, 210, 1230)
     assert result.width < 0.8

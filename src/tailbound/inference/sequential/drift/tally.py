@@ -18,7 +18,7 @@ from .grid import FURTHEST, POINTS, Indices, spread
 WINDOW = 128
 #: Up to this many first rows have no guess, and count as the worst that the assumption allows.
 MOST_UNGUESSED = 4
-#: An end of the range is a fair first guess if it is within this many standard deviations of the mean, or adds
+#: An end of the range, or 0, is a fair first guess if it is within this many standard deviations of the mean, or adds
 #: little more noise than this many rows do.
 _NEAR, _SPARE_ROWS = 2.5, 300
 #: Shares are rounded down, to this many steps in each halving, so that a long ramp needs few records.
@@ -164,10 +164,9 @@ _ARRAYS = ("window", "counts", "chances", "left_out", "scores")
 
 
 def _first_guess(values: Floats, tail: Tail) -> tuple[float | None, float]:
-    """A known end as the guess for a first batch, or None to leave the batch out; and that choice's share of δ."""
+    """A fixed guess for a first batch, or None to leave the batch out; and that choice's share of δ."""
     ends = [end for end in tail.support if math.isfinite(end)]
-    if not ends:
-        return None, 1.0
+    ways: list[float | None] = [*ends, None] if ends else [None, 0.0]
     fair_gap = values.std() * math.sqrt(_NEAR**2 + _SPARE_ROWS / len(values))
-    guess = next((end for end in ends if abs(values.mean() - end) <= fair_gap), None)
-    return guess, USUAL_START if guess == ends[0] else (1 - USUAL_START) / len(ends)
+    guess = next((way for way in ways if way is not None and abs(values.mean() - way) <= fair_gap), None)
+    return guess, USUAL_START if guess == ways[0] else (1 - USUAL_START) / (len(ways) - 1)
