@@ -190,7 +190,7 @@ def test_the_average_effect_is_found_under_drift_a_ramp_and_a_changing_effect(me
         (EXPONENTIAL.within(low=0), [0.0, 1.0] * 5, 0.7),
         (EXPONENTIAL.within(low=0), [1.0] * 10, 0.3),
         (EXPONENTIAL, [0.0, 1.0] * 5, 0.3),
-        (EXPONENTIAL, [90.0, 91.0] * 5, 0.7),
+        (EXPONENTIAL, [1.0] * 10, 0.7),
     ],
 )
 @pytest.mark.parametrize(("side", "sides"), [("two-sided", 2), ("lower", 1)])
