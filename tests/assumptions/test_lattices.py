@@ -67,3 +67,9 @@ def test_listed_values(shift):
 @pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="this SciPy has no discrete distributions of the new style")
 def test_zeros_do_not_rule_out_a_rare_one():
     assert tb.mean_interval(np.zeros(100), tb.NoHeavierThan(stats.Binomial(n=1, p=0.001))).high >= 0.001
+
+
+def test_a_tail_that_scipy_takes_from_the_cdf_is_not_lost_to_rounding():
+    law, distances = stats.skellam(2, 0.01), np.arange(15, 21) - 1.99
+    truth = [law.pmf(np.arange(first, 60)).sum() for first in range(15, 21)]
+    assert np.all(tb.NoHeavierThan(law).survival(distances) >= truth)

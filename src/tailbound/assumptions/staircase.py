@@ -13,6 +13,8 @@ from ..core.errors import TailboundError
 _STEPS_PER_OCTAVE = 512
 # How far SciPy's distribution functions and moments are trusted, as a relative error.
 _TRUST = 1e-9
+# The gap between floats just below 1, and so the unit of any tail that SciPy computes as 1 − cdf.
+_GAP_BELOW_ONE = 2.0**-53
 
 #: P(D ≤ x) + P(D ≥ y), for arrays x < y.
 MassOutside = Callable[[Floats, Floats], Floats]
@@ -79,7 +81,11 @@ def _unshifted(distribution: Any) -> Any:
 
 def _reader(law: Any) -> tuple[MassOutside, int]:
     """How to ask for the mass in the tails, and up to how many doublings of the standard deviation."""
-    above = law.sf if hasattr(law, "sf") else law.ccdf
+
+    def above(y: Floats) -> Floats:
+        mass = law.sf(y) if hasattr(law, "sf") else law.ccdf(y)
+        return np.where((mass > 0) & (mass % _GAP_BELOW_ONE == 0), mass + 8 * _GAP_BELOW_ONE, mass)
+
     if hasattr(law, "xk"):
         return _listed_atoms(np.asarray(law.xk, dtype=float), np.asarray(law.pk, dtype=float)), 40
     if hasattr(law, "pmf") and (not hasattr(law, "pdf") or law.pmf(law.median()) > 0):
