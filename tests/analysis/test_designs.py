@@ -194,3 +194,9 @@ def test_a_history_without_arms_still_keeps_the_segments_apart():
     metric = tb.Mean("x", tb.Fitted(low=0, history={"country": ROWS["country"], "x": Y * scale}))
     readout = tb.analyze(ROWS | {"x": X * scale}, metric, **SPLIT, segment="country", overall=False)
     assert readout.get(segment="DE").tail == tb.fit_tail(Y[scale == 1], low=0)
+
+
+def test_drifting_pairs_leave_a_tenth_of_delta_for_the_baseline():
+    result = tb.analyze(ROWS, tb.Mean(("x", "y"), UNIT), drift=True).get()
+    alone = tb.mean_interval(Y - X, tb.Bounded(-1, 1), 0.9 * 0.05, drift=True)
+    assert (result.low, result.high) == pytest.approx((alone.low, alone.high), rel=1e-3)

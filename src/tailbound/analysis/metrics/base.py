@@ -173,7 +173,7 @@ class Metric(ABC):
         self._cannot("be compared under drift")
 
     def _cannot(self, what: str) -> NoReturn:
-        raise TailboundError(f"{self.name!r} cannot {what}; a plain mean can.")
+        raise TailboundError(f"A {type(self).__name__.lower()}, as {self.name!r} is, cannot {what}; a plain mean can.")
 
     def _column(
         self, expression: str, table: Table, design: Design, assumed: Assumed | None = None, **options: Any
