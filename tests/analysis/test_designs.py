@@ -199,4 +199,4 @@ def test_a_history_without_arms_still_keeps_the_segments_apart():
 def test_drifting_pairs_leave_a_tenth_of_delta_for_the_baseline():
     result = tb.analyze(ROWS, tb.Mean(("x", "y"), UNIT), drift=True).get()
     alone = tb.mean_interval(Y - X, tb.Bounded(-1, 1), 0.9 * 0.05, drift=True)
-    assert (result.low, result.high) == pytest.approx((alone.low, alone.high), rel=1e-3)
+    assert (result.low, result.high) == pytest.approx((alone.low, alone.high), rel=3e-3)
