@@ -5,7 +5,6 @@ import pytest
 
 import tailbound as tb
 from tailbound.analysis import identifiers
-from tailbound.inference.comparison.paired_drift import DifferenceOfDrifting
 
 TAIL = tb.SubWeibull(gamma=1, sigma=4).within(low=0)
 UNIT = tb.Bounded(0, 1)
@@ -180,7 +179,7 @@ class TestDrift:
         new = 1.2 * self.x
         result = tb.analyze({"old": self.x, "new": new}, tb.Mean(("old", "new"), TAIL), drift=True).get()
         assert 0 < result.relative.low < 0.2 < result.relative.high
-        alone = tb.mean_interval(new - self.x, DifferenceOfDrifting(TAIL, TAIL), 0.045, drift=True)
+        alone = tb.mean_interval(new - self.x, result.tail, 0.045, drift=True)
         assert result.low == pytest.approx(alone.low)
         assert result.relative.low == pytest.approx(alone.low / tb.mean_interval(self.x, TAIL, 0.005, drift=True).high)
 

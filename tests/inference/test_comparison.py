@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.paired_drift import DifferenceOfDrifting
+from tailbound.inference.sequential.drift.difference import about_a_centre
 from tests.laws import at_most, race, worst_two_point
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)
@@ -213,7 +213,16 @@ def test_pairs_whose_baseline_is_all_zeros_still_show_a_relative_change(sign):
 def test_a_drifting_difference_adds_the_chances_of_its_columns():
     # Each column may be t/2 from its centre with chance 4/t², and never in the same pair as the other.
     tail = tb.FiniteVariance(1)
-    assert DifferenceOfDrifting(tail, tail).survival_below(10) == pytest.approx(2 * 4 / 10**2)
+    assert about_a_centre(tail.minus(tail)).survival_below(10) == pytest.approx(2 * 4 / 10**2)
+    widths = [tb.mean_interval(np.zeros(500), each, drift=True).width for each in (tail.minus(tail), tail.scaled(2))]
+    assert widths[0] > 1.3 * widths[1]
     # Every row of b may be at its floor, far below the centre, whatever a does.
     narrow, wide = tb.SubGaussian(0.001).within(0, 1), tb.SubGaussian(1).within(0, 1)
-    assert DifferenceOfDrifting(narrow, wide).survival_below(0.9) == 1
+    assert about_a_centre(wide.minus(narrow)).survival_below(0.9) == 1
+
+
+def test_one_assumption_on_several_things_names_them_all():
+    result = tb.compare([0, 1], [1, 1], UNIT, paired=True, difference_tail=UNIT)
+    assert result.assumptions()[1] == f"for a, b and b - a alike, {UNIT.describe()}"
+    ratio = tb.analyze({"n": [0, 1], "d": [1, 1]}, tb.Ratio("n", "d", UNIT, denominator_tail=UNIT)).get()
+    assert "for the numerator and the denominator alike" in ratio.assumptions()[1]

@@ -149,7 +149,7 @@ def test_one_seed_leaves_out_every_rank_of_sorted_rows_equally_often():
 def test_the_result_names_the_covariates_assumption_and_calls_no_adjusted_mean_observed():
     rng = np.random.default_rng(10)
     text = str(compare_adjusted(arm(rng, 200), arm(rng, 200), WIDE, WIDE, slope=0.7))
-    assert f"for the metric and its covariate alike, {WIDE.describe()}" in text
+    assert f"the covariate of b alike, {WIDE.describe()}" in text
     assert "Adjusted for the covariate: " in text
     assert "Observed" not in text
 

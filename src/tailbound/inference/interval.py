@@ -51,6 +51,14 @@ class Interval(Result):
         """The distance between the limits."""
         return self.high - self.low
 
+    def _tail_clauses(self) -> list[str]:
+        clauses, count = super()._tail_clauses(), len(self._tails())
+        if len(clauses) != 1 or count == 1:
+            return clauses
+        # A clause without subjects would be read as one about the first of them alone.
+        *others, last = self._subjects()[:count]
+        return [f"for {', '.join(others)} and {last} alike, {clauses[0]}"]
+
     def _limits_clause(self, subject: str, source: str) -> str:
         low, estimate, high = round_outward(self.low, self.estimate, self.high)
         has_low = self.side != "upper" and math.isfinite(self.low)

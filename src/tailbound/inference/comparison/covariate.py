@@ -25,11 +25,6 @@ _PREMISE = (
 
 
 class _AdjustedComparison(Comparison):
-    def _tail_clauses(self) -> list[str]:
-        clauses = super()._tail_clauses()
-        # A clause without a subject would be read as one about the metric alone.
-        return [f"for the metric and its covariate alike, {clauses[0]}"] if len(clauses) == 1 else clauses
-
     def _values(self) -> str:
         return super()._values().replace("Observed:", "Adjusted for the covariate:", 1)
 

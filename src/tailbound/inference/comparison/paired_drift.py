@@ -1,8 +1,5 @@
 """Pairs in time order, whose means may move. Proof: docs/proofs/comparison.md."""
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from ...assumptions import Difference, Tail
 from ...core.arrays import Floats
 from ...core.checks import Side
@@ -15,25 +12,6 @@ from .two_sample import Comparison, verdict_of
 _BASELINE_SHARE = 0.1
 
 
-class DifferenceOfDrifting(Difference):
-    """What follows for b − a from the columns' survival bounds alone. Their variances need not hold about a centre."""
-
-    @property
-    def variance_bound(self) -> float:
-        """Large enough that Chebyshev's inequality says no more than `log_survival_below`."""
-        return 8 * super().variance_bound
-
-    def log_survival_below(self, t: ArrayLike) -> Floats:
-        t = np.maximum(np.asarray(t, dtype=np.float64), 0)
-        split = self._best_split(lambda t: _held(self.a.mirrored, t), lambda t: _held(self.b, t), t, np.logaddexp)
-        return np.minimum(split, 0)
-
-
-def _held(tail: Tail, t: Floats) -> Floats:
-    span = tail.support[1] - tail.support[0]
-    return tail.log_survival_below(np.where(t <= span, np.minimum(t, span / 2), t))
-
-
 def compare_drifting_pairs(
     a: Floats,
     b: Floats,
@@ -44,7 +22,7 @@ def compare_drifting_pairs(
     side: Side = "two-sided",
 ) -> Comparison:
     """The average over the period of the expected b − a, and that as a fraction of the same average of a."""
-    implied = DifferenceOfDrifting(*tails)
+    implied = Difference(*tails)
     used = implied if difference_tail is None else difference_tail.within(*implied.support)
     difference = period_interval(b - a, used, delta * (1 - _BASELINE_SHARE), side=side)
     baseline = period_interval(a, tails[0], delta * _BASELINE_SHARE)
@@ -64,7 +42,7 @@ def compare_drifting_pairs(
         estimate_b=float(b.mean()),
         side=side,
         delta=float(delta),
-        tail=Difference(*tails) if difference_tail is None else (*tails, difference_tail),
+        tail=implied if difference_tail is None else (*tails, difference_tail),
         method=difference.method,
         _premise="",
     )

@@ -13,6 +13,7 @@ from ....core.arrays import Floats
 from ....core.checks import Side
 from ..horizon import Limits
 from .bets import ROUNDING, Bets, prior
+from .difference import about_a_centre
 from .grid import POINTS
 from .reach import reaches
 from .tally import SHARE_STEPS, PeriodTally
@@ -35,6 +36,7 @@ class PeriodLimits:
     """One reading of a tally. Inside, lengths are the tally's: from its origin, in its unit."""
 
     def __init__(self, tally: PeriodTally, tail: Tail, delta: float, first_shares: Floats, horizon: int | None) -> None:
+        tail = about_a_centre(tail)
         self._tally, self._tail, self._reaches = tally, tail, reaches(tail)
         self._first_shares, self._horizon = first_shares, horizon
         self._period = tally.scored + tally.unguessed
