@@ -29,7 +29,7 @@ def read():
         pooling = {name: options.pop(name) for name in ("per_unit", "per_block") if name in options}
         scanning = {name: options.pop(name) for name in ("exclusive_by", "shared_units", "seed") if name in options}
         asked = Column(column, nan_policy="omit" if omit else "raise", support=support, **pooling)
-        read.scan = Scan(table.read(source, **options), [asked], by=by, **scanning)
+        read.scan = Scan(table.read(source, **options), [asked], by=by, by_arrival=True, **scanning)
         groups = {}
         for batch in read.scan.batches():
             for label, (values,) in batch.split().items():

@@ -73,3 +73,7 @@ def test_an_accent_in_a_filter_matches_or_is_refused(write, read):
     assert read(write("g,x\nZoe\u0308,1\nZoë,2\nb,3\n"), "x", where="g = 'Zoë'") == [1, 2]
     with pytest.raises(TailboundError, match="did not decode"):
         read(write(("g,x\n" + "a,1\n" * 20_000 + "Zoë,2\n").encode("cp1252")), "x", where="g <> 'Zoë'")
+
+
+def test_whole_division_is_the_same_for_floats(read):
+    assert read({"x": [1, 3]}, "x // 2 // 1") == read({"x": [1.0, 3.0]}, "x // 2 // 1") == [0, 1]

@@ -299,3 +299,9 @@ def test_too_many_values_to_hold_are_refused_before_any_is_read(write, monkeypat
 def test_json_is_read_as_python_reads_it(write, read):
     assert read(write('{"x": 1, "x": 5}\n{"x": 2}\n'), "x") == [5, 2]
     assert read(write('{"cut": "\\ud83d", "x": 1}\n{"x": 2}\n'), "x") == [1, 2]
+
+
+@pytest.mark.parametrize("text", ['[{"x": 1} {"x": 2}]', '[{"x": 1}]\n[{"x": 2}]', '[{"x": 1}, {"x": 2]', '[{"x": 1}'])
+def test_a_broken_array_is_not_read_in_part(write, read, text):
+    with pytest.raises(TailboundError, match="not valid JSON"):
+        read(write(text), "x")

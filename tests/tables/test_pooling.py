@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tailbound as tb
 from tailbound import AssumptionViolated, TailboundError
 from tailbound.tables import table
 from tailbound.tables.pairs import read_pairs
@@ -171,3 +172,25 @@ def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr("tailbound.tables.pairs.MOST_VALUES", 5)
     with pytest.raises(TailboundError, match="may have 5 values"):
         pairs(ROWS)
+
+
+def test_totals_of_independent_users_in_a_shuffled_log_pass_the_check_on_order():
+    rng = np.random.default_rng(0)
+    users = rng.permutation(np.repeat(np.arange(2000), rng.geometric(0.2, 2000)))
+    table = tb.read({"user": users, "x": np.ones(len(users))}, unit="user")
+    metric = tb.Mean("x", tb.Bounded(0, 100), per_unit="sum")
+    assert tb.analyze(table, metric).get().estimate == pytest.approx(len(users) / 2000)
+
+
+def test_a_trend_over_users_is_still_refused():
+    users = np.repeat(np.arange(2000), 3)
+    table = tb.read({"user": users, "x": (users / 2000 + np.random.default_rng(0).random(6000)) / 2}, unit="user")
+    with pytest.raises(TailboundError, match="are alike"):
+        tb.analyze(table, tb.Mean("x", tb.Bounded(0, 1), per_unit="mean"))
+
+
+def test_too_many_pairs_are_refused_before_the_rest_is_read(write, small_pieces, monkeypatch):
+    monkeypatch.setattr("tailbound.tables.pairs.MOST_VALUES", 100)
+    name = write("g,id,x\n" + "".join(f"{i % 2},{i // 2},1\n" for i in range(20_000)) + "0,0,never read\n")
+    with pytest.raises(TailboundError, match="may have 100 values"):
+        read_pairs(tb.read(name), [Column("x")], by="g", pair_on="id")

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 
 from tailbound import TailboundError
-from tailbound.tables import table
+from tailbound.tables import engine, table
 from tailbound.tables.scan import Column, Scan
 
 RNG = np.random.default_rng(0)
@@ -255,3 +255,13 @@ def test_a_live_file_gives_the_rows_before_a_bad_one(write, small_pieces, bad):
     with pytest.raises(TailboundError, match="row 702"):
         seen.extend(len(batch) for batch in Scan(table.read(name), [Column("x", support=(0, 9))], live=True).batches())
     assert sum(seen) == 700
+
+
+def test_a_query_cannot_see_the_copies_of_other_tables(read):
+    with engine.as_file(b"x\n1\n") as name, pytest.raises(TailboundError, match="Cannot access file"):
+        read({"x": [2]}, sql=f"from read_csv('{name}')")
+
+
+@pytest.mark.parametrize("sql", ["select x + random() from data", "select x from data using sample 5"])
+def test_a_query_repeats(read, sql):
+    assert read({"x": range(1000)}, sql=sql) == read({"x": range(1000)}, sql=sql)

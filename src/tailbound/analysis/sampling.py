@@ -78,7 +78,8 @@ class Sampling:
     def _gather(self, table: Table, keys: Sequence[str], observe: Callable[[Batch], None] | None) -> Gathering:
         design, by = self.design, (*self.segment, *self.design.by)
         arms = {"exclusive_by": design.by, "shared_units": design.shared_units} if design.compares else {}
-        return Gathering(table, self.needs, by, keys, observe, seed=design.seed, **arms, **self._options)
+        order = {"seed": design.seed, "by_arrival": design.drift or design.split is not None}
+        return Gathering(table, self.needs, by, keys, observe, **order, **arms, **self._options)
 
     def _tell(self, report: Report, names: Sequence[str]) -> None:
         one_of_block = all(column.per_block == "one" for need in self.needs for column in need.columns)

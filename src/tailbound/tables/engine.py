@@ -1,5 +1,6 @@
 """DuckDB, shut in: it loads no extension, reaches no network, and opens only the files that it is handed."""
 
+import atexit
 import errno
 import os
 import re
@@ -50,7 +51,9 @@ def failures() -> Iterator[None]:
 
 @cache
 def _folder_of(process: int) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="tailbound-", ignore_cleanup_errors=True)
+    folder = tempfile.TemporaryDirectory(prefix="tailbound-", ignore_cleanup_errors=True)
+    atexit.register(lambda: os.getpid() == process and folder.cleanup())
+    return folder
 
 
 def scratch_folder() -> Path:
@@ -77,7 +80,7 @@ def connect(database: Path | None = None, *, spill_to: str = "") -> "Connection"
         # ATTACH takes no parameter.
         quoted = str(database.resolve()).replace("'", "''")
         connection.execute(f"ATTACH '{quoted}' AS source (TYPE duckdb, READ_ONLY); USE source")
-    connection.execute("SET allowed_directories = [?]", [str(scratch_folder())])
+    connection.execute("SET allowed_directories = [?]", [spill_to or str(scratch_folder())])
     connection.execute(
         "SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false; SET enable_progress_bar = false"
     )

@@ -87,6 +87,11 @@ def _parse(text: str) -> _Parsed:
     for node in syntax.nodes(selected):
         if node.get("class") in _NOT_OF_ONE_ROW or node.get("function_name", "").lower() in _NOT_REPEATABLE:
             raise TailboundError(f"{text!r:.200} must depend on the cells of one row, and on nothing else.")
+    for node in [node for node in syntax.nodes(selected) if node.get("function_name") == "//"]:
+        # DuckDB's // keeps the fraction of floats, and whole numbers are floats in a frame that has gaps.
+        whole = syntax.tree_of("SELECT trunc(1)")["statements"][0]["node"]["select_list"][0]
+        whole["arguments"][0]["expression"] = node.copy()
+        node.update(whole)
     names: list[tuple[str, Use]] = []
     for node, use in syntax.references(selected[0]):
         names.append((".".join(node["column_names"]), use))

@@ -8,6 +8,7 @@ import sys
 QUERY_BYTES = 900_000_000
 # The libraries reserve several times what they use.
 _SHARE_OF_A_CAP = 0.2
+_M_ARENA_MAX = -8
 
 
 def _cap() -> float:
@@ -24,6 +25,13 @@ def query_bytes() -> int:
 
 
 def spare_address_space() -> None:
-    """Arrow's own allocator reserves a gigabyte at once. This must be called before Arrow is imported."""
+    """Arrow's own allocator reserves a gigabyte at once, and glibc's 64 MB for each thread.
+
+    This must be called before Arrow is imported.
+    """
     if _cap() < math.inf:
+        import ctypes
+
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+            libc.mallopt(_M_ARENA_MAX, 1)

@@ -1,6 +1,6 @@
 """Rows of several groups, matched by a key."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -82,12 +82,18 @@ def read_pairs(
     result = PairsByLabel()
     result.report, result.names = reading.report, [column.expression or "" for column in columns]
     of_keys = of_single_rows(columns) if table.unit else columns
+    keys_may_repeat = all(column.per_unit for column in columns)
+
+    def pieces() -> Iterator[Rows]:
+        every = reading.map(itself, team)
+        return every if keys_may_repeat else _within_limit(every, table, len(columns))
+
     with (
         workers(table.scheduler) as team,
-        pooled(lambda: reading.map(itself, team), of_keys, seed, counts=True) as pool,
+        pooled(pieces, of_keys, seed, counts=True) as pool,
     ):
         keyed = _Keyed(pool, pair_on, bool(table.unit))
-        if any(column.per_unit is None for column in columns):
+        if not keys_may_repeat:
             keyed.refuse_repeats()
         places: dict[Label, list[int]] = {}
         for place in keyed.groups_in_order():
@@ -106,14 +112,27 @@ def read_pairs(
     return result
 
 
+def _check_size(values: int) -> None:
+    if values > MOST_VALUES:
+        raise TailboundError(f"Pairs are held in memory, and may have {MOST_VALUES:,} values. Use a random sample.")
+
+
+def _within_limit(pieces: Iterable[Rows], table: Table, columns: int) -> Iterator[Rows]:
+    """Where no key may repeat, each row is a value, so too many show before any are matched."""
+    _check_size(table.least_rows() * columns)
+    count = 0
+    for rows in pieces:
+        _check_size((count := count + len(rows.batch)) * columns)
+        yield rows
+
+
 class _Keyed:
     """One entry for each group and key, in the order of first rows."""
 
     def __init__(self, pool: Pool, pair_on: tuple[str, ...], has_units: bool) -> None:
         self._pool, self._pair_on, self._labels = pool, pair_on, pool.labels
         (count,) = pool.connection.sql("SELECT count(*) FROM pooled").fetchall()[0]
-        if count * len(pool.columns) > MOST_VALUES:
-            raise TailboundError(f"Pairs are held in memory, and may have {MOST_VALUES:,} values. Use a random sample.")
+        _check_size(count * len(pool.columns))
         # A key is known by the place of its first row in any group, and so is a unit.
         selected = ["g", "rows", f"min(first) OVER (PARTITION BY {pool.unit()}) AS key"]
         selected += [f"min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit"] * has_units

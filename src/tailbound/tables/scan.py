@@ -55,7 +55,8 @@ class Scan:
 
     `keys` are columns to hash. A unit may be in only one group of the columns `exclusive_by`, which are among `by`.
     With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
-    and having none is no error. `progress` is told the count of rows so far.
+    and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
+    random row of each; or with `by_arrival`, of their first rows.
 
     >>> from tailbound.tables.table import read
     >>> table = read({"arm": ["a", "b", "a"], "user": [1, 2, 1], "usd": [5, 7, 1]}, unit="user")
@@ -77,11 +78,13 @@ class Scan:
         exclusive_by: str | Sequence[str] = (),
         shared_units: Literal["raise", "omit"] = "raise",
         complete_rows: bool = False,
+        by_arrival: bool = False,
     ) -> None:
         flags = {name: True for name, flag in (("live", live), ("hold_last_line", hold_last_line)) if flag}
         self.table = table.replace(**flags) if flags else table
         self._asked, self._keys = columns, as_names("keys", keys)
         self._seed, self._progress, self._complete_rows = seed, progress, complete_rows
+        self._by_arrival = by_arrival
         self.by_names = as_names("by", by)
         self._arms = [self.by_names.index(name) for name in as_names("exclusive_by", exclusive_by)]
         self._shared_units = checks.one_of("shared_units", shared_units, ("raise", "omit"))
@@ -125,7 +128,7 @@ class Scan:
                 yield from team.in_order(partial(work, batch) for batch in self._blocked(batches))
 
     def _units(self, pieces: Callable[[], Iterator[Rows]]) -> Iterator[Batch]:
-        with pooled(pieces, self.columns, self._seed) as pool:
+        with pooled(pieces, self.columns, self._seed, by_arrival=self._by_arrival) as pool:
             if self._arms:
                 self._separate_arms(pool)
             yield from pool.units(is_grouped=bool(self.by_names))

@@ -22,6 +22,7 @@ from .rows import Rows
 from .workers import cores
 
 _RUN = 1 << 17
+_PLACE_BITS = 40
 _POOLED = {"sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "one": "arg_min({}, lot)"}
 # Three rows of 0.1 add up to a little over 0.3, which is no reason to refuse a ceiling of 0.3.
 _ROUNDING = 1e-9
@@ -36,9 +37,15 @@ class Pool:
 
     Its columns: the group `g`, an index into `labels`; the unit, as `u0, u1, ...`; the place of its `first` row; its
     values `v0, v1, ...`; the hashes `k0, k1, ...` of its first row's keys; and if it `counts`, its number of `rows`.
+
+    If not `by_arrival`, a random row counts as a unit's first. Units with many rows tend to be seen early, so in their
+    order of arrival the totals of independent units would fall, and fail the check on the order.
     """
 
-    def __init__(self, connection: Any, columns: Sequence[Column], seed: int, counts: bool, as_text: bool) -> None:
+    def __init__(
+        self, connection: Any, columns: Sequence[Column], seed: int, counts: bool, by_arrival: bool, as_text: bool
+    ) -> None:
+        self._priorities = None if by_arrival else np.random.PCG64(0).jumped()
         self.connection, self.columns, self._counts, self._as_text = connection, columns, counts, as_text
         self._lots = np.random.default_rng(seed) if any(column.per_unit == "one" for column in columns) else None
         self._places: dict[Label, int] = {}
@@ -62,7 +69,10 @@ class Pool:
     def _as_arrow(self, rows: Rows) -> pa.RecordBatch:
         batch, count = rows.batch, len(rows.batch)
         places = np.array([self._places.setdefault(label, len(self._places)) for label in batch.labels], np.int16)
-        columns = {"place": arrow.from_numpy(np.arange(self._count, self._count + count))}
+        place_of_row = np.arange(self._count, self._count + count, dtype=np.uint64)
+        if self._priorities is not None:
+            place_of_row |= self._priorities.random_raw(count) << np.uint64(_PLACE_BITS)
+        columns = {"place": arrow.from_numpy(place_of_row.view(np.int64))}
         self._count += count
         if batch.groups is not None:
             columns["g"] = arrow.from_numpy(places.take(batch.groups))
@@ -96,11 +106,12 @@ class Pool:
             _POOLED[each.per_unit or "min"].format(f"v{at}") + f" AS v{at}" for at, each in enumerate(self.columns)
         ]
         pooling += [f"arg_min({key}, place) AS {key}" for key in self.keys] + ["count(*) AS rows"] * self._counts
+        pooling.append(f"min(place) & {(1 << _PLACE_BITS) - 1} AS first")
         group = "g" if "g" in first.schema.names else "0::SMALLINT AS g"
         self.connection.register("rows", pa.RecordBatchReader.from_batches(first.schema, runs()).__arrow_c_stream__())
         try:
             self.connection.execute(
-                f"CREATE TABLE pooled AS SELECT {group}, {self.unit()}, min(place) AS first, {', '.join(pooling)}"
+                f"CREATE TABLE pooled AS SELECT {group}, {self.unit()}, {', '.join(pooling)}"
                 f" FROM rows GROUP BY {'g, ' * (group == 'g')}{self.unit()}"
             )
         except Exception:
@@ -161,7 +172,11 @@ class Pool:
 
 @contextmanager
 def pooled(
-    read: Callable[[], Iterable[Rows]], columns: Sequence[Column], seed: int, counts: bool = False
+    read: Callable[[], Iterable[Rows]],
+    columns: Sequence[Column],
+    seed: int,
+    counts: bool = False,
+    by_arrival: bool = True,
 ) -> Iterator[Pool]:
     """`read` is called a second time only if identifiers that began as whole numbers turn out to be text."""
     try:
@@ -171,9 +186,9 @@ def pooled(
             engine.connect(spill_to=folder) as connection,
         ):
             try:
-                (pool := Pool(connection, columns, seed, counts, as_text=False)).fill(read())
+                (pool := Pool(connection, columns, seed, counts, by_arrival, as_text=False)).fill(read())
             except _TextAmongIntegers:
-                (pool := Pool(connection, columns, seed, counts, as_text=True)).fill(read())
+                (pool := Pool(connection, columns, seed, counts, by_arrival, as_text=True)).fill(read())
             yield pool
     except engine.QueryFailed as failure:
         raise TailboundError(f"The units could not be pooled: {failure}.") from None

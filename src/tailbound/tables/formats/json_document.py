@@ -5,7 +5,9 @@ It is held in memory.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from ...core.errors import TailboundError
@@ -18,10 +20,10 @@ from .text import BLOCK_BYTES, decoded
 MOST_CHARACTERS = 100_000_000
 _RECORDS_IN_A_BLOCK = 20_000
 _SPACE = re.compile(r"\s*")
+_COMMA = re.compile(r"\s*(?:,\s*|(?=\]\Z))")
 
 
-def load_documents(file: File, hints: Hints) -> list[Any]:
-    """Each value in the file. There are several where jq has printed objects one after another."""
+def _text_of(file: File, hints: Hints) -> str:
     blocks, size = [], 0
     for block in decoded(file, hints, BLOCK_BYTES):
         blocks.append(block)
@@ -30,33 +32,50 @@ def load_documents(file: File, hints: Hints) -> list[Any]:
                 f"{file.name} is JSON of over {MOST_CHARACTERS:,} characters. JSON Lines has no limit, and "
                 "`jq -c '.[]'` turns an array into that."
             )
-    text, end, documents = "".join(blocks).strip("\0").rstrip(), 0, []
+    return "".join(blocks).strip("\0").rstrip()
+
+
+def _values(text: str, name: str, in_array: bool = False) -> Iterator[Any]:
+    """Each value in the text, or in the array that is the text. As Python's objects, all at once would be large."""
+    decoder, place = json.JSONDecoder(), text.index("[") + 1 if in_array else 0
+    gap, stop = (_COMMA, len(text) - 1) if in_array else (_SPACE, len(text))
     try:
-        while end < len(text):
-            document, end = json.JSONDecoder().raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]
-            documents.append(document)
+        place = _SPACE.match(text, place).end()  # type: ignore[union-attr]
+        while place < stop:
+            value, place = decoder.raw_decode(text, place)
+            yield value
+            if (found := gap.match(text, place)) is None:
+                raise json.JSONDecodeError("Expecting ',' delimiter", text, place)
+            place = found.end()
     except json.JSONDecodeError as error:
-        raise row_error(
-            file.name, error.lineno, f"this is not valid JSON: {error.msg} at column {error.colno}."
-        ) from None
+        raise row_error(name, error.lineno, f"this is not valid JSON: {error.msg} at column {error.colno}.") from None
     except (RecursionError, ValueError):
-        raise TailboundError(f"{file.name} has JSON that is nested too deeply, or a number that is too long.") from None
-    return documents
+        raise TailboundError(f"{name} has JSON that is nested too deeply, or a number that is too long.") from None
+
+
+def load_documents(file: File, hints: Hints) -> list[Any]:
+    """There are several where jq has printed objects one after another."""
+    return list(_values(_text_of(file, hints), file.name))
 
 
 def open_json_document(file: File, start: str, hints: Hints) -> Part:
-    documents, notes = load_documents(file, hints), list[str]()
-    rows = _rows_of(documents[0] if len(documents) == 1 else documents, file.name, notes)
+    text, notes = _text_of(file, hints), list[str]()
+    rows: Callable[[], Iterator[Any]]
+    if re.match(r"\s*\[\s*\{", text) and text.endswith("]"):
+        rows = partial(_values, text, file.name, in_array=True)
+    else:
+        documents = list(_values(text, file.name))
+        rows = partial(iter, _rows_of(documents[0] if len(documents) == 1 else documents, file.name, notes))
 
-    def lines(first: int, count: int) -> str:
-        return "".join(json.dumps(_as_record(row)) + "\n" for row in rows[first : first + count])
+    def blocks(size: int = _RECORDS_IN_A_BLOCK) -> Iterator[tuple[int, str]]:
+        lines, first = (json.dumps(_as_record(row)) + "\n" for row in rows()), 1
+        while block := "".join(islice(lines, size)):
+            yield first, block
+            first += size
 
-    def blocks() -> Iterator[tuple[int, str]]:
-        return ((first + 1, lines(first, _RECORDS_IN_A_BLOCK)) for first in range(0, len(rows), _RECORDS_IN_A_BLOCK))
-
-    if not rows:
+    if (head := next(blocks(HEAD_ROWS), None)) is None:
         raise NoRows(f"{file.name} has no rows. Check that the export finished.")
-    return open_records(file.name, lines(0, HEAD_ROWS), blocks, notes)
+    return open_records(file.name, head[1], blocks, notes)
 
 
 def _as_record(row: Any) -> dict[str, Any]:

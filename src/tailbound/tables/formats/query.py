@@ -33,6 +33,7 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
                 raise engine.QueryFailed("it must be one SELECT statement")
             if database is None:
                 _load(connection, sql, parts, hints, notes)
+            connection.sql("SELECT setseed(0)").fetchall()
             result = open_stream(engine.stream(connection.sql(sql)), "the query's result")
     except engine.QueryFailed as failure:
         hint = "" if database else " The query sees the source as the table `data`, and no other file."
