@@ -279,3 +279,16 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_file(write, read, monkeypa
 def test_a_cell_may_begin_with_a_quotation(write, read, delimiter):
     text = 'g,x\n"No" she said,1\n"a ""b"",\nc",2\n"a\\"b",3\n'.replace(",", delimiter)
     assert read(write(text), "x", by="g") == {'"No" she said': [1], f'a "b"{delimiter}\nc': [2], '"a\\"b"': [3]}
+
+
+@pytest.mark.parametrize("top", ["", '# 5" disks\n'])
+def test_a_heading_inside_a_quoted_cell_is_no_comment(write, read, top):
+    text = top + 'g,x\n"a\n# b\nc",1\n' + top + '"a\nc",2\n"a\n# d",3\n' + top + "e,4\n"
+    assert read(write(text), "x", by="g") == {"a\n# b\nc": [1], "a\nc": [2], "a\n# d": [3], "e": [4]}
+
+
+def test_one_file_casts_doubt_on_the_points_of_another(write, read):
+    names = [write("g\tx\na\t1.234\n", "a.tsv"), write("g\tx\na\t2,5\n", "b.tsv")]
+    with pytest.raises(TailboundError, match=r"decimal commas in b\.tsv.*decimal=','"):
+        read(names, "x")
+    assert read(names, "x", decimal=",") == [1234, 2.5]

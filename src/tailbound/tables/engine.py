@@ -52,7 +52,7 @@ def failures() -> Iterator[None]:
 @cache
 def _folder_of(process: int) -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="tailbound-", ignore_cleanup_errors=True)
-    atexit.register(lambda: os.getpid() == process and folder.cleanup())
+    atexit.register(folder.cleanup)
     return folder
 
 

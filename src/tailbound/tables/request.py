@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from . import expressions, names, spelling
 from .batch import Column
 from .expressions import Term
@@ -33,6 +33,8 @@ class Planner:
     def __init__(self, request: Request, notes: list[str]) -> None:
         self.request, self.notes = request, notes
         self._measures: dict[str, tuple[str, str]] = {}
+        self._with_commas: dict[str, str] = {}
+        self._with_doubtful_points: dict[str, str] = {}
 
     def reader(self, part: Part) -> RowReader:
         request, table = self.request, self.request.table
@@ -56,6 +58,7 @@ class Planner:
             fields[name] = field_of(name, part, table.hints, self.notes, as_number)
             if as_number:
                 self._check_measure(fields[name], part)
+                self._check_mark(fields[name], part)
         return RowReader(
             part.name,
             fields,
@@ -86,6 +89,19 @@ class Planner:
             raise TailboundError(
                 f"{field.name!r} is in {first or 'plain numbers'} in {source}, but in {measure or 'plain numbers'} "
                 f"in {part.name}. Write every value in one unit."
+            )
+
+    def _check_mark(self, field: Field, part: Part) -> None:
+        key = names.name_key(field.name)
+        if field.spelling.mark == ",":
+            self._with_commas.setdefault(key, part.name)
+        if field.spelling.has_doubtful_points:
+            self._with_doubtful_points.setdefault(key, part.name)
+        if key in self._with_commas and key in self._with_doubtful_points:
+            raise TailboundError(
+                f"{field.name!r} has decimal commas in {self._with_commas[key]}, so its points in "
+                f"{self._with_doubtful_points[key]} may stand between thousands. If not, write both in one way.",
+                Remedy("If they do", decimal=","),
             )
 
 

@@ -47,6 +47,8 @@ class Spelling(NamedTuple):
     is_duration: bool = False
     #: Whether yes, no, t and f count, as true and false always do.
     is_yes_no: bool = False
+    #: Whether each point that was taken for the decimal mark could also stand between thousands.
+    has_doubtful_points: bool = False
 
     @property
     def measure(self) -> str:
@@ -107,8 +109,7 @@ def spelling_of(
 ) -> Spelling:
     """The spelling that the leading cells show. Cells that are numbers already say nothing of it."""
     if _are_plain(head) and decimal is None:
-        _check_points(head, delimiter, what, notes)
-        return PLAIN_SPELLING
+        return Spelling(has_doubtful_points=_check_points(head, delimiter, what, notes))
     texts = [cell.strip(PADDING) for cell in head if isinstance(cell, str) and not is_missing(cell)]
     quantities = [match for text in texts if (match := _QUANTITY.fullmatch(text))]
     has_own_numbers = any(is_quantity(cell) for cell in head if not isinstance(cell, str) and not is_missing(cell))
@@ -120,9 +121,7 @@ def spelling_of(
     unit = "" if has_own_numbers or "" in units or units[0] in _MULTIPLIERS else units[0]
     numbers = [match["number"] for match in quantities]
     mark = decimal or _decimal_mark(numbers)
-    if mark is None:
-        _check_points(numbers, delimiter, what, notes)
-    return Spelling(mark, unit)
+    return Spelling(mark, unit, has_doubtful_points=mark is None and _check_points(numbers, delimiter, what, notes))
 
 
 def _decimal_mark(numbers: list[str]) -> str | None:
@@ -136,11 +135,11 @@ def _decimal_mark(numbers: list[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _check_points(numbers: Sequence[str], delimiter: str | None, what: str, notes: list[str]) -> None:
-    """In much of the world, 1.234 is over a thousand."""
+def _check_points(numbers: Sequence[str], delimiter: str | None, what: str, notes: list[str]) -> bool:
+    """In much of the world, 1.234 is over a thousand. Refuses if that seems meant, and tells whether it could be."""
     pointed = [number for number in numbers if "." in number]
     if not pointed or not all(map(_THOUSANDS.fullmatch, pointed)):
-        return
+        return False
     whole = [abs(float(number)) for number in numbers if re.fullmatch(r"[+-]?[0-9]{1,3}", number)]
     doubt = f"In {what}, {pointed[0]!r} may have a decimal point or a point between thousands."
     # A program that writes 980 for 980.000 would write 2.5 for 2.500; and 980 sits oddly among values near 1.
@@ -152,3 +151,4 @@ def _check_points(numbers: Sequence[str], delimiter: str | None, what: str, note
         raise TailboundError(doubt, *MARK_REMEDIES)
     if delimiter == ";":
         notes.append(f"{doubt} It was read as a decimal point.")
+    return True

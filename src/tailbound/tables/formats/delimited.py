@@ -33,9 +33,10 @@ csv.field_size_limit(LONGEST_ROW)
 
 
 def open_delimited(file: File, start: str, hints: Hints) -> Part:
-    delimiter = hints.delimiter or _delimiter_of(start, hints)
     # Only a file that opens with a comment is taken to have more of them.
     has_comments = re.match(rf"{_COMMENT}\n", start) is not None
+    sample = re.sub(rf"(?m)^{_COMMENT}\n", "", start) if has_comments else start
+    delimiter = hints.delimiter or _delimiter_of(sample[: 1 << 18], hints)
     rows = _rows(_tidy(start, delimiter), 1, delimiter)
     if has_comments and hints.header_row is None:
         rows = _without_comments(list(rows), start)
@@ -62,11 +63,10 @@ def _without_comments(rows: list[Row], text: str) -> Iterator[Row]:
     yield from (row for row, skip in zip(rows[first:], is_comment[first:], strict=True) if not skip)
 
 
-def _delimiter_of(start: str, hints: Hints) -> str:
+def _delimiter_of(text: str, hints: Hints) -> str:
     """The one that splits the most rows evenly. DuckDB's sniffer splits decimal commas, and trips on titles."""
-    if stated := re.match(r'"?sep=(.)"?\n', start):
+    if stated := re.match(r'"?sep=(.)"?\n', text):
         return stated[1]
-    text = re.sub(rf"(?m)^{_COMMENT}\n", "", start[: 1 << 18])
     scores = {}
     for delimiter in _DELIMITERS:
         rows = [row for row in islice(_rows(_tidy(text, delimiter), 1, delimiter), _SAMPLED_ROWS) if not row.blank]
@@ -149,8 +149,15 @@ class _Block(Lines):
         gap = rf"(?:[ \t\xa0]|\x{{{ord(self.delimiter):x}}}" + '|""' * (self.width > 1) + r")*\n"
         texts = arrow.take(lines, doubtful)
         blank, comment = arrow.matches(texts, gap), arrow.matches(texts, rf"{_COMMENT}\n") & self.has_comments
-        if blank.any():
-            is_in_quotes = np.searchsorted(np.flatnonzero(characters == ord('"')), starts[doubtful]) % 2 == 1
+        if blank.any() or comment.any():
+            quotes = np.flatnonzero(characters == ord('"'))
+            above = np.searchsorted(quotes, starts[doubtful])
+            within = np.searchsorted(quotes, starts[doubtful] + arrow.lengths(texts)) - above
+            is_in_quotes = above % 2 == 1
+            for at in np.flatnonzero(comment & (within % 2 == 1)):
+                # A comment's own quote opens nothing.
+                is_in_quotes[at + 1 :] ^= not is_in_quotes[at]
+            comment &= ~is_in_quotes
             blank &= ~is_in_quotes | (arrow.lengths(texts) > 1) | (self.width == 1)
         if not len(dropped := doubtful[blank | comment]):
             return data, numbers, 0, 0

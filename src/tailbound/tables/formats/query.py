@@ -98,7 +98,7 @@ def _column(name: str, uses: set[Use], part: Part, hints: Hints, notes: list[str
         return _Column(field_of(name, part, hints, notes, as_number=False), "text")
     field = field_of(name, part, hints, notes)
     head = part.head(field.origin) if isinstance(field.origin, int) else []
-    is_text = field.holds != "truths" and all(isinstance(cell, str | None) for cell in head)
+    is_text = field.holds != "truths" and (str in map(type, head) or all(cell is None for cell in head))
     # The result is read like a file, but it may have lost the cells that showed the decimal mark.
     if is_text and field.spelling.mark is None and uses <= {"label", "presence"}:
         return _Column(field, "presence" if "presence" in uses else "text")
