@@ -216,6 +216,9 @@ def test_a_drifting_difference_adds_the_chances_of_its_columns():
     assert about_a_centre(tail.minus(tail)).survival_below(10) == pytest.approx(2 * 4 / 10**2)
     widths = [tb.mean_interval(np.zeros(500), each, drift=True).width for each in (tail.minus(tail), tail.scaled(2))]
     assert widths[0] > 1.3 * widths[1]
+    # The same holds inside known ends, and inside another difference.
+    assert about_a_centre(tail.minus(tail).within(-99, 99)).survival_below(10) == pytest.approx(2 * 4 / 10**2)
+    assert about_a_centre(tail.minus(tail).minus(tail, 1e-9)).survival_below(10) >= 2 * 4 / 10**2
     # Every row of b may be at its floor, far below the centre, whatever a does.
     narrow, wide = tb.SubGaussian(0.001).within(0, 1), tb.SubGaussian(1).within(0, 1)
     assert about_a_centre(wide.minus(narrow)).survival_below(0.9) == 1

@@ -393,3 +393,11 @@ def test_a_change_of_unit_and_origin_moves_the_limits_alike():
 def test_bad_input(call, message):
     with pytest.raises(tb.TailboundError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_vast_bias_at_a_tiny_delta_does_not_overflow():
+    rng = np.random.default_rng(0)
+    for n in range(100, 2100, 100):
+        result = period_interval(rng.exponential(size=n), tb.FiniteVariance(1), 1e-300)
+        assert result.low < 1 < result.high

@@ -59,13 +59,13 @@ class Bets:
 
         `biases[j]` is at least what clipping at level j added to that sum.
         """
-        surpluses = self._log_wealths + log_alpha - self._stakes * biases * (1 + ROUNDING)
-        total = float(np.max(surpluses / self._stakes))
-        if not math.isfinite(total):
+        own_totals = (self._log_wealths + log_alpha) / self._stakes - biases * (1 + ROUNDING)
+        start, gain = float(own_totals.max()), 0.0
+        if not math.isfinite(start):
             return -math.inf
         # One bet alone has won at this start. The log of the wealth is convex, so Newton's steps never pass the root.
         for _ in range(_NEWTON_STEPS):
-            wealths = np.exp(surpluses - self._stakes * total)
+            wealths = np.exp(self._stakes * (own_totals - start - gain))
             wealth = float(wealths.sum())
-            total += math.log(wealth) * wealth / float(wealths @ self._stakes)
-        return total
+            gain += math.log(wealth) * wealth / float(wealths @ self._stakes)
+        return start + gain

@@ -36,7 +36,6 @@ class PeriodLimits:
     """One reading of a tally. Inside, lengths are the tally's: from its origin, in its unit."""
 
     def __init__(self, tally: PeriodTally, tail: Tail, delta: float, first_shares: Floats, horizon: int | None) -> None:
-        tail = about_a_centre(tail)
         self._tally, self._tail, self._reaches = tally, tail, reaches(tail)
         self._first_shares, self._horizon = first_shares, horizon
         self._period = tally.scored + tally.unguessed
@@ -46,7 +45,8 @@ class PeriodLimits:
         self._floors = {1: (floor - tally.origin) / tally.unit, -1: (tally.origin - ceiling) / tally.unit}
         # The first value may be any row of the first batch, and may be too far out on either side.
         log_p = math.log(delta) + math.log(CENTRE_SHARE / 2 / tally.first_rows)
-        above, below = (float(each.distance_below(log_p)) / tally.unit for each in (tail.mirrored, tail))
+        centred = about_a_centre(tail)
+        above, below = (float(each.distance_below(log_p)) / tally.unit for each in (centred.mirrored, centred))
         #: For each sign, a lower limit of the centre times that sign. It rises as limits for a mean are found.
         self._centres = {1: max(-above, self._floors[1]), -1: max(-below, self._floors[-1])}
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ....assumptions import Tail
 from ....core.arrays import Floats
 from ....numerics.roots import SLACK
+from .difference import about_a_centre
 
 _DISTANCES = np.append(0, 2.0 ** np.arange(-8, 50, 1 / 32))
 # Tunes the width only: the boldest bet clips where a unit of depth saves this much bias.
@@ -44,4 +45,5 @@ class Reach:
 @lru_cache(maxsize=256)
 def reaches(tail: Tail) -> dict[int, Reach]:
     """For a sign of 1, the reach of X below the centre; for −1, that of −X, which is X's above it."""
-    return {1: Reach(tail, tail.noise_scale), -1: Reach(tail.mirrored, tail.noise_scale)}
+    centred = about_a_centre(tail)
+    return {1: Reach(centred, tail.noise_scale), -1: Reach(centred.mirrored, tail.noise_scale)}
