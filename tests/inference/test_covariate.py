@@ -125,8 +125,8 @@ def test_the_limits_never_see_the_rows_that_gave_the_slope(monkeypatch):
     a, b = slope.CovariateRows(*arm(rng, 400)), slope.CovariateRows(*arm(rng, 900))
     found, (rest_a, rest_b) = slope.slope_from_pilot([a, b], np.random.default_rng(0))
     assert (len(rest_a.y), len(rest_b.y)) == (360, 840)
-    pilots = [whole.rows(~np.isin(whole.y, rest.y)) for whole, rest in ((a, rest_a), (b, rest_b))]
-    assert slope._shrunk_slope(pilots) == pytest.approx(found)
+    changed = slope.CovariateRows(np.where(np.isin(a.y, rest_a.y), 0, a.y), a.x)
+    assert slope.slope_from_pilot([changed, b], np.random.default_rng(0))[0] == found
 
     monkeypatch.setattr(
         covariate, "compare", lambda *args, **kw: setattr(seen, "b", args[1]) or tb.compare(*args, **kw)
@@ -135,12 +135,24 @@ def test_the_limits_never_see_the_rows_that_gave_the_slope(monkeypatch):
     assert (seen.b.n, seen.b.mean) == (840, pytest.approx(rest_b.adjusted(found).mean()))
 
 
+@pytest.mark.parametrize("design", [{}, {"independent": True}, {"split": {"A": 1, "B": 1}}])
+def test_the_picks_depend_on_the_data_only_where_the_order_is_not_checked(monkeypatch, design):
+    rng, draws = np.random.default_rng(11), set()
+    monkeypatch.setattr(
+        covariate, "slope_from_pilot", lambda arms, picker: draws.add(picker.random()) or (0.0, list(arms))
+    )
+    for _ in range(2):
+        table = {"arm": ["A", "B"] * 50, "y": rng.random(100), "x": rng.random(100)}
+        tb.analyze(table, tb.Mean("y", UNIT, covariate="x"), by="arm", baseline="A", **design)
+    assert len(draws) == (2 if design else 1)
+
+
 def test_one_seed_leaves_out_every_rank_of_sorted_rows_equally_often():
     rng, runs, n = np.random.default_rng(9), 400, 45
     left_out = np.zeros(n)
     for _ in range(runs):
         rows = slope.CovariateRows(np.sort(rng.random(n)), rng.random(n))
-        _, (rest,) = slope.slope_from_pilot([rows], np.random.default_rng(0))
+        _, (rest,) = slope.slope_from_pilot([rows], slope.reseeded(np.random.default_rng(0), [rows]))
         left_out += ~np.isin(rows.y, rest.y)
     # Five standard errors: by chance, 1 in 30,000.
     assert left_out / runs == pytest.approx(np.full(n, 0.2), abs=0.1)

@@ -75,5 +75,6 @@ def compare_groups(metric: "Mean", a: Group, b: Group, delta: float, design: Des
         scale=metric.narrowest,
         rng=design.seed,
         independent=True,
+        may_be_sorted=not design.checks_order,
     )
     return replace(result, omitted=a.lines[0].omitted + b.lines[0].omitted)

@@ -13,7 +13,7 @@ from ..summaries.summary import summarize_column
 from .adjusted_change import Change, Span, narrowed_on_grid
 from .adjusted_groups import Fit, Group, check_groups
 from .independent import compare
-from .slope import CovariateRows, least_squares_slope, slope_from_pilot
+from .slope import CovariateRows, least_squares_slope, reseeded, slope_from_pilot
 from .two_sample import SCALES, Comparison, RelativeChange, Scale, Tails, pair_of_tails, relative_estimate, verdict_of
 
 #: The shares of delta for the baseline's own mean, and for the outer interval that says which ratios to test.
@@ -42,6 +42,7 @@ def compare_adjusted(
     scale: Scale = "absolute",
     rng: Any = 0,
     independent: bool = False,
+    may_be_sorted: bool = False,
     nan_policy: NanPolicy = "raise",
 ) -> Comparison:
     """An interval for mean(b) − mean(a) from which a covariate has taken noise, as in CUPED, but at every sample size.
@@ -70,6 +71,8 @@ def compare_adjusted(
         Picks the rows for the slope.
     independent : bool, default False
         True skips the check on the order of the rows.
+    may_be_sorted : bool, default False
+        True picks other rows for the slope on other data. The guarantee is then over `rng` as well as the rows.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether a row that lacks either value is an error or is dropped.
 
@@ -105,7 +108,8 @@ def compare_adjusted(
     whole = [Group(*parts) for parts in zip("ab", arms, tails, covariate_tails, strict=True)]
 
     if slope is None:
-        used_slope, rests = slope_from_pilot(arms, checks.generator(rng))
+        generator = checks.generator(rng)
+        used_slope, rests = slope_from_pilot(arms, reseeded(generator, arms) if may_be_sorted else generator)
     else:
         used_slope, rests = checks.finite("slope", slope), list(arms)
     check_groups(whole, used_slope, tails_are_used=fit is None, independent=independent)

@@ -74,8 +74,8 @@ def covariate_slope(y: Any, x: Any, *, nan_policy: NanPolicy = "raise") -> float
 
 
 def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) -> tuple[float, list[CovariateRows]]:
-    """A slope from rows that are picked at random, and each arm without those rows."""
-    pilots, rests, rng = [], [], _reseeded(rng, arms)
+    """A slope from rows that are picked without seeing their values, and each arm without those rows."""
+    pilots, rests = [], []
     for arm in arms:
         n = len(arm.y)
         picked = rng.choice(n, int(min(_PILOT_ROOTS * math.sqrt(n), _PILOT_SHARE * n)), replace=False)
@@ -86,7 +86,7 @@ def slope_from_pilot(arms: Sequence[CovariateRows], rng: np.random.Generator) ->
     return _shrunk_slope(pilots), rests
 
 
-def _reseeded(rng: np.random.Generator, arms: Sequence[CovariateRows]) -> np.random.Generator:
+def reseeded(rng: np.random.Generator, arms: Sequence[CovariateRows]) -> np.random.Generator:
     """As random as `rng`, but other data get other picks. A fixed seed would always leave out the same places, which in
     sorted rows are the same ranks. The checksum ignores units and the last digits of the values.
     """
