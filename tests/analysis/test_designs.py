@@ -35,7 +35,41 @@ def test_one_split_excuses_the_order_of_arrival(days):
     assert tb.analyze(table, tb.Mean("won", UNIT), **SPLIT).get().verdict == "undecided"
 
 
-@pytest.mark.parametrize("size", [N, 333])
+def test_a_rare_arm_at_the_end_is_no_ramp():
+    table = {"arm": ["A"] * 480 + ["B"] * 5, "x": X[:485]}
+    assert tb.analyze(table, tb.Mean("x", UNIT), **COMPARED, split={"A": 99, "B": 1}).get().n_b == 5
+
+
+def test_an_effect_in_a_table_sorted_by_the_metric_is_no_ramp():
+    x = np.where(ARM == "B", np.sqrt(X), X)
+    order = np.argsort(x)
+    assert tb.analyze({"arm": ARM[order], "x": x[order]}, tb.Mean("x", UNIT), **SPLIT).get().verdict == "higher"
+
+
+@pytest.mark.parametrize(
+    "metric", [tb.Mean("x", UNIT, covariate="time"), tb.Mean("zero", UNIT), tb.Mean("gaps", UNIT, nan_policy="omit")]
+)
+def test_a_ramp_is_refused_beside_a_column_that_only_seems_sorted_by_the_metric(metric):
+    time = np.arange(N) / N
+    table = {"arm": np.where(time > Y, "B", "A"), "x": X, "time": time, "zero": 0 * X}
+    with pytest.raises(tb.AssumptionViolated, match="ramped"):
+        tb.analyze(table | {"gaps": np.where(np.arange(N) % 2, X, np.nan)}, metric, **SPLIT)
+
+
+def test_an_arm_that_adds_rows_to_its_units_is_no_ramp():
+    rng, users, metric = np.random.default_rng(1), 100_000, tb.Mean("x", UNIT, per_unit="mean")
+
+    def analyze(is_b, shuffle):
+        user = shuffle(np.arange(users).repeat(1 + rng.poisson(2 + 0.35 * is_b)))
+        table = {"user": user, "arm": np.where(is_b[user], "B", "A"), "x": rng.random(len(user))}
+        return tb.analyze(tb.read(table, unit="user"), metric, **SPLIT)
+
+    assert analyze(rng.random(users) < 0.5, rng.permutation).get().verdict == "undecided"
+    with pytest.raises(tb.AssumptionViolated, match="ramped"):
+        analyze(rng.random(users) < np.linspace(0.35, 0.65, users), np.sort)
+
+
+@pytest.mark.parametrize("size", [N, 333, 1])
 def test_a_ramp_is_named_alike_however_the_rows_are_cut(size):
     arms = np.append(np.zeros(200), np.arange(N - 200) % 2).astype(np.int32)
     assignments = Assignments(0)

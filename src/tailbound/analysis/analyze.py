@@ -183,7 +183,7 @@ def _design_remarks(design: Design, results: int) -> list[str]:
     if design.split is not None:
         remarks.append("The groups' sizes agree with the split.")
         if design.compares and not design.drift:
-            remarks[-1] += " Units may be in order of arrival, so the results are about this period's traffic."
+            remarks[-1] += " If it never changed, the results hold in any order, for this period's traffic."
     if design.drift and results > 1:
         remarks.append("The results say nothing of other periods.")
         if design.segment or (design.by and design.split is None):

@@ -110,7 +110,10 @@ class Sampling:
                 except TailboundError as error:
                     raise error.about(f"the segment {label_text(segment)!r}") if segment else error from None
         if self._assignments is not None:
-            self._assignments.refuse_ramp(self.shares)
+            # In a table that is sorted by a metric, an effect would pass for a ramp.
+            is_sorted = self._assignments.sorted_lines()
+            if not any(gathering.sampled_columns(index, is_sorted)[0] for index in range(len(self.metrics))):
+                self._assignments.refuse_ramp(self.shares, pooled=bool(self.table.unit))
         if self.baseline is not None and not self.segment:
             others = [group for group in self.every_group if group != self.baseline]
             for name, count in gathering.identifiers.shared_between([self.baseline], others):
