@@ -143,3 +143,26 @@ def test_records_name_the_quantity_the_row_and_each_groups_value():
 def test_arguments_that_do_not_go_together(metric, design, message):
     with pytest.raises(tb.TailboundError, match=message):
         tb.analyze(USERS, metric, **design)
+
+
+def test_a_baseline_among_stacked_sources_needs_no_by():
+    table = tb.read(groups={"old": {"x": [0, 1, 0, 0]}, "new": {"x": [1, 1, 0, 1]}})
+    assert tb.analyze(table, tb.Mean("x", tb.Bounded(0, 1)), baseline="old").get(group="new").estimate == 0.5
+
+
+def test_a_day_is_found_by_its_timestamp():
+    days = pd.to_datetime(["2024-01-01", "2024-01-02"])
+    readout = tb.analyze(pd.DataFrame({"day": days, "x": [0, 1]}), tb.Mean("x", tb.Bounded(0, 1)), by="day")
+    assert readout.get(group=days[1]).estimate == 1
+
+
+def test_a_remedy_says_which_options_are_those_of_read():
+    table = {"user": [*range(50)] * 4, "x": [user % 2 for user in range(50)] * 4}
+    with pytest.raises(tb.AssumptionViolated, match=r"use read\(source, unit='user'\) and per_unit='mean'"):
+        tb.analyze(table, tb.Mean("x", tb.Bounded(0, 1)))
+
+
+def test_the_drift_remedy_for_a_quantile_names_the_gate_that_it_needs():
+    table = {"x": np.random.default_rng(0).normal(size=2000).cumsum()}
+    with pytest.raises(tb.RowsDependent, match="drift=True, require_below="):
+        tb.analyze(table, tb.Quantile("x", 0.5))

@@ -126,3 +126,8 @@ def test_processor_time_leaves_out_sleep_and_counts_commands():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(tb.TailboundError, match=message):
         tb.bench(**{"old": list, "new": list} | options)
+
+
+def test_a_printed_result_gives_the_verdict_of_its_gate():
+    result = tb.bench(lambda: None, lambda: None, "5%", max_pairs=2)
+    assert str(result).endswith("Gate undecided (required: below 5%).")

@@ -134,3 +134,22 @@ def test_the_plot_shows_each_range_of_ranks():
     assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b", "c"]
     assert [label.get_text() for label in ax.child_axes[0].get_yticklabels()] == ["rank 1", "rank 2-3", "rank 2-3"]
     assert "95%" in ax.get_title()
+
+
+def test_models_that_a_long_table_numbers_are_found_by_number():
+    steps = LONG.assign(model=LONG.model.map({"a": 100, "b": 200, "c": 300}))
+    ranking = tb.rank(steps, dict.fromkeys([100, 200, 300], UNIT), by="model", **KEYED)
+    assert ranking.beats(100, 300)
+    assert not ranking.beats(300, 100)
+
+
+def test_with_no_assumption_the_remedies_are_python():
+    with pytest.raises(tb.AssumptionViolated, match=r"tail=Bounded\(low, high\).*tail=Fitted\(\)"):
+        tb.rank(WIDE)
+
+
+def test_a_monitor_takes_a_list_of_records():
+    from_records, from_frame = (tb.RankMonitor(WIDE.columns, UNIT) for _ in range(2))
+    from_records.update(WIDE.to_dict("records"))
+    from_frame.update(WIDE)
+    assert_same(from_records.ranking, from_frame.ranking)

@@ -48,3 +48,12 @@ def test_errors_name_the_flags_that_work(shell, command):
     message = shell.error(f"{command} sorted.csv {FLAGS}")
     assert message.index("--independent") == message.index("--")
     assert shell.json(f"{command} sorted.csv {FLAGS} --independent")["contenders"] == ["b"]
+
+
+@pytest.mark.parametrize(("name", "part"), [("ranks.md", "| 1 | new |"), ("ranks.html", "<!doctype html>")])
+def test_rank_writes_a_page(shell, name, part):
+    shell.csv(old=[0] * 50, new=[1] * 50)
+    shell(f"rank data.csv --goal max --low 0 --high 1 --out {name}")
+    page = Path(name).read_text(encoding="utf-8")
+    assert part in page
+    assert "Pairs separated: 1 of 1" in page

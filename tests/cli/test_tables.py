@@ -1,5 +1,6 @@
 """The commands as a shell over `analyze`: several columns and groups, files as groups, reports and plans."""
 
+import shlex
 from importlib.metadata import version
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import tailbound as tb
+from tailbound.cli.flags import as_flags
 
 FLAGS = "--low 0 --tail subweibull:gamma=1,sigma=3"
 TAIL = tb.SubWeibull(gamma=1, sigma=3).within(low=0)
@@ -152,3 +154,10 @@ def test_a_report_suggests_an_assumption_as_settings_that_work(shell):
     _, settings = shell.error("report bare.toml").split("(estimated, not guaranteed): ")
     Path("bare.toml").write_text(experiment + settings.replace(" and ", "\n"))
     assert not shell.json("report bare.toml")["guaranteed"]
+
+
+@pytest.mark.parametrize("where", ["\"model\" = 'a b'", "cost = '$5'", "a != 'b'", "x = '\\'", "x = '`id`'"])
+def test_a_suggested_condition_is_one_word_for_the_shell(where):
+    flags = as_flags({"where": where})
+    assert shlex.split(flags) == ["--where", where]
+    assert flags.startswith('--where "') == where.startswith('"model"')

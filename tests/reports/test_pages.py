@@ -106,3 +106,25 @@ def test_a_long_list_of_decisions_keeps_the_failed_gate():
     table = {"site": np.arange(50).repeat(20), "down": np.arange(1000) >= 980}
     page = tb.analyze(table, tb.Quantile("down", 0.5, require_below=0.5), by="site").to_markdown()
     assert "Gate failed" in page
+
+
+def test_a_gate_on_a_difference_is_not_worded_as_one_on_the_value():
+    metric = tb.Quantile("usd + 80", 0.5, require_below=40)
+    assert (
+        "Gate passed (required: a difference below 40)"
+        in tb.analyze(TABLE, metric, by="arm", baseline="A").to_markdown()
+    )
+    assert "Gate failed (required: below 40)" in tb.analyze(TABLE, metric).to_markdown()
+
+
+def test_the_terminal_keeps_a_stated_assumption_beside_fitted_ones(readout):
+    assert "For big: every value lies between 0 and 1." in str(readout)
+    assert "the other tails are no heavier than estimated" in str(readout)
+
+
+def test_a_page_whose_decisions_all_pass_says_that_the_open_gates_are_in_segments():
+    table = TABLE | {"size": np.where(np.arange(2000) % 50, "most", "few")}
+    metric = tb.Mean("usd > 1", tb.Bounded(0, 1), require_above=-0.15)
+    readout = tb.analyze(table, metric, by="arm", baseline="A", segment="size")
+    assert "1 such result in segments" in readout.to_markdown()
+    assert {label.get_text() for label in tb.plot(readout).get_yticklabels()} == {"(all)", "few", "most"}

@@ -6,7 +6,7 @@ from typing import Any
 from ..core import checks
 from ..core.checks import Side
 from ..core.errors import Remedy, TailboundError
-from ..tables.table import Table, as_names, as_table
+from ..tables.table import GROUP, Table, as_names, as_table
 from .design import Design, Names, Policy, require_switch
 from .gates import Verdict
 from .labels import listed
@@ -48,7 +48,7 @@ def analyze(
     metrics : Mean, Ratio or Quantile, or a dict of them by name
         What to measure. The table is read once for all.
     by : str or list of str, optional
-        The columns that name each row's group.
+        The columns that name each row's group. With a `baseline`, it is by default the `group` of `read(groups=)`.
     baseline : label, optional
         The group to compare every other with. Without it, each group gets its own interval.
     pair_on : str or list of str, optional
@@ -110,8 +110,9 @@ def analyze(
     )
     arranged = arrange(table, named, asked)
     table, named, grouping = arranged.table, arranged.metrics, arranged.grouping
+    is_between_sources = bool(table.groups) and grouping.baseline is not None
     design = Design(
-        by=grouping.by,
+        by=grouping.by or ((GROUP,) if is_between_sources else ()),
         baseline=grouping.baseline,
         pair_on=grouping.pair_on,
         segment=grouping.segment,
@@ -151,7 +152,9 @@ def _named(metrics: Metrics) -> dict[str, Metric]:
         checks.refuse("metrics", metrics, "a Mean, Ratio or Quantile, or a dict of them by name")
     names = list(map(str, metrics)) if isinstance(metrics, Mapping) else [each.name for each in given]
     if len(set(names)) < len(names):
-        raise TailboundError(f"The metric {max(names, key=names.count)!r} is there twice. Give each its own name.")
+        raise TailboundError(
+            f"The metric {max(names, key=names.count)!r} is there twice. Name each by a key of a dict."
+        )
     return dict(zip(names, given, strict=True))
 
 

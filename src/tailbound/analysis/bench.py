@@ -118,6 +118,7 @@ def bench(
             tail=estimates.tail,
             method="betting",
             _pairs=tuple(pairs),
+            _required=gate.wanted,
         )
 
     with _recording(pairs_file) as record:

@@ -56,6 +56,7 @@ class BenchResult(Interval):
     clock: str
     stopped: Stop
     _pairs: tuple[Pair, ...]
+    _required: str = ""
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
@@ -66,6 +67,10 @@ class BenchResult(Interval):
     def relative(self) -> RelativeChange:
         """The same limits, in the form that a `Comparison` has them."""
         return RelativeChange(self.estimate, self.low, self.high)
+
+    def __repr__(self) -> str:
+        gate = {True: "passed", False: "failed", None: "undecided"}[self.passed]
+        return super().__repr__() + (f" Gate {gate} (required: {self._required})." if self._required else "")
 
     def claim(self) -> str:
         """The change in percent, rounded outward."""

@@ -9,7 +9,7 @@ from ..inference.diagnostics.dependence import RowsDependent
 from ..tables.table import Table
 from .design import Design
 from .lines import Line
-from .metrics import Metric
+from .metrics import Metric, Quantile
 
 _SLOW_SPELLS = (
     " The machine had slow spells, which puts the other benchmarks of that run in doubt too. "
@@ -39,7 +39,10 @@ def _remedies(error: RowsDependent, metric: Metric, table: Table, design: Design
     if metric.in_pairs(design) and metric.narrowest == "absolute" and not error.looks_grouped:
         remedies.append(Remedy("If one drifting factor multiplies both of a pair, for their ratio", scale="relative"))
     if metric.allows_drift(design):
-        remedies.append(Remedy("If they are in time order, for a result about the period observed", drift=True))
+        # Under drift a quantile is answered only against a limit.
+        limit = {"require_below": ...} if isinstance(metric, Quantile) and not metric.gate.is_set else {}
+        purpose = "If they are in time order, for a result about the period observed"
+        remedies.append(Remedy(purpose, drift=True, **limit))
     elif design.compares and design.split is None and not design.pair_on and not design.of_benchmarks:
         remedies.append(Remedy("If units were assigned to the groups at random", split=...))
     if not table.unit and not design.of_benchmarks:

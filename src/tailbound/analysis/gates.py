@@ -62,6 +62,8 @@ class Gate(NamedTuple):
     """No requirement, one, or one on each side."""
 
     requirements: tuple[Requirement, ...] = ()
+    #: Whether the limits are on a difference, which a reader could otherwise take for the value itself.
+    compares: bool = False
 
     @classmethod
     def of(cls, below: Limit = None, above: Limit = None) -> Self:
@@ -82,7 +84,9 @@ class Gate(NamedTuple):
     @property
     def wanted(self) -> str:
         """The requirements in words: "above 0 and below 5%"."""
-        return " and ".join(f"{requirement.direction} {requirement.text}" for requirement in self.requirements)
+        limits = " and ".join(f"{requirement.direction} {requirement.text}" for requirement in self.requirements)
+        is_difference = self.compares and not all(requirement.relative for requirement in self.requirements)
+        return f"a difference {limits}" if is_difference else limits
 
     def where_more_is_better(self) -> Self:
         """For a change in a throughput. A lone cap asks how much worse it may get, so it becomes a floor."""

@@ -30,7 +30,7 @@ def in_label_order(labels: Iterable[Label]) -> list[Label]:
 
 
 def find_label(wanted: Any, labels: Sequence[Label], where: str, noun: str = "group") -> Label:
-    """The label that is written so, or else the one that differs only in letter case, spaces or a number's form."""
+    """The label that is written so, or else the one that differs only in case, spaces or a number's or day's form."""
     text = label_text(tuple(map(str, wanted))) if isinstance(wanted, tuple | list) else str(wanted)
     matches = [label for label in labels if label_text(label) == text]
     matches = matches or [label for label in labels if _loosely(label_text(label)) == _loosely(text)]
@@ -41,4 +41,4 @@ def find_label(wanted: Any, labels: Sequence[Label], where: str, noun: str = "gr
 
 
 def _loosely(text: str) -> str:
-    return ",".join(names.name_key(label_key(part.strip())) for part in text.split(","))
+    return ",".join(names.name_key(label_key(part.strip().removesuffix(" 00:00:00"))) for part in text.split(","))

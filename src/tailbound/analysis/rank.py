@@ -29,11 +29,12 @@ from .model_sources import model_table
 
 Outcome = TypeVar("Outcome", bound=AboutModels)
 _UNBOUNDED = (-math.inf, math.inf)
+_UNSTATED = Unstated()
 
 
 def rank(
     table: Any,
-    tail: Assumptions,
+    tail: Assumptions = _UNSTATED,
     delta: float = 0.05,
     *,
     goal: Goal = "min",
@@ -58,7 +59,8 @@ def rank(
         for each model: a list of paths, a folder that holds them, or a dict by name. The logs of lm-evaluation-harness
         and Inspect name their own models, items and scores.
     tail : Tail or Fitted, or a mapping or list of them
-        The assumption on a model's score: one for all, or one for each. `Fitted` fits each model on its own.
+        The assumption on a model's score: one for all, or one for each. `Fitted` fits each model on its own. The
+        grades and accuracies of an evaluation log need none.
     delta : float
         The probability that anything in the result is wrong.
     goal : {"min", "max"}
@@ -66,7 +68,7 @@ def rank(
     column : str or list of str, optional
         The column of scores; or in a wide table the models' columns, which by default are all that hold numbers.
     by : str or list of str, optional
-        The columns that name each row's model.
+        The columns that name each row's model. The names become text.
     pair_on : str or list of str, optional
         The columns that name each row's item.
     per_unit : {"mean", "sum", "min", "max", "one"}
@@ -109,7 +111,7 @@ def rank(
 
 def select(
     table: Any,
-    tail: Assumptions,
+    tail: Assumptions = _UNSTATED,
     delta: float = 0.05,
     *,
     goal: Goal = "min",

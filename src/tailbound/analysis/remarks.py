@@ -23,7 +23,9 @@ def reading_remarks(
     remarks = []
     if report.rows_filtered or report.rows_where_null:
         unknown = f", and {report.rows_where_null:,} for which it is null" if report.rows_where_null else ""
-        condition = "the condition" + (f" {table.where!r}" if len(table.where or "") <= _LONGEST_CONDITION else "")
+        where = table.where or ""
+        shown = f"`{where}`" if "'" in where and '"' in where else repr(where)
+        condition = f"the condition {shown}" if len(where) <= _LONGEST_CONDITION else "the condition"
         remarks.append(f"Left out: {counted(report.rows_filtered, 'row')} for which {condition} is false{unknown}.")
     if report.rows_unlabelled:
         remarks.append(f"Left out for having no group or unit: {counted(report.rows_unlabelled, 'row')}.")

@@ -41,5 +41,12 @@ def _flag(name: str, value: Any) -> str:
     if value is True:
         return flag
     return _SWITCHES.get(
-        (name, str(value)), f"{flag} {_PLACEHOLDERS.get(name, 'COLUMN') if value is ... else shlex.quote(str(value))}"
+        (name, str(value)), f"{flag} {_PLACEHOLDERS.get(name, 'COLUMN') if value is ... else _quoted(str(value))}"
     )
+
+
+def _quoted(text: str) -> str:
+    """For the shell. A condition's own single quotes stay readable inside double ones."""
+    if "'" in text and not set(text) & set("$`\\!"):
+        return '"{}"'.format(text.replace('"', '\\"'))
+    return shlex.quote(text)

@@ -1,9 +1,8 @@
 """Gates for CI: the exit code says whether a requirement is shown, refuted or still open."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,10 +20,12 @@ GATE = "Gate: exit 0 if shown, 1 if the opposite is shown, 3 if undecided"
 @dataclass(frozen=True)
 class Gate:
     require_below: Annotated[
-        str | None, typer.Option(metavar="X", help="Require a value below X.", rich_help_panel=GATE)
+        str | None,
+        typer.Option(metavar="X", help="Require a value (in a comparison, a change) below X.", rich_help_panel=GATE),
     ] = None
     require_above: Annotated[
-        str | None, typer.Option(metavar="X", help="Require a value above X.", rich_help_panel=GATE)
+        str | None,
+        typer.Option(metavar="X", help="Require a value (in a comparison, a change) above X.", rich_help_panel=GATE),
     ] = None
 
     @cached_property
@@ -34,16 +35,6 @@ class Gate:
     @property
     def is_set(self) -> bool:
         return self.rule.is_set
-
-    def verdict(self, result: Any) -> Verdict:
-        return self.rule.verdict(result)
-
-    def finish(self, results: Iterable[Any], output: Printing) -> None:
-        """Prints the verdict on all the results and exits with it, if there is a gate."""
-        if self.is_set:
-            results = list(results)
-            guaranteed = all(result.guaranteed for result in results)
-            exit_with(Verdict.of_all(map(self.verdict, results)), self.rule.wanted, guaranteed, output)
 
 
 def exit_with(verdict: Verdict, wanted: str, guaranteed: bool, output: Printing) -> None:

@@ -10,7 +10,22 @@ FALSE_ALARM = 1e-6
 Speller = Callable[[Mapping[str, Any]], str]
 
 
+# In Python these belong to `read`, not to the function that raised the error.
+_OF_READ = {"where", "unit", "block", "sql", "delimiter", "decimal", "encoding", "header_row", "sheet", "summary_rows"}
+
+
 def as_keywords(options: Mapping[str, Any]) -> str:
+    """The options as Python takes them."""
+    if options == {"low": ..., "high": ...}:
+        return "tail=Bounded(low, high)"
+    if options == {"tail": "fit"}:
+        return "tail=Fitted()"
+    reading = _keywords({name: value for name, value in options.items() if name in _OF_READ})
+    others = _keywords({name: value for name, value in options.items() if name not in _OF_READ})
+    return " and ".join(filter(None, [reading and f"read(source, {reading})", others]))
+
+
+def _keywords(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={'...' if value is ... else repr(value)}" for name, value in options.items())
 
 
@@ -20,7 +35,7 @@ class Remedy:
     `purpose` says when it is right, or which question it answers. A value of `...` is the user's to fill in.
 
     >>> Remedy("For the mean over users", unit="user", per_unit="mean").worded()
-    "For the mean over users, use unit='user', per_unit='mean'."
+    "For the mean over users, use read(source, unit='user') and per_unit='mean'."
     """
 
     def __init__(self, purpose: str, /, **options: Any) -> None:
@@ -31,7 +46,7 @@ class Remedy:
         return sentence if sentence.endswith("...") else f"{sentence}."
 
     def __repr__(self) -> str:
-        return f"Remedy({self.purpose!r}, {as_keywords(self.options)})"
+        return f"Remedy({self.purpose!r}, {_keywords(self.options)})"
 
 
 class TailboundError(ValueError):

@@ -51,6 +51,7 @@ class ModelTails(NamedTuple):
 def one_for_each(tail: Any, models: Sequence[Hashable]) -> list[Any]:
     """One assumption for all, a mapping by name or a list in the models' order, as such a list."""
     if isinstance(tail, Mapping):
+        tail = {str(model): each for model, each in tail.items()} | dict(tail)
         if lacking := [model for model in models if model not in tail]:
             raise TailboundError(f"tail has no assumption for {listed(lacking)}. Give one for every model.")
         return [tail[model] for model in models]

@@ -118,9 +118,9 @@ class RankMonitor(Guarded):
     def update(self, rows: Any, *, nan_policy: NanPolicy = "raise") -> None:
         """Takes in the scores on one item, or on a batch of items.
 
-        `rows` is a mapping or a data frame by model, or an array with a column for each of `models`. Every contender
-        needs a score. A model that is ruled out may be absent or NaN: it is then dropped for good, keeps what was
-        shown of it, and any later scores of it are ignored.
+        `rows` is a mapping by model, a list of such mappings, a data frame, or an array with a column for each of
+        `models`. Every contender needs a score. A model that is ruled out may be absent or NaN: it is then dropped for
+        good, keeps what was shown of it, and any later scores of it are ignored.
 
         With `nan_policy="omit"`, an item with a NaN is left out for all models, and counted. The result is then about
         the items that every model finishes, so no model can be dropped. A fixed population does not allow it.
@@ -154,7 +154,10 @@ class RankMonitor(Guarded):
                 self._wins = with_implied(self._bets.shown)
 
     def _lines_by_place(self, rows: Any) -> dict[int, Floats]:
-        if hasattr(rows, "items") and getattr(rows, "ndim", 1) == 1:
+        if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+            named = dict.fromkeys(model for row in rows for model in row)
+            rows = {model: [row.get(model, np.nan) for row in rows] for model in named}
+        elif hasattr(rows, "items") and getattr(rows, "ndim", 1) == 1:
             rows = {model: [score] if np.ndim(score) == 0 else score for model, score in rows.items()}
         elif not column_labels(rows):
             rows = np.atleast_2d(as_floats(rows, "rows"))

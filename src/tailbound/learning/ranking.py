@@ -109,10 +109,14 @@ class Ranking(AboutModels):
 
     def beats(self, a: Hashable, b: Hashable) -> bool:
         """Whether model `a` is shown to be better than model `b`. False means undecided, or the reverse."""
-        for model in (a, b):
-            if model not in self.ranks:
-                raise TailboundError(f"There is no model {model!r}. The models are {listed(list(self.ranks))}.")
-        return b in self.better_than[a]
+        return self._model(b) in self.better_than[self._model(a)]
+
+    def _model(self, name: Hashable) -> Hashable:
+        """Names from a table's cells are text, though the user's may be numbers."""
+        for model in (name, str(name)):
+            if model in self.ranks:
+                return model
+        raise TailboundError(f"There is no model {name!r}. The models are {listed(list(self.ranks))}.")
 
     @property
     def separated(self) -> int:

@@ -41,8 +41,8 @@ class Oracle:
     ) -> "Oracle":
         if not require_tail(tail).bounds_norm:
             raise TailboundError(
-                f"tail must bound the norm of the gradient's noise, but {tail!r:.80} is about single numbers. "
-                "Use BoundedNoise(radius) or SubWeibull(gamma=, sigma=)."
+                f"tail must bound the norm of the gradient's noise, but a {type(tail).__name__} is about single "
+                "numbers. Use BoundedNoise(radius) or SubWeibull(gamma=, sigma=)."
             )
         if checks.at_least("growth", growth, 0) and lipschitz is None:
             raise TailboundError("growth makes the noise depend on the gradient's norm. Bound that with lipschitz=.")

@@ -44,9 +44,11 @@ def _panels(entries: Sequence[Any]) -> list[_Panel]:
     """One panel of relative changes if they can share an axis, and else a panel for each metric."""
     metrics = list(dict.fromkeys(entry.metric for entry in entries))
     names_groups = len({entry.group for entry in entries}) > 1
+    whole = ("(all)",) if any(entry.segment for entry in entries) else ()
 
     def row(entry: Any, with_metric: bool) -> Row:
-        parts = [*([entry.metric] if with_metric else []), *entry.segment, *(entry.group if names_groups else ())]
+        segment = entry.segment or whole
+        parts = [*([entry.metric] if with_metric else []), *segment, *(entry.group if names_groups else ())]
         return Row(", ".join(parts or entry.group), entry.result, entry.gate.requirements, entry.quantity)
 
     if len(metrics) > 1 and all(map(_suits_percent, entries)):

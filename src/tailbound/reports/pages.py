@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import resources
 from typing import NamedTuple
 
-from ..core.text import ESTIMATED, confidence
+from ..core.text import ESTIMATED, confidence, counted
 from . import readouts
 from .readouts import Record
 from .tables import html_table, html_text, markdown_table, markdown_text
@@ -31,6 +31,9 @@ class Pictures(NamedTuple):
 
 def _opening(readout: Record) -> str:
     gates = {"passed": "Every gate passed. ", "failed": "A gate failed. ", "undecided": "A gate is undecided. "}
+    if undecided := sum(each["gate"] == "undecided" and each["segment"] is not None for each in readout["results"]):
+        # These are not among the decisions below, which may all have passed.
+        gates["undecided"] = f"A gate is undecided: the table has {counted(undecided, 'such result')} in segments. "
     caveat = "" if readout["guaranteed"] else f" This is {ESTIMATED}."
     level = f"With {confidence(readout['delta'])} confidence, everything on this page holds at once."
     return gates.get(readout["gate"], "") + level + caveat
@@ -117,6 +120,20 @@ def html_page(readout: Record, title: str, pictures: Pictures) -> str:
         name, said = html_text(readouts.place_text(result)), html_text(readouts.decision(result))
         return f'<li class="{kind}"><strong>{name}</strong>: {said}</li>'
 
+    body = f"""<p>{html_text(_opening(readout))}</p>
+<ul class="decisions">{"".join(map(decision, _decided(readout)))}</ul>
+{_html_image(pictures.changes) if pictures.changes else ""}
+<h2>Results</h2>
+<div class="wide">{html_table(*readouts.grid(readout))}</div>
+{_html_list(_basis(readout))}
+<h2>Assumptions</h2>
+{_html_list(_assumed(readout))}
+{_html_tails(readout)}
+<div class="tails">{"".join(map(_html_image, pictures.tails))}</div>"""
+    return html_document(title, body)
+
+
+def html_document(title: str, body: str) -> str:
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -128,16 +145,7 @@ def html_page(readout: Record, title: str, pictures: Pictures) -> str:
 </head>
 <body>
 <h1>{html_text(title)}</h1>
-<p>{html_text(_opening(readout))}</p>
-<ul class="decisions">{"".join(map(decision, _decided(readout)))}</ul>
-{_html_image(pictures.changes) if pictures.changes else ""}
-<h2>Results</h2>
-<div class="wide">{html_table(*readouts.grid(readout))}</div>
-{_html_list(_basis(readout))}
-<h2>Assumptions</h2>
-{_html_list(_assumed(readout))}
-{_html_tails(readout)}
-<div class="tails">{"".join(map(_html_image, pictures.tails))}</div>
+{body}
 </body>
 </html>
 """

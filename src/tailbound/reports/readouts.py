@@ -168,15 +168,25 @@ def tails(readout: Record) -> list[str]:
     return lines
 
 
+def _tails_in_brief(readout: Record) -> list[str]:
+    """The stated assumptions and the fitted ones, each kind in one line if there is too much of it."""
+    stated, fitted = (
+        tails({"results": [each for each in readout["results"] if each["guaranteed"] is kind]})
+        for kind in (True, False)
+    )
+    brief = "Assumes that the {} are no heavier than {}; the JSON and the report give each."
+    if len(stated) > _MOST_STATED:
+        stated = [brief.format("stated tails" if fitted else "tails", "stated")]
+    if len("".join(fitted)) > _LONGEST_FITTED:
+        fitted = [brief.format("other tails" if stated else "tails", "estimated from data")]
+    return stated + fitted
+
+
 def text_lines(readout: Record) -> list[str]:
     """One result as sentences, and several as a table."""
-    results, assumed = readout["results"], tails(readout)
-    is_long = len(assumed) > _MOST_STATED if readout["guaranteed"] else len("".join(assumed)) > _LONGEST_FITTED
-    if is_long:
-        how = "stated" if readout["guaranteed"] else "estimated from data"
-        assumed = [f"Assumes that the tails are no heavier than {how}; the JSON and the report give each."]
+    results, assumed = readout["results"], _tails_in_brief(readout)
     if len(results) == 1 and not readout["segment"]:
-        assumed = [*premises(readout), *assumed] if is_long else [results[0]["assumes"]]
+        assumed = [results[0]["assumes"]] if assumed == tails(readout) else [*premises(readout), *assumed]
         return printable_lines([results[0]["statement"], *assumed, *readout["remarks"]])
     after = [*gaps(readout), *quantities(readout), *premises(readout), *assumed, *readout["remarks"]]
     return printable_lines([readout["statement"], "", *text_table(*grid(readout)), "", *after])

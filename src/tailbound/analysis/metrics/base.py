@@ -127,7 +127,7 @@ class Metric(ABC):
 
     def gate_under(self, design: Design) -> Gate:
         """The gate, in terms of the result that the design gives."""
-        return self.gate
+        return self.gate._replace(compares=self.compares(design))
 
     @abstractmethod
     def need(self, table: Table, design: Design) -> Need:

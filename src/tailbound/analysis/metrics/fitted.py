@@ -76,6 +76,7 @@ class Unstated(Fitted):
             "the data could put the mean anywhere.",
             Remedy("If the values have a known range", low=..., high=...),
             Remedy("To say how rare large values are", tail=...),
+            Remedy("For a result that is estimated, not guaranteed", tail="fit"),
             suggestion=None if widest is None else widest.within(self.low, self.high),
         )
 

@@ -94,7 +94,7 @@ class Quantile(Metric):
 
     def gate_under(self, design: Design) -> Gate:
         if not design.drift:
-            return self.gate
+            return super().gate_under(design)
         # The quantile is below x if fewer than 1 − q of the rows reach x, and above x if more than that pass x.
         (requirement,) = self.gate.requirements
         share = f"a share of {1 - self.q:.10g}, for a {exact(self.q)} quantile {self.gate.wanted}"

@@ -114,6 +114,11 @@ def compare(
     settings["scale"] = None if scale is None else scale.value
     of_means = vars(covariate) | {"paired": groups.paired, "difference_tail": difference_tail}
     per.refuse_with(**of_means)
+    if q is not None and groups.paired is not None:
+        raise TailboundError(
+            "--q compares separate groups, and does not go with --paired. For a quantile of each pair's change, use "
+            '`tailbound quantile` with --column "NEW - OLD" or --column "NEW / OLD - 1".'
+        )
     if q is not None:
         refuse_together("--q", **of_means, **vars(per), **vars(assumption))
     if groups.paired is not None:

@@ -6,34 +6,28 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from ...core.errors import AssumptionViolated, TailboundError
-from ...core.files import write_whole
 from ...core.text import ESTIMATED
 from ...reports.readouts import text_lines
-from ..options import OUTPUT, Output
+from ..options import Output
+from ..pages import Page
 from ..reading import progress
 from ..readouts import finish
 from ..render import note
-
-_PAGES = (".html", ".md")
 
 
 def report(
     *,
     experiment: Annotated[Path, Argument(help="A TOML file with the metrics, the groups and the rest.")],
     files: Annotated[list[str] | None, Argument(help="The data. Default: the source that the file names.")] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the page here: .html or .md.", rich_help_panel=OUTPUT)
-    ] = None,
+    page: Page,
     output: Output,
 ) -> None:
     """A whole experiment from a TOML file: a table here, and one page to send. Its gates set the exit code."""
     from ...analysis import experiment_file
 
-    if out is not None and (out.suffix.lower() not in _PAGES or not out.parent.is_dir()):
-        raise TailboundError(f"Cannot write the page {out}: name an .html or .md file in a folder that exists.")
     try:
         with progress("Working") as show:
             readout = experiment_file.report(experiment, files, progress=show)
@@ -44,9 +38,7 @@ def report(
         note(*readout.notes)
     record = readout.to_dict(_as_settings)
     output.show(readout, record, text_lines(record))
-    if out is not None:
-        page = readout.to_markdown(plots=True) if out.suffix.lower() == ".md" else readout.to_html()
-        write_whole(out, page.encode())
+    page.write(markdown=lambda: readout.to_markdown(plots=True), html=readout.to_html)
     finish(readout, output)
 
 

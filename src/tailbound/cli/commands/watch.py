@@ -156,7 +156,8 @@ def watch(
         raise typer.Exit(IO_FAILED)
     if gate.is_set:
         guaranteed = all(result.guaranteed for result in watched.results.values())
-        exit_with(watched.verdict, gate.rule.wanted, guaranteed, output)
+        required = gate.rule._replace(compares=bool(question.by or question.paired))
+        exit_with(watched.verdict, required.wanted, guaranteed, output)
     if watched.was_interrupted:
         raise typer.Exit(128 + signals[0])
 

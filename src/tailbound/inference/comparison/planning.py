@@ -8,14 +8,14 @@ from scipy import special
 
 from ...assumptions import Tail, require_tail
 from ...core import checks
-from ...core.arrays import NanPolicy
+from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
 from ...core.result import Result
 from ...core.text import confidence, counted, round_up
 from ..diagnostics.contradiction import checked_summary
 from ..fixed.planning import MOST_ROWS
-from ..summaries.summary import Summary, summarize
+from ..summaries.summary import Summary, summarize_column
 from .design import Design, least_size, units_needed
 from .typical_arms import Population
 
@@ -162,7 +162,8 @@ def plan_experiment(
         remedies = Remedy("For the units that an effect needs", effect=...), Remedy("For the least effect", n=...)
         raise TailboundError("A plan takes either an effect or a number of units.", *remedies)
     tail_of = tail.tail_for if isinstance(tail, Fitter) else lambda _: require_tail(tail)
-    summary = summarize(history, nan_policy=nan_policy)
+    is_summary = isinstance(history, Summary)
+    summary = history if is_summary else summarize_column(as_column(history, "history"), "history", nan_policy)
     shown_tail = tail_of(summary)
     checked_summary(summary, shown_tail, "history")
     if summary.min == summary.max:
