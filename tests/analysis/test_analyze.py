@@ -166,3 +166,8 @@ def test_the_drift_remedy_for_a_quantile_names_the_gate_that_it_needs():
     table = {"x": np.random.default_rng(0).normal(size=2000).cumsum()}
     with pytest.raises(tb.RowsDependent, match="drift=True, require_below="):
         tb.analyze(table, tb.Quantile("x", 0.5))
+
+
+def test_fitted_on_an_array_points_to_fit_tail():
+    with pytest.raises(tb.TailboundError, match=r"cannot be Fitted here.*fit_tail\("):
+        tb.mean_interval([1, 2, 3], tb.Fitted(low=0))

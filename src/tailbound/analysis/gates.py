@@ -99,7 +99,9 @@ class Gate(NamedTuple):
 
     def refuse_relative(self) -> None:
         if self.is_relative:
-            raise TailboundError("A limit in percent needs a baseline, which only a comparison has. Give a number.")
+            raise TailboundError(
+                "A limit in percent needs a baseline. Give a number, or compare groups with a baseline."
+            )
 
     def verdict(self, result: Any) -> Verdict:
         """`result` has `low` and `high`, and for a limit in percent `relative` too."""

@@ -269,6 +269,11 @@ class Tail(ABC):
 
 def require_tail(tail: object, name: str = "tail") -> Tail:
     """`tail` itself, or an error that says what an assumption is."""
+    if hasattr(tail, "tail_for"):
+        raise TailboundError(
+            f"{name} cannot be Fitted here. Estimate it first, with fit_tail(x, low=, high=): on "
+            "earlier data or, for a single look, on the same."
+        )
     if not isinstance(tail, Tail):
         raise TailboundError(
             f"{name} must be an assumption, such as Bounded(0, 1) or SubWeibull(gamma=1, sigma=2), "
