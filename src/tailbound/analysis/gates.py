@@ -100,7 +100,7 @@ class Gate(NamedTuple):
     def refuse_relative(self) -> None:
         if self.is_relative:
             raise TailboundError(
-                "A limit in percent needs a baseline. Give a number, or compare groups with a baseline."
+                "A limit in percent needs a baseline, which only a comparison has. Give a number, or a baseline."
             )
 
     def verdict(self, result: Any) -> Verdict:
