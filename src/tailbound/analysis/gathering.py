@@ -1,6 +1,6 @@
 """One pass over a table for every metric: summaries in bounded memory, or the values where they are needed."""
 
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,8 +22,9 @@ from .lines import Complete, Line, StreamedLine
 MOST_HELD = 200_000_000
 # Below this many values, making and merging a summary costs more than the values do.
 _WORTH_A_SUMMARY = 8192
-# Values that may wait for a summary, in all groups together.
-_MOST_WAITING = 24_000_000
+# Values that may wait for a summary, in all groups together. They keep about twice as many in memory.
+_MOST_WAITING = 16_000_000
+_MOST_WAITING_RUNS = 256
 
 
 class Need(NamedTuple):
@@ -78,6 +79,9 @@ def _digest(batch: Batch, streamed: _Streamed) -> _Digest:
     """The work that threads or a cluster share."""
     groups = batch.split()
     parts = {label: _parts(values, streamed) for label, values in groups.items() if values.shape[1] >= _WORTH_A_SUMMARY}
+    if parts:
+        # A short run that has to wait would otherwise keep the long ones in memory.
+        groups |= {label: values.copy() for label, values in groups.items() if label not in parts}
     return _Digest(batch, groups, parts)
 
 
@@ -97,34 +101,21 @@ class _Tally:
 
 
 class _Pile:
-    """All of one group's rows so far. Short runs wait until together they are worth a summary."""
+    """All of one group's rows that have been summarised."""
 
     def __init__(self, streamed: _Streamed) -> None:
         self._streamed = streamed
         self._tallies = [_Tally(len(need.columns) + need.with_difference) for need, _ in streamed]
-        self._waiting: list[Floats] = []
-        self._size = 0
 
     def add_parts(self, parts: list[_Part]) -> None:
-        self._flush()
         for tally, part in zip(self._tallies, parts, strict=True):
             tally.add(part)
 
-    def add_values(self, values: Floats, most_waiting: int) -> None:
-        # A copy lets go of the batch.
-        self._waiting.append(values.copy())
-        self._size += values.size
-        if self._size >= most_waiting or len(self._waiting) >= 256:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self._waiting:
-            values, self._waiting, self._size = np.concatenate(self._waiting, axis=1), [], 0
-            self.add_parts(_parts(values, self._streamed))
+    def add_values(self, values: Floats) -> None:
+        self.add_parts(_parts(values, self._streamed))
 
     def lines(self, place: int, omitted_rows: int) -> list[Line]:
         """For one of the streamed needs. `omitted_rows` counts those that were left out before they were pooled."""
-        self._flush()
         tally = self._tallies[place]
         omitted = max(tally.omitted, omitted_rows)
         pairs = zip(tally.summaries, tally.traces, strict=True)
@@ -152,6 +143,9 @@ class Gathering:
         self._held_places = sorted({p for need, ps in zip(needs, self._places, strict=True) if need.held for p in ps})
         streamed = [(needs[index], self._places[index]) for index in self._streamed]
         self._piles: dict[Label, _Pile] = defaultdict(partial(_Pile, streamed))
+        # Short runs wait until together they are worth a summary. The group that has waited longest is first.
+        self._waiting: OrderedDict[Label, list[Floats]] = OrderedDict()
+        self._waiting_values = 0
         # These grow in place. Joining runs at the end would need the memory twice.
         self._held: dict[tuple[Label, int | None], bytearray] = defaultdict(bytearray)
         #: The rows of each group, with or without missing values.
@@ -172,15 +166,31 @@ class Gathering:
         if any(need.with_places for need in self._needs):
             self._hold_places(digest.batch)
         self.counts.update({label: values.shape[1] for label, values in digest.values.items()})
-        most_waiting = _MOST_WAITING // max(len(self.counts), 256)
         for label, values in digest.values.items():
             if label in digest.parts:
+                self._flush(label)
                 self._piles[label].add_parts(digest.parts[label])
             elif self._streamed:
-                self._piles[label].add_values(values, most_waiting)
+                self._let_wait(label, values)
             for place in self._held_places:
                 self._held[label, place] += np.ascontiguousarray(values[place]).data
         self._check_held(self.counts.total())
+        # A few groups after each batch, so that the reading goes on meanwhile.
+        while self._waiting_values > _MOST_WAITING:
+            self._flush(next(iter(self._waiting)))
+
+    def _let_wait(self, label: Label, values: Floats) -> None:
+        runs = self._waiting.setdefault(label, [])
+        runs.append(values)
+        self._waiting_values += values.size
+        if len(runs) >= _MOST_WAITING_RUNS:
+            self._flush(label)
+
+    def _flush(self, label: Label) -> None:
+        if runs := self._waiting.pop(label, None):
+            values = np.concatenate(runs, axis=1)
+            self._waiting_values -= values.size
+            self._piles[label].add_values(values)
 
     def _check_held(self, rows: int) -> None:
         if rows * len(self._held_places) > MOST_HELD:
@@ -200,6 +210,7 @@ class Gathering:
         missing = self.scan.report.missing.get(label)
         omitted = max(missing[place] for place in self._places[index]) if missing else 0
         if not need.held:
+            self._flush(label)
             return self._piles[label].lines(self._streamed.index(index), omitted)
         places: list[int | None] = [*self._places[index], *([None] if need.with_places else [])]
         rows = _rows_for(need, [np.frombuffer(self._held[label, place]) for place in places])
