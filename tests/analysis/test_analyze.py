@@ -171,3 +171,21 @@ def test_the_drift_remedy_for_a_quantile_names_the_gate_that_it_needs():
 def test_fitted_on_an_array_points_to_fit_tail():
     with pytest.raises(tb.TailboundError, match=r"cannot be Fitted here.*fit_tail\("):
         tb.mean_interval([1, 2, 3], tb.Fitted(low=0))
+
+
+@pytest.mark.parametrize(("most_values", "most_runs"), [(5000, 256), (10**9, 3)])
+def test_groups_that_wait_for_a_summary_keep_their_rows_and_their_order(most_values, most_runs, monkeypatch):
+    monkeypatch.setattr("tailbound.tables.part.PIECE_CELLS", 4000)
+    monkeypatch.setattr("tailbound.analysis.gathering._WORTH_A_SUMMARY", 1000)
+    monkeypatch.setattr("tailbound.analysis.gathering._MOST_WAITING", most_values)
+    monkeypatch.setattr("tailbound.analysis.gathering._MOST_WAITING_RUNS", most_runs)
+    rng, tail = np.random.default_rng(8), tb.Bounded(0, 2)
+    # Group 0 has long runs in some batches and short ones in others.
+    group, x = rng.choice(6, 60_000, p=[0.5] + [0.1] * 5), rng.random(60_000)
+    readout = tb.analyze({"group": group, "x": x}, tb.Mean("x", tail), by="group")
+    for label in range(6):
+        ours, direct = readout.get(group=label), tb.mean_interval(x[group == label], tail, 0.05 / 6)
+        assert (ours.n, ours.low, ours.high) == pytest.approx((direct.n, direct.low, direct.high), rel=1e-9)
+    # A sorted group is accepted only if every row stays in its place.
+    x[group == 0] = np.sort(x[group == 0])
+    assert tb.analyze({"group": group, "x": x}, tb.Mean("x", tail), by="group").get(group=0).n == (group == 0).sum()

@@ -201,3 +201,9 @@ def test_with_no_horizon_a_guarantee_that_fails_gets_a_clear_answer():
         tb.lift(lambda bound, delta: math.sqrt(bound), tail)
     assert tb.lift(lambda bounds, delta: math.exp(bounds.sum()), tail).value_at(3000) == math.inf
     assert "says nothing" in repr(tb.lift(lambda bounds, delta: bounds.sum(), tb.SubWeibull(gamma=0.005, sigma=1)))
+
+
+def test_a_sub_gaussian_formula_has_no_decimals():
+    bound, delta, n = sympy.symbols("B delta n", positive=True)
+    lifted = tb.lift_formula(bound, bound=bound, delta=delta, n=n, tail=tb.SubGaussian(2.5))
+    assert lifted.expression == 5 * sympy.sqrt(2) / 2 * sympy.sqrt(sympy.log(4 * n / delta) + 1)

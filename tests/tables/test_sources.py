@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import tailbound as tb
 from tailbound import TailboundError
 from tailbound.tables import engine, table
 from tailbound.tables.scan import Column, Scan
@@ -265,3 +266,14 @@ def test_a_query_cannot_see_the_copies_of_other_tables(read):
 @pytest.mark.parametrize("sql", ["select x + random() from data", "select x from data using sample 5"])
 def test_a_query_repeats(read, sql):
     assert read({"x": range(1000)}, sql=sql) == read({"x": range(1000)}, sql=sql)
+
+
+@pytest.mark.parametrize(("right", "labels"), [(True, {"(0, 20]", "(20, 60.5]"}), (False, {"[0, 20)", "[20, 60.5)"})])
+def test_the_bins_of_pandas_are_labelled_as_intervals(right, labels):
+    frame = pd.DataFrame({"age": pd.cut([5, 30, 7, 40], [0, 20, 60.5], right=right), "x": [0, 1, 1, 0]})
+    assert {entry.group_text for entry in tb.analyze(frame, tb.Mean("x", tb.Bounded(0, 1)), by="age")} == labels
+
+
+def test_a_column_of_grades_is_told_how_to_count_one():
+    with pytest.raises(tb.TailboundError, match="grade = 'C'"):
+        tb.analyze({"grade": ["C", "I"]}, tb.Mean("grade", tb.Bounded(0, 1)))

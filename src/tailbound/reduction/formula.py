@@ -117,7 +117,7 @@ def lift_formula(
     elif (assumption := require_tail(tail)).sub_weibull is None:
         raise TailboundError(f"A formula needs a sub-Weibull tail, which {tail!r} does not give. Use lift for numbers.")
     else:
-        weibull = [_exact(sympy, value) for value in assumption.sub_weibull]
+        weibull = [_exact_or_root_two(sympy, value) for value in assumption.sub_weibull]
 
     radius = math.inf if assumption is None else sure_radius(assumption)
     if radius == 0 or (method != "attia-koren" and math.isfinite(radius)):
@@ -167,6 +167,13 @@ def _exact(sympy: ModuleType, value: float) -> Any:
     """A short decimal as a fraction, so that 0.5 prints as one half; anything longer stays a float."""
     numerator, denominator = Decimal(repr(value)).as_integer_ratio()
     return sympy.Rational(numerator, denominator) if denominator <= 1000 else sympy.Float(value, 17)
+
+
+def _exact_or_root_two(sympy: ModuleType, value: float) -> Any:
+    """A sub-Gaussian sigma is a sub-Weibull one of √2 times as much."""
+    factor = float(f"{value / math.sqrt(2):.6g}")
+    is_root_two = math.isclose(math.sqrt(2) * factor, value, rel_tol=1e-15)
+    return sympy.sqrt(2) * _exact(sympy, factor) if is_root_two else _exact(sympy, value)
 
 
 def _import_sympy() -> ModuleType:

@@ -113,8 +113,7 @@ def _not_a_number(index: int, text: str, name: str, spelling: Spelling) -> CellE
     if spelling.measure and is_quantity(text):
         usual = "hours:minutes:seconds" if spelling.is_duration else spelling.unit
         return CellError(index, f"{shown}, but its first value is in {usual}. Write every value in one unit.")
-    return CellError(
-        index,
-        f"{shown}, which is not a finite number. Correct it.",
-        Remedy("For an answer about the other rows only", where=...),
-    )
+    remedies = [Remedy("For an answer about the other rows only", where=...)]
+    if index == 0 and name.isidentifier() and text.isalpha():
+        remedies.insert(0, Remedy("If it is a grade, for the share of rows that have it", column=f"{name} = '{text}'"))
+    return CellError(index, f"{shown}, which is not a finite number. Correct it.", *remedies)

@@ -41,6 +41,8 @@ def plain(cells: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
     kind = cells.type
     if getattr(kind, "extension_name", None) == "pandas.period":
         return _periods(cells.storage, kind.freq)
+    if getattr(kind, "extension_name", None) == "pandas.interval":
+        return _intervals(cells.storage, kind.closed)
     if metadata.get(b"ARROW:extension:name") == b"pandas.period":
         return _periods(cells, json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
     if pa.types.is_dictionary(kind):
@@ -51,6 +53,13 @@ def plain(cells: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
     if pa.types.is_string_view(kind):
         return cells.cast(arrow.TEXT)
     return cells.cast(pa.float32()) if pa.types.is_float16(kind) else cells
+
+
+def _intervals(ends: pa.StructArray, closed: str) -> pa.Array:
+    """The bins of `pandas.cut`, spelt as pandas spells them."""
+    left, right = (end.cast(pa.string()) for end in ends.flatten())
+    opening, closing = "[" if closed in ("left", "both") else "(", "]" if closed in ("right", "both") else ")"
+    return pc.binary_join_element_wise(opening, left, ", ", right, closing, "")
 
 
 def _periods(ordinals: pa.Array, frequency: str) -> pa.Array:
