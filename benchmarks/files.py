@@ -17,7 +17,7 @@ from .processes import GROUPS, TAIL, Bench
 
 _PAGE = """# Reading tables
 
-Whole processes on {cores} cores, on exponential values in cached files. Short runs are the quickest of three.
+Whole processes on {cores} cores, on exponential values in cached files. Each time is the quickest of three.
 `tailbound mean` checks every value and the order of the rows, and computes an interval for each group. DuckDB computes
 only the plain mean and standard deviation; for units, under the same memory limit, and in no particular order.
 
@@ -33,10 +33,10 @@ Input that is past a limit:
 """
 
 
-def speed_row(bench: Bench, title: str, options: str, query: str, target: int, runs: int) -> str:
-    ours = bench.tailbound(f"mean {options} --column x {TAIL}", runs)
+def speed_row(bench: Bench, title: str, options: str, query: str, target: int) -> str:
+    ours = bench.tailbound(f"mean {options} --column x {TAIL}")
     code = f"import duckdb; duckdb.sql(\"set memory_limit = '{QUERY_BYTES}B'\"); duckdb.sql({query!r}).fetchall()"
-    peer = bench.python("-c", code, runs=max(runs, 2))
+    peer = bench.python("-c", code)
     costs = (
         f"{ours.seconds:.2f} | {ours.processor:.2f} | {ours.megabytes:.0f} | {peer.seconds:.2f} | {peer.processor:.2f}"
     )
@@ -49,8 +49,8 @@ def row_speeds(bench: Bench, kind: str, rows: int) -> list[str]:
     file, title = bench.write(f"rows.{kind}", rows), f"{rows:,} rows, {kind}"
     plain, grouped = (f"select {key} avg(x), stddev(x) from '{file}' group by all" for key in ("", "g,"))
     return [
-        speed_row(bench, title, file, plain, target=2, runs=3),
-        speed_row(bench, f"{title}, {GROUPS:,} groups", f"{file} --by g", grouped, target=6, runs=1),
+        speed_row(bench, title, file, plain, target=2),
+        speed_row(bench, f"{title}, {GROUPS:,} groups", f"{file} --by g", grouped, target=6),
     ]
 
 
@@ -60,7 +60,7 @@ def unit_speed(bench: Bench, rows: int, units: int) -> str:
     pyarrow.parquet.write_table(table, bench.folder / "units.parquet")
     query = "select avg(x), stddev(x) from (select avg(x) as x from 'units.parquet' group by user)"
     title, options = f"{rows:,} rows, {units:,} units", "units.parquet --unit user --per-unit mean"
-    return speed_row(bench, title, options, query, target=2, runs=1 if units > 10**7 else 3)
+    return speed_row(bench, title, options, query, target=2)
 
 
 def write_large_sheet(path: pathlib.Path) -> None:

@@ -1,6 +1,7 @@
 """What a tail means in the user's units."""
 
 import math
+from functools import lru_cache
 
 from ..core.text import round_up
 from .base import Tail
@@ -8,6 +9,7 @@ from .base import Tail
 ONE_IN = 10_000
 
 
+@lru_cache(maxsize=256)
 def rarity(tail: Tail, one_in: int = ONE_IN) -> str:
     """How far out a rare value may be, on each side if the assumption tells them apart."""
     below, above = (round_up(float(side.distance_below(-math.log(one_in))), 3) for side in (tail, tail.mirrored))

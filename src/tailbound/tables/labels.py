@@ -34,6 +34,8 @@ def label_key(label: object) -> str:
 
 def to_texts(cells: pa.Array, name: str) -> pa.Array:
     """Each cell as text with no padding, or null if it is empty."""
+    if pa.types.is_dictionary(cells.type) and len(cells.dictionary) < len(cells):
+        return to_texts(cells.dictionary, name).take(cells.indices)
     cells = arrow.decoded(cells)
     if is_mixed(cells):
         texts, typed = to_texts(cells.field("text"), name), arrow.to_mask(cells.field("typed"))

@@ -213,8 +213,9 @@ class _Reading:
     def _count(self, batch: Batch) -> None:
         groups, size = batch.groups, len(batch.labels)
         counts = [batch.sizes]
+        shares_gaps = self.reader.complete_rows and any(column.nan_policy == "omit" for column in self.reader.columns)
         for line, column in zip(batch.values, self.reader.columns, strict=True):
-            if column.nan_policy == "raise" and not self.reader.complete_rows:
+            if column.nan_policy == "raise" and not shares_gaps:
                 counts.append(np.zeros(size, np.int64))
             else:
                 gaps = np.isnan(line)

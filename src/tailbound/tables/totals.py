@@ -106,6 +106,8 @@ def check_last_rows(columns: Sequence[Labels]) -> None:
 
 def check_subtotals(columns: Sequence[Labels], lines: Sequence[Floats]) -> None:
     for labels in columns:
+        if not _may_say_total(labels.texts):
+            continue
         rows = np.flatnonzero(arrow.to_mask(pc.match_substring_regex(labels.texts, _PARTIAL_TOTAL)))
         if labels.is_group:
             # Totals that make up a group of their own are mixed with nothing.
@@ -120,6 +122,12 @@ def check_subtotals(columns: Sequence[Labels], lines: Sequence[Floats]) -> None:
             if 3 * adds_up.sum() >= len(rows):
                 row = int(rows[adds_up.argmax()])
                 raise _labelled(row, labels.texts[row].as_py())
+
+
+def _may_say_total(texts: pa.Array) -> bool:
+    """One search through all the bytes is many times as fast as one in each cell."""
+    data = texts.buffers()[2]
+    return data is not None and b"total" in data.to_pybytes().lower()
 
 
 class Suspect(NamedTuple):

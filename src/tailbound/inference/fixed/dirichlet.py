@@ -20,6 +20,8 @@ _LARGEST_COEFFICIENT = 1e100
 # Width and speed only: any values are valid.
 # What a unit of clipping level adds to a limit at α = 0.025, times n.
 _PRICE_OF_LEVEL = 2.6
+# Sizes that agree in this many bits share a clipping level, which is slow to find.
+_SIZE_BITS = 8
 # The most bins that are used as they are; then the groups for each e-fold, and the single bins at each end.
 _FINE_WHOLE, _FINE_GROUPS = 200, (10, 16)
 _ROUGH_WHOLE, _ROUGH_GROUPS = 30, (3, 4)
@@ -39,9 +41,14 @@ class Clipping(NamedTuple):
     reach: float
 
 
-@lru_cache(maxsize=256)
 def clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     """Chosen without the data, which would void the test."""
+    fraction, exponent = math.frexp(n)
+    return _clipping_for(tail, math.ldexp(round(math.ldexp(fraction, _SIZE_BITS)), exponent - _SIZE_BITS), log_alpha)
+
+
+@lru_cache(maxsize=256)
+def _clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     level = tail.clip_level(_PRICE_OF_LEVEL * math.sqrt(max(log_alpha / math.log(0.025), 0.25)) / n)
     bias = float(tail.shortfall(level))
     return Clipping(level, bias, level + bias)
