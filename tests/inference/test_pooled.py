@@ -52,7 +52,7 @@ def test_the_limit_is_where_the_exact_p_value_reaches_its_share_of_delta(case, d
     ratio, offset = (1, result.low) if scale == "absolute" else (1 + result.relative.low, 0)
     line = np.linspace(max(box_b.low, ratio * box_a.low + offset), min(box_b.high, ratio * box_a.high + offset), 15)
     highest = max(exact_p(a, b, (m_b - offset) / ratio, m_b, ratio, clips) for m_b in line)
-    is_far = scale == "absolute" and result.low > max(box_a.low, 0) / 2
+    is_far = scale == "absolute" and tail.support[0] >= 0 and result.low > max(box_a.low, 0) / 2
     assert (0.4 if is_far else 0.85) * alpha < highest <= alpha
 
 
@@ -73,8 +73,8 @@ def survives(a, b, m_a, m_b, low, delta):
         ones, chance = (x == 1).sum(), (m - low) / (1 - low)
         return special.bdtrc(ones - 1, len(x), chance), special.bdtr(ones, len(x), chance)
 
-    far = np.sign(m_b - m_a) if abs(m_b - m_a) > abs(m_a) / 2 and abs(m_a) < reach else 0
-    closer = min(p_values(a, m_a)) > alpha / 4 if low < 0 else p_values(a, m_a)[0] > alpha / 2
+    far = np.sign(m_b - m_a) if abs(m_b - m_a) > abs(m_a) / 2 and abs(m_a) < reach and low >= 0 else 0
+    closer = p_values(a, m_a)[0] > alpha / 2
     if min(*p_values(a, m_a), *p_values(b, m_b)) <= delta * share / 4 or (far and not closer):
         return False
     return all(
@@ -91,7 +91,6 @@ def survives(a, b, m_a, m_b, low, delta):
         (11, 6, 0, 0.05),
         (3, 17, 0, 0.05),
         (16, 3, 0, 0.3),
-        (16, 9, -1, 0.3),
         (4, 17, -1, 0.05),
         (15, 2, -1, 0.6),
     ],

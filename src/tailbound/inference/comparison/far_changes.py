@@ -1,4 +1,4 @@
-"""Closer limits for a poorly known baseline, which bound a large relative change. Proof: docs/proofs/pooled.md.
+"""A closer limit for a poorly known baseline, which bounds a large relative change. Proof: docs/proofs/pooled.md.
 
 At a pair of means with a far rise, the lower test gives part of its level to a's own interval; at a far fall, the
 upper test does. That costs the difference nothing unless such a change is shown.
@@ -32,10 +32,15 @@ class Baseline(NamedTuple):
         return Baseline(self.reach, lambda: negated(self.closer_limits()))
 
 
-def log_level_of_closer_limit(tail: Tail, log_alpha: float) -> float:
-    """Only a limit that can keep a's mean from 0 is sought, so a mean of known sign needs just one."""
+def has_known_sign(tail: Tail) -> bool:
+    """Of values that may have either sign, any change from a mean near 0 is far, and only the difference matters."""
     low, high = tail.support
-    return log_alpha + math.log(_GIVEN_SHARE / 2 if low < 0 < high else _GIVEN_SHARE)
+    return not low < 0 < high
+
+
+def log_level_of_closer_limit(log_alpha: float) -> float:
+    """The mean's sign is known, so one limit keeps it from 0."""
+    return log_alpha + math.log(_GIVEN_SHARE)
 
 
 def lower_limits_with(baseline: Baseline, test: PooledTest) -> Least:

@@ -12,7 +12,7 @@ from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .clipping import mean_clips
-from .far_changes import Baseline, log_level_of_closer_limit, lower_limits_with
+from .far_changes import Baseline, has_known_sign, log_level_of_closer_limit, lower_limits_with
 from .few_rows import are_few, separate_limits
 from .limits import divided, lower_limits, share_for_box
 from .pooled import PooledTest
@@ -33,7 +33,7 @@ def limits_of_means(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: flo
     log_edge, log_alpha = divided(delta, side, share_for_box(a.n, b.n), edges=4)
     a_up, a_down = _Boxed.both_ways(a, tails[0], log_edge, "a")
     b_up, b_down = _Boxed.both_ways(b, tails[1], log_edge, "b")
-    if side == "two-sided" and scale == "absolute":
+    if side == "two-sided" and scale == "absolute" and has_known_sign(tails[0]):
         baseline = Baseline.of(tails[0], a.n, cache(lambda: _closer_limits(a_up, a_down, log_alpha)))
         lower = lower_limits_with(baseline, _pooled_test(b_up, a_down, log_alpha))
         upper = lower_limits_with(baseline.negated(), _pooled_test(b_down, a_up, log_alpha))
@@ -70,7 +70,7 @@ class _Boxed(NamedTuple):
 
 
 def _closer_limits(up: _Boxed, down: _Boxed, log_alpha: float) -> Range:
-    log_edge = log_level_of_closer_limit(up.tail, log_alpha)
+    log_edge = log_level_of_closer_limit(log_alpha)
     low, negated_high = (
         MeanAbove(each.bins, each.tail, log_edge).limit(_EDGE_TOLERANCE) if each.tail.support[1] > 0 else -math.inf
         for each in (up, down)
