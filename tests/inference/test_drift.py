@@ -189,8 +189,7 @@ def test_the_average_effect_is_found_under_drift_a_ramp_and_a_changing_effect(me
         (UNIT, [0.5] * 10, 0.15),
         (EXPONENTIAL.within(low=0), [0.0, 1.0] * 5, 0.7),
         (EXPONENTIAL.within(low=0), [1.0] * 10, 0.3),
-        (EXPONENTIAL, [0.0, 1.0] * 5, 0.3),
-        (EXPONENTIAL, [1.0] * 10, 0.7),
+        (EXPONENTIAL, [0.0, 1.0] * 5, 1),
     ],
 )
 @pytest.mark.parametrize(("side", "sides"), [("two-sided", 2), ("lower", 1)])
@@ -265,7 +264,11 @@ def test_a_first_batch_near_zero_is_measured_against_it_at_a_share_of_delta():
     monitor, rng = tb.ComparisonMonitor(tb.SubGaussian(1), split=EVEN), np.random.default_rng(6)
     monitor.update(a=rng.normal(size=2000), b=rng.normal(0.3, size=2000))
     assert 0.1 < monitor.interval.low < 0.3 < monitor.interval.high < 0.5
-    assert "'delta_share': 0.3" in str(monitor.to_state())
+    assert "'delta_share': 0.7" in str(monitor.to_state())
+    far = tb.ComparisonMonitor(tb.SubGaussian(1), split=EVEN)
+    far.update(a=rng.normal(9, size=2000), b=rng.normal(9, size=2000))
+    assert far.interval.left_out == 4000
+    assert "'delta_share': 0.3" in str(far.to_state())
 
 
 def test_a_first_batch_with_nothing_to_measure_it_against_is_left_out_and_said_to_be():

@@ -13,7 +13,7 @@ from ....core.arrays import Floats
 from ....core.packing import Record, pack, require, unpack
 from .grid import FURTHEST, POINTS, Indices, spread
 
-# These five tune the width only.
+# These six tune the width only.
 #: The guess is the mean of this many rows. Its own noise adds one part in this many to the variance.
 WINDOW = 128
 #: Up to this many first rows have no guess, and count as the worst that the assumption allows.
@@ -21,6 +21,8 @@ MOST_UNGUESSED = 4
 #: An end of the range, or 0, is a fair first guess if it is within this many standard deviations of the mean, or adds
 #: little more noise than this many rows do.
 _NEAR, _SPARE_ROWS = 2.5, 300
+#: With no known end, leaving out a first batch of up to this many rows costs less than having a choice does.
+_MOST_SPARED = 300
 #: Shares are rounded down, to this many steps in each halving, so that a long ramp needs few records.
 SHARE_STEPS = 8
 
@@ -166,7 +168,9 @@ _ARRAYS = ("window", "counts", "chances", "left_out", "scores")
 def _first_guess(values: Floats, tail: Tail) -> tuple[float | None, float]:
     """A fixed guess for a first batch, or None to leave the batch out; and that choice's share of δ."""
     ends = [end for end in tail.support if math.isfinite(end)]
-    ways: list[float | None] = [*ends, None] if ends else [None, 0.0]
+    if not ends and len(values) <= _MOST_SPARED:
+        return None, 1.0
+    guesses = ends or [0.0]
     fair_gap = values.std() * math.sqrt(_NEAR**2 + _SPARE_ROWS / len(values))
-    guess = next((way for way in ways if way is not None and abs(values.mean() - way) <= fair_gap), None)
-    return guess, USUAL_START if guess == ways[0] else (1 - USUAL_START) / (len(ways) - 1)
+    guess = next((each for each in guesses if abs(values.mean() - each) <= fair_gap), None)
+    return guess, USUAL_START if guess == guesses[0] else (1 - USUAL_START) / len(guesses)
