@@ -25,6 +25,10 @@ only the plain mean and standard deviation; for units, under the same memory lim
 |---|---|---|---|---|---|---|---|---|
 {speeds}
 
+Where a ratio is above its target: starting Python, NumPy, SciPy and Arrow takes about half a second; each group's
+interval and check of order take about 3 ms on one core; and units are added up on one thread, so that their sums
+repeat to the bit, and are then sorted.
+
 Input that is past a limit:
 
 | Input | Refused after, s | Peak, MB |

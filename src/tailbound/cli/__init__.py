@@ -24,7 +24,7 @@ _SIGNS_OF_A_CAP = ("failed to map segment", "can't start new thread", "compile> 
 def main() -> None:
     # Idle BLAS threads spin, and collecting garbage among freshly imported modules finds none: a tenth of a short run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     spare_address_space()
     try:
         _prepare_streams()

@@ -29,7 +29,7 @@ class Workers(NamedTuple):
         try:
             for task in tasks:
                 running.append(self.submit(task))
-                if len(running) > self.threads:
+                if len(running) > 2 * self.threads:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
@@ -60,7 +60,7 @@ def workers(scheduler: str | None) -> Iterator[Workers]:
             raise TailboundError(f"The Dask scheduler at {scheduler!r} has no workers. Start at least one.") from None
         try:
             # The scheduler keeps each task, so it runs those of a worker that dies again elsewhere.
-            yield Workers(lambda task: client.submit(task, pure=False), 2 * max(sum(client.nthreads().values()), 1))
+            yield Workers(lambda task: client.submit(task, pure=False), max(sum(client.nthreads().values()), 1))
         except (distributed.KilledWorker, distributed.CancelledError, ImportError) as error:
             raise TailboundError(
                 f"The cluster at {scheduler!r} could not finish: {error!s:.200}. "
