@@ -1,6 +1,5 @@
 """Whether one split held from a table's first unit to its last. Why it must: docs/proofs/readout.md."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
@@ -56,13 +55,8 @@ class Assignments:
 
     def sorted_lines(self) -> Floats:
         """For each column that was read, 1 if it is sorted beyond chance, and else 0."""
-        return np.array(
-            [
-                order.is_sorted and order.log_chance(self._present[line]) < math.log(FALSE_ALARM)
-                for line, order in self._orders.items()
-            ],
-            dtype=np.float64,
-        )
+        found = [order.is_beyond_chance(self._present[line], FALSE_ALARM) for line, order in self._orders.items()]
+        return np.array(found, dtype=np.float64)
 
     def refuse_ramp(self, shares: Mapping[str, float], *, pooled: bool = False) -> None:
         """Refuses if the units before some mark, or those after it, refute the split."""

@@ -123,7 +123,10 @@ class _Pile:
 
 
 class Gathering:
-    """Reads the table on being made. `options` go to the scan, and `keys` names the identifiers to sample."""
+    """Reads the table on being made. `options` go to the scan.
+
+    `keys` names the identifiers to sample, from one in `keys_every` of a group's rows.
+    """
 
     def __init__(
         self,
@@ -132,6 +135,7 @@ class Gathering:
         by: Sequence[str],
         keys: Sequence[str] = (),
         observe: Callable[[Batch], None] | None = None,
+        keys_every: int = 1,
         **options: Any,
     ) -> None:
         columns = list(dict.fromkeys(column for need in needs for column in need.columns))
@@ -150,7 +154,7 @@ class Gathering:
         self._held: dict[tuple[Label, int | None], bytearray] = defaultdict(bytearray)
         #: The rows of each group, with or without missing values.
         self.counts: Counter[Label] = Counter()
-        self.identifiers = IdentifierSample(keys)
+        self.identifiers = IdentifierSample(keys, keys_every)
         self.scan = Scan(table, columns, by=by, keys=keys, complete_rows=len(needs) == 1, **options)
         work: Callable[[Batch], _Digest] = partial(_digest, streamed=streamed)
         if self._held_places:

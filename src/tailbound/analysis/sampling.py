@@ -15,7 +15,7 @@ from .assignment import Assignments
 from .design import Design, baseline_among
 from .gathering import Gathering
 from .history import History
-from .identifiers import IdentifierSample, other_identifiers
+from .identifiers import other_identifiers
 from .labels import Label, find_label, in_label_order, label_text
 from .lines import Line
 from .metrics import Metric
@@ -71,15 +71,15 @@ class Sampling:
     def _read(self) -> list[Label]:
         self._keys = self._identifiers()
         observe = None if self._assignments is None else self._assignments.add
-        self._gathering = self._gather(self.table, self._keys, observe)
+        self._gathering = self._gather(self.table, observe)
         self._tell(self._gathering.scan.report, self._gathering.scan.names)
         return self._gathering.labels
 
-    def _gather(self, table: Table, keys: Sequence[str], observe: Callable[[Batch], None] | None) -> Gathering:
+    def _gather(self, table: Table, observe: Callable[[Batch], None] | None = None, keys_every: int = 1) -> Gathering:
         design, by = self.design, (*self.segment, *self.design.by)
         arms = {"exclusive_by": design.by, "shared_units": design.shared_units} if design.compares else {}
         order = {"seed": design.seed, "by_arrival": design.drift or design.split is not None}
-        return Gathering(table, self.needs, by, keys, observe, **order, **arms, **self._options)
+        return Gathering(table, self.needs, by, self._keys, observe, keys_every, **order, **arms, **self._options)
 
     def _tell(self, report: Report, names: Sequence[str]) -> None:
         one_of_block = all(column.per_block == "one" for need in self.needs for column in need.columns)
@@ -94,7 +94,7 @@ class Sampling:
     def check(self) -> None:
         """Refuses identifiers that repeat, and counts that refute the split."""
         gathering, design = self._gathering, self.design
-        identifiers = self._unblocked[1] if self.table.block and self._keys else gathering.identifiers
+        identifiers = (self._unblocked if self.table.block and self._keys else gathering).identifiers
 
         def measure(index: int, values: Floats) -> Floats:
             return self.metrics[index].decisive(gathering.sampled_columns(index, values))
@@ -177,10 +177,9 @@ class Sampling:
 
     def unblocked(self, index: int, segment: Label, label: Label) -> Group | None:
         """The cell's rows before they were put in blocks, if they were."""
-        return Group("", self._unblocked[0].lines(index, segment + label)) if self.table.block else None
+        return Group("", self._unblocked.lines(index, segment + label)) if self.table.block else None
 
     @cached_property
-    def _unblocked(self) -> tuple[Gathering, IdentifierSample]:
+    def _unblocked(self) -> Gathering:
         """The rows, and the identifiers of each block's first. Its mean would hide that rows far apart are alike."""
-        firsts = IdentifierSample(self._keys, every=self.table.block or 1)
-        return self._gather(self.table.replace(block=None), self._keys, firsts.add), firsts
+        return self._gather(self.table.replace(block=None), keys_every=self.table.block or 1)

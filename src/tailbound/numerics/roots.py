@@ -13,6 +13,12 @@ SLACK = 1e-12
 _INFINITY_BITS = np.float64(np.inf).view(np.int64)
 
 
+def in_leading_bits(value: float, bits: int, whole: Callable[[float], int]) -> float:
+    """The value with only so many significant bits, rounded by `whole`, so that near values share a cached result."""
+    fraction, exponent = math.frexp(value)
+    return math.ldexp(whole(math.ldexp(fraction, bits)), exponent - bits)
+
+
 def least_where(holds: Callable[[Floats], NDArray[np.bool_]], shape: tuple[int, ...] = ()) -> Floats:
     """For each element, the least t >= 0 at which a monotone condition holds, or infinity.
 

@@ -13,6 +13,7 @@ import numpy as np
 from ...tables.blocks import block_values
 from ...tables.scan import NoRows, Scan
 from ...tables.table import Table
+from ..identifiers import other_identifiers
 from ..remarks import reading_remarks
 from .order_guard import Arrival
 from .subjects import Subject
@@ -101,10 +102,8 @@ class Input:
             self._queue.put(error)
 
     def _identifiers(self) -> list[str]:
-        table = self._scan.table
         try:
-            used = {table.resolve(name) for name in (*self._scan.names, *self._scan.by_names)}
-            return [name for name in table.identifier_columns() if name not in used]
+            return other_identifiers(self._scan.table, (*self._scan.names, *self._scan.by_names))
         except NoRows:
             return []
 

@@ -25,8 +25,8 @@ _PREMISE = (
 
 
 class _AdjustedComparison(Comparison):
-    def _values(self) -> str:
-        return super()._values().replace("Observed:", "Adjusted for the covariate:", 1)
+    def _values(self, heading: str = "Adjusted for the covariate") -> str:
+        return super()._values(heading)
 
 
 def compare_adjusted(

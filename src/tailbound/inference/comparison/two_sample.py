@@ -145,14 +145,14 @@ class Comparison(Interval):
         }[self.side != "upper" and math.isfinite(low), self.side != "lower" and math.isfinite(high)]
         return where, middle if math.isfinite(estimate) else ""
 
-    def _values(self) -> str:
+    def _values(self, heading: str = "Observed") -> str:
         """Each group's own value, to the precision of the difference."""
         if not math.isfinite(self.estimate_a + self.estimate_b):
             return ""
         gaps = (self.width, self.estimate - self.low, self.high - self.estimate)
         half = next((gap / 2 for gap in gaps if 0 < gap < math.inf), 0.0)
         a, b = (round_outward(value - half, value, value + half)[1] for value in (self.estimate_a, self.estimate_b))
-        return f"Observed: {a} for {self.labels[0]}, {b} for {self.labels[1]}."
+        return f"{heading}: {a} for {self.labels[0]}, {b} for {self.labels[1]}."
 
     def premise(self) -> str:
         """What is assumed besides the tails."""

@@ -114,7 +114,7 @@ class OrderTrace:
         noun = "blocks" if block > 1 else "rows"
         if self.is_sorted:
             # A sorted column meets this exact test in place of the bets, and any other column only meets the bets.
-            if not sorted_ok and self.n and self._sortedness.log_chance(self.n) <= math.log(false_alarm / 2):
+            if not sorted_ok and self._sortedness.is_beyond_chance(self.n, false_alarm / 2):
                 problem = f"The {noun} of {name} are sorted, so they are not in the order in which they were drawn."
                 raise RowsDependent(problem, looks_grouped=True)
             return
@@ -222,6 +222,6 @@ def rows_to_refuse_sorted(false_alarm: float) -> int:
     11
     """
     n = 1
-    while Sortedness().log_chance(n) > math.log(false_alarm / 2):
+    while not Sortedness().is_beyond_chance(n, false_alarm / 2):
         n += 1
     return n

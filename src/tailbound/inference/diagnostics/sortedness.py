@@ -41,6 +41,10 @@ class Sortedness:
             self.last, self.run, ended = float(values[-1]), int(runs[-1]), runs[:-1]
             self.log_tied_orders += float(special.gammaln(ended[ended > 1] + 1).sum())
 
+    def is_beyond_chance(self, n: int, level: float) -> bool:
+        """Whether these n values are sorted, as a random order would be with a chance of at most `level`."""
+        return self.is_sorted and self.log_chance(n) <= math.log(level)
+
     def log_chance(self, n: int) -> float:
         """The log of a bound on the chance that these n sorted values, shuffled, are sorted either way."""
         return math.log(2) + self.log_tied_orders + math.lgamma(self.run + 1) - math.lgamma(n + 1)

@@ -10,7 +10,7 @@ from scipy import special
 
 from ...assumptions import Tail
 from ...numerics.exponential_sum import Coefficients, Probability, probability_not_positive
-from ...numerics.roots import last_negative
+from ...numerics.roots import in_leading_bits, last_negative
 from ..summaries.bins import Bins
 from .coarse import coarsened, expandable, lowered
 
@@ -43,8 +43,7 @@ class Clipping(NamedTuple):
 
 def clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     """Chosen without the data, which would void the test."""
-    fraction, exponent = math.frexp(n)
-    return _clipping_for(tail, math.ldexp(round(math.ldexp(fraction, _SIZE_BITS)), exponent - _SIZE_BITS), log_alpha)
+    return _clipping_for(tail, in_leading_bits(n, _SIZE_BITS, round), log_alpha)
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ...assumptions import Tail
+from ...numerics.roots import in_leading_bits
 from ..summaries.bins import Bins
 from .dirichlet import Clipping, DirichletTest, clipping_for
 
@@ -41,8 +42,7 @@ class MeanAbove:
             return near_floor
         if m >= self._mean:
             return 0.0
-        fraction, exponent = math.frexp(self._mean - m)
-        distance = math.ldexp(math.floor(math.ldexp(fraction, _DISTANCE_BITS)), exponent - _DISTANCE_BITS)
+        distance = in_leading_bits(self._mean - m, _DISTANCE_BITS, math.floor)
         return max(near_floor, _log_probability(*self._sample, distance))
 
     def limit(self, tolerance: float = 0.0) -> float:

@@ -1,6 +1,5 @@
 """The rows of a period as they arrive: checked, buffered, and tallied at counts that no cut into batches moves."""
 
-import math
 from array import array
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
@@ -49,7 +48,7 @@ def _refuse_sorted(values: Floats, arm_count: int, name: str) -> None:
     """On sorted rows each guess is nearly the row itself, which hides the noise and any effect."""
     order = Sortedness()
     order.add(values)
-    if not order.is_sorted or order.log_chance(len(values)) > math.log(FALSE_ALARM):
+    if not order.is_beyond_chance(len(values), FALSE_ALARM):
         return
     # One stream of two values is often sorted by time alone, as after a warm-up or in an outage.
     if arm_count > 1 or np.count_nonzero(np.diff(values)) > 1:

@@ -28,9 +28,10 @@ _PERPLEXITIES = {
 
 
 def read(file: File, hints: Hints) -> Part | None:
-    if not opens_like_its_own(file, hints):
+    start, hints = opening_text(file, hints)
+    if not _starts_with_a_sample(file, start):
         return None
-    path, (_, hints) = Path(file.name), opening_text(file, hints)
+    path = Path(file.name)
     named = SAMPLES_NAME.fullmatch(path.name)
     origin = {MODEL: path.absolute().parent.name, TASK: named["task"]} if named else {MODEL: path.stem, TASK: "task"}
     records, measures, corpus_scores = list[Record](), dict[str, None](), dict[str, CorpusScore]()
@@ -61,9 +62,13 @@ def read(file: File, hints: Hints) -> Part | None:
 
 
 def opens_like_its_own(file: File, hints: Hints) -> bool:
+    return _starts_with_a_sample(file, opening_text(file, hints)[0])
+
+
+def _starts_with_a_sample(file: File, start: str) -> bool:
     has_usual_name = SAMPLES_NAME.fullmatch(Path(file.name).name) is not None
     try:
-        sample = json.loads(opening_text(file, hints)[0].lstrip().partition("\n")[0])
+        sample = json.loads(start.lstrip().partition("\n")[0])
     except (ValueError, RecursionError):
         return False
     return "doc_id" in sample and (has_usual_name or "filtered_resps" in sample or FILTER in sample)
