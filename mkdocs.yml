@@ -3,7 +3,6 @@ theme: readthedocs
 strict: true
 validation:
   anchors: warn
-  omitted_files: warn
 plugins:
   - search
   - mkdocstrings:
@@ -35,6 +34,7 @@ nav:
       - watch.md
       - files.md
       - tools.md
+      - evaluation-logs.md
       - saved-state.md
       - source-results.md
       - architecture.md

@@ -8,7 +8,7 @@ import tea_tasting
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.ratio import compare_ratios
+from tailbound.inference.comparison.ratio.intervals import compare_ratios
 
 from .tools import duration, seconds, table
 

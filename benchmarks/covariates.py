@@ -7,8 +7,8 @@ import numpy as np
 import tea_tasting
 
 import tailbound as tb
-from tailbound.inference.comparison.covariate import compare_adjusted
-from tailbound.inference.comparison.slope import CovariateRows, least_squares_slope
+from tailbound.inference.comparison.covariate.adjusted import compare_adjusted
+from tailbound.inference.comparison.covariate.slope import CovariateRows, least_squares_slope
 
 from .tools import duration, seconds, t_width, table
 

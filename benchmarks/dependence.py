@@ -8,9 +8,9 @@ import numpy as np
 from scipy import signal
 
 import tailbound as tb
-from tailbound.inference.diagnostics.blocks import check_block
-from tailbound.inference.diagnostics.dependence import OrderTrace, RowsDependent, check_order
-from tailbound.inference.diagnostics.identifiers import rows_alike_within
+from tailbound.guards.order.blocks import check_block
+from tailbound.guards.order.trace import OrderTrace, RowsDependent, check_order
+from tailbound.guards.similarity import rows_alike_within
 
 from .tools import real_sets, table
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics.dependence import OrderTrace
+from tailbound.guards.order.trace import OrderTrace
 
 from .tools import duration, seconds, table
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import tailbound as tb
-from tailbound.inference.diagnostics.covering_tail import covering_tail
+from tailbound.inference.fitting.covering_tail import covering_tail
 
 from .tools import real_sets, table
 

@@ -138,7 +138,7 @@ class TestSplit:
         assert (readout.get().n_a + readout.get().n_b, "one group: 7 units" in repr(readout)) == (20_000 - 14, True)
 
     def test_drift_gives_what_a_monitor_of_the_same_rows_does(self):
-        from tailbound.inference.comparison.experiment import ExperimentMonitor
+        from tailbound.inference.comparison.live.experiment import ExperimentMonitor
 
         monitor = ExperimentMonitor(TAIL, self.design["split"])
         monitor.update(self.x, self.arm)

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import tailbound as tb
-from tailbound.analysis.rank import select
+from tailbound.analysis.leaderboard.rank import select
 
 UNIT = tb.Bounded(0, 1)
 _rng = np.random.default_rng(0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tailbound.analysis import timing
+from tailbound.analysis.benchmark import timing
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 import tailbound as tb
 from tailbound.assumptions import Difference
-from tailbound.inference.comparison.experiment import ExperimentMonitor
+from tailbound.inference.comparison.live.experiment import ExperimentMonitor
 from tests import tool_files
 
 UNIT, RANGE = tb.Bounded(0, 1), "--low 0 --high 1"

@@ -9,9 +9,10 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison import covariate, slope
-from tailbound.inference.comparison.adjusted_change import Change, Span, narrowed_on_grid
-from tailbound.inference.comparison.covariate import compare_adjusted
+from tailbound.inference.comparison.covariate import adjusted as covariate
+from tailbound.inference.comparison.covariate import slope
+from tailbound.inference.comparison.covariate.adjusted import compare_adjusted
+from tailbound.inference.comparison.covariate.change import Change, Span, narrowed_on_grid
 from tests.laws import ASSUMPTIONS, at_most, worst_two_point
 
 UNIT = tb.Bounded(0, 1)

@@ -9,16 +9,17 @@ import pytest
 from scipy import signal, stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics import order_bets, order_scales
-from tailbound.inference.diagnostics.blocks import check_block, check_rows_or_blocks
-from tailbound.inference.diagnostics.dependence import (
+from tailbound.guards.order import bets as order_bets
+from tailbound.guards.order import scales as order_scales
+from tailbound.guards.order.blocks import check_block, check_rows_or_blocks
+from tailbound.guards.order.scales import Evidence
+from tailbound.guards.order.trace import (
     OrderTrace,
     RowsDependent,
     check_order,
     check_order_around,
     rows_to_refuse_sorted,
 )
-from tailbound.inference.diagnostics.order_scales import Evidence
 
 NORMAL = tb.SubGaussian(1)
 

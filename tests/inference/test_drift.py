@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, special
 
 import tailbound as tb
-from tailbound.inference.comparison.paired_drift import compare_drifting_pairs
+from tailbound.inference.comparison.paired.drift import compare_drifting_pairs
 from tailbound.inference.sequential.drift import bets, grid, limits, reach
 from tailbound.inference.sequential.drift.mean import period_interval
 from tests.laws import at_most, every_tail, t_width

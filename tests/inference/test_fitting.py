@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics import contradiction
+from tailbound.inference.fitting import contradiction
 from tests.laws import at_most, t_width, worst_two_point
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.diagnostics.identifiers import rows_alike_within
-from tailbound.inference.diagnostics.split import check_split, checked_shares
+from tailbound.guards.similarity import rows_alike_within
+from tailbound.guards.split import check_split, checked_shares
 
 
 def keyed(rng, keys, rows, share):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tailbound as tb
-from tailbound.inference.comparison.paired_ratio import compare_paired_ratios
-from tailbound.inference.comparison.ratio import ratio_interval
+from tailbound.inference.comparison.paired.ratios import compare_paired_ratios
+from tailbound.inference.comparison.ratio.intervals import ratio_interval
 
 TAIL, LENGTH = tb.Bounded(0, 10), tb.Bounded(1, 10)
 

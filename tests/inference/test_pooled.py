@@ -6,9 +6,9 @@ import pytest
 from scipy import optimize, special, stats
 
 import tailbound as tb
-from tailbound.inference.comparison.clipping import mean_clips
-from tailbound.inference.comparison.limits import share_for_box
-from tailbound.inference.comparison.region import Boundary, least_over
+from tailbound.inference.comparison.pooled.clipping import mean_clips
+from tailbound.inference.comparison.pooled.limits import share_for_box
+from tailbound.inference.comparison.pooled.region import Boundary, least_over
 from tests.laws import race, worst_two_point
 
 UNIT, EXPONENTIAL = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.quantile_frontier import corners
+from tailbound.inference.comparison.quantile.frontier import corners
 
 
 @pytest.mark.parametrize("alpha", [1e-4, 0.025, 0.4, 0.9])

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.clipping import RatioTails, ratio_clip
-from tailbound.inference.comparison.limits import share_for_box
-from tailbound.inference.comparison.ratio import compare_ratios, ratio_interval
-from tailbound.inference.comparison.ratio_sample import checked_sample
+from tailbound.inference.comparison.pooled.clipping import RatioTails, ratio_clip
+from tailbound.inference.comparison.pooled.limits import share_for_box
+from tailbound.inference.comparison.ratio.intervals import compare_ratios, ratio_interval
+from tailbound.inference.comparison.ratio.sample import checked_sample
 from tests.inference.test_pooled import both_scales, misses
 from tests.laws import race, worst_two_point
 

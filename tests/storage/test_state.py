@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.experiment import ExperimentMonitor
+from tailbound.inference.comparison.live.experiment import ExperimentMonitor
 from tailbound.learning.rank_monitor import RankMonitor
 from tailbound.storage import envelope as state
 from tailbound.storage.kinds import KINDS

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, AssumptionViolated, Remedy
-from ..inference.diagnostics.sortedness import Sortedness
-from ..inference.diagnostics.split import check_split
+from ..guards.order.sortedness import Sortedness
+from ..guards.split import check_split
 from ..tables.batch import Batch
 from .labels import label_text
 

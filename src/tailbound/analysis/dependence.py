@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import Remedy
-from ..inference.diagnostics.blocks import check_rows_or_blocks
-from ..inference.diagnostics.dependence import RowsDependent
+from ..guards.order.blocks import check_rows_or_blocks
+from ..guards.order.trace import RowsDependent
 from ..tables.table import Table
 from .design import Design
 from .lines import Line

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import Remedy, TailboundError
-from ..inference.diagnostics.dependence import OrderTrace
+from ..guards.order.trace import OrderTrace
 from ..inference.summaries.summary import Summary
 from ..tables.batch import UNBOUNDED
 from ..tables.scan import Batch, Column, Scan

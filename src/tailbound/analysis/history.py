@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import TailboundError
-from ..inference.diagnostics.dependence import OrderTrace
+from ..guards.order.trace import OrderTrace
 from ..inference.summaries.summary import Summary
 from ..tables.table import Table, as_table
 from .gathering import Gathering, Need

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from ..core.errors import AssumptionViolated, Remedy
-from ..inference.diagnostics.identifiers import rows_alike_within
+from ..guards.similarity import rows_alike_within
 from ..tables.scan import Batch
 from ..tables.table import Table
 from .labels import Label

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats
-from ..inference.diagnostics.dependence import OrderTrace
+from ..guards.order.trace import OrderTrace
 from ..inference.summaries.summary import Summary
 
 

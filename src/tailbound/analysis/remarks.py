@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..core.errors import AssumptionViolated
 from ..core.text import counted
-from ..inference.diagnostics.split import check_split
+from ..guards.split import check_split
 from ..tables.batch import Report
 from ..tables.table import Table
 

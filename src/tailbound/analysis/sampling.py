@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, Remedy, TailboundError
-from ..inference.diagnostics.split import check_split, checked_shares
+from ..guards.split import check_split, checked_shares
 from ..tables.batch import Batch, Report
 from ..tables.table import Table
 from .assignment import Assignments

@@ -12,7 +12,7 @@ from ..core.arrays import Floats, as_batch, drop_missing
 from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.packing import Record, pack_label, require
-from ..inference.diagnostics.contradiction import check_support
+from ..inference.fitting.contradiction import check_support
 from ..inference.sequential.wealth import GENERAL, Prior
 from .rewards import Noise, Rewards, Schedule
 

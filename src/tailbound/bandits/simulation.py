@@ -13,7 +13,7 @@ from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.result import Result
 from ..core.text import counted, round_up
-from ..inference.diagnostics.contradiction import checked_summary
+from ..inference.fitting.contradiction import checked_summary
 from .arm import labels_of, tails_of
 from .ucb import UCB
 

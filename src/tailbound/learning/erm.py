@@ -11,7 +11,7 @@ from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, TailboundError
 from ..core.result import Result
 from ..core.text import confidence, counted, round_up
-from ..inference.diagnostics.contradiction import checked_summary
+from ..inference.fitting.contradiction import checked_summary
 from ..numerics.roots import SLACK
 from ..reduction import lift
 from .complexity import Rademacher

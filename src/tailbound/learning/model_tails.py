@@ -11,7 +11,7 @@ from ..assumptions.base import shown_tails
 from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ..core.result import Result
 from ..core.text import counted
-from ..inference.diagnostics.contradiction import check_support, checked_summary
+from ..inference.fitting.contradiction import check_support, checked_summary
 from ..inference.summaries.summary import Summary
 from .scores import Scores, about_model, as_scores
 

@@ -15,7 +15,7 @@ from ..core.arrays import Floats, NanPolicy, as_floats, present_rows
 from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.packing import Record, pack_label, require, unpack_label
-from ..inference.diagnostics.contradiction import check_support
+from ..inference.fitting.contradiction import check_support
 from ..inference.sequential.guarded import Guarded
 from ..inference.sequential.monitor import Monitor
 from .model_tails import listed, one_for_each

@@ -9,8 +9,8 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
 from ..core.errors import FALSE_ALARM, TailboundError
-from ..inference.diagnostics.blocks import check_rows_or_blocks
-from ..inference.diagnostics.dependence import OrderTrace
+from ..guards.order.blocks import check_rows_or_blocks
+from ..guards.order.trace import OrderTrace
 
 
 @dataclass(frozen=True)

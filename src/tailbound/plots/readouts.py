@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..core.errors import AssumptionViolated, TailboundError
 from ..inference.comparison.two_sample import Comparison
-from ..inference.diagnostics.fitting import tail_report
+from ..inference.fitting.fit import tail_report
 from ..reports.pages import Picture, Pictures
 from .intervals import Row, draw_rows, title_of
 from .style import MOST_ROWS, caption, literal, rendered

@@ -4,8 +4,8 @@ from typing import Protocol, Self
 
 from ..bandits.ucb import UCB
 from ..core.packing import Record
-from ..inference.comparison.experiment import ExperimentMonitor
-from ..inference.comparison.live import ComparisonMonitor
+from ..inference.comparison.live.experiment import ExperimentMonitor
+from ..inference.comparison.live.monitor import ComparisonMonitor
 from ..inference.sequential.monitor import Monitor
 from ..inference.sequential.quantile_monitor import QuantileMonitor
 from ..inference.summaries.summary import Summary

@@ -30,6 +30,8 @@ class Column:
     #: The least and the greatest value allowed: of a unit if there are units, and otherwise of a row.
     support: tuple[float, float] = UNBOUNDED
     per_block: Literal["mean", "one"] = "mean"
+    #: Whether it holds dates or times, which are read as seconds since 1970 in UTC. Numbers are taken as they are.
+    is_time: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.expression, str | None):

@@ -6,7 +6,7 @@ import pyarrow as pa
 from ..core.arrays import Floats
 from ..core.checks import LARGEST
 from ..core.errors import Remedy
-from ..inference.diagnostics.contradiction import outside_support
+from ..inference.fitting.contradiction import outside_support
 from .batch import Column
 from .part import CellError, CellViolation, is_mixed
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from ..core.arrays import Floats
 from ..core.checks import LARGEST
 from ..core.errors import TailboundError
-from ..inference.diagnostics.contradiction import outside_support
+from ..inference.fitting.contradiction import outside_support
 from . import arrow, engine
 from .batch import Batch, Column, Label
 from .rows import Rows

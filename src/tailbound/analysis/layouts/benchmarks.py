@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ...core.errors import Remedy, TailboundError
 from ...core.text import counted
-from ...inference.comparison.quantiles import QuantileComparison
+from ...inference.comparison.quantile.difference import QuantileComparison
 from ...inference.fixed.quantile import QuantileInterval
 from ...inference.interval import Interval
 from ...tables.layout import BENCHMARK, FILE, IS_RATE

@@ -6,8 +6,8 @@ from ...core.errors import TailboundError
 from ...tables.layout import FILTER, MODEL, QUESTION, TASK
 from ...tables.names import listed
 from ...tables.table import GROUP, Table
-from ..model_scores import ScoreReader
-from ..model_sources import with_a_model_for_each_source
+from ..leaderboard.scores import ScoreReader
+from ..leaderboard.sources import with_a_model_for_each_source
 from .arrangement import Grouping
 from .corpus import refuse_corpus_scores
 from .logs import Logs

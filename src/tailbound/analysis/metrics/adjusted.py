@@ -8,10 +8,10 @@ import numpy as np
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.covariate import compare_adjusted
-from ...inference.comparison.slope import covariate_slope
+from ...inference.comparison.covariate.adjusted import compare_adjusted
+from ...inference.comparison.covariate.slope import covariate_slope
 from ...inference.comparison.two_sample import Comparison
-from ...inference.diagnostics.fitting import fit_tail
+from ...inference.fitting.fit import fit_tail
 from ...tables.batch import UNBOUNDED, Column
 from ...tables.table import Table
 from ..design import Design

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ...assumptions import Bounded, Tail, parse_tail
 from ...core import checks
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
-from ...inference.diagnostics.fitting import fit_tail, suggest_tail
+from ...inference.fitting.fit import fit_tail, suggest_tail
 from ...inference.summaries.summary import Summary
 
 

@@ -10,8 +10,8 @@ from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.experiment import ExperimentMonitor
 from ...inference.comparison.independent import compare
+from ...inference.comparison.live.experiment import ExperimentMonitor
 from ...inference.comparison.two_sample import Comparison
 from ...inference.fixed.mean import mean_interval
 from ...inference.interval import Interval

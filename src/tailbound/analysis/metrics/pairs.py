@@ -9,11 +9,11 @@ import numpy as np
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.errors import TailboundError
+from ...guards.order.trace import RowsDependent
 from ...inference.comparison.independent import compare
-from ...inference.comparison.paired import compare_paired
-from ...inference.comparison.paired_drift import compare_drifting_pairs
+from ...inference.comparison.paired.drift import compare_drifting_pairs
+from ...inference.comparison.paired.means import compare_paired
 from ...inference.comparison.two_sample import Comparison, Scale
-from ...inference.diagnostics.dependence import RowsDependent
 from ..design import Design
 from ..lines import Line
 from .base import Group

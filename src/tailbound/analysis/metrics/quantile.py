@@ -9,9 +9,9 @@ from ...assumptions import Bounded
 from ...core import checks
 from ...core.errors import Remedy, TailboundError
 from ...core.text import exact
-from ...inference.comparison.quantiles import compare_quantiles
+from ...guards.order.trace import rows_beyond
+from ...inference.comparison.quantile.difference import compare_quantiles
 from ...inference.comparison.two_sample import Comparison
-from ...inference.diagnostics.dependence import rows_beyond
 from ...inference.fixed.mean import mean_interval
 from ...inference.fixed.quantile import quantile_interval
 from ...inference.interval import Interval

@@ -7,8 +7,8 @@ from typing import Any
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.paired_ratio import compare_paired_ratios
-from ...inference.comparison.ratio import compare_ratios, ratio_interval
+from ...inference.comparison.paired.ratios import compare_paired_ratios
+from ...inference.comparison.ratio.intervals import compare_ratios, ratio_interval
 from ...inference.comparison.two_sample import Comparison
 from ...inference.interval import Interval
 from ...tables.table import Table

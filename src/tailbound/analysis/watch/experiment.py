@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.experiment import ExperimentMonitor
-from ...inference.diagnostics.split import checked_shares
+from ...guards.split import checked_shares
+from ...inference.comparison.live.experiment import ExperimentMonitor
 from ...inference.interval import Interval
 from ...tables.scan import Batch
 from ...tables.table import Table

@@ -11,8 +11,8 @@ from ...core.arrays import Floats
 from ...core.errors import FALSE_ALARM
 from ...core.packing import Record
 from ...core.text import counted
-from ...inference.diagnostics.blocks import check_block
-from ...inference.diagnostics.dependence import OrderTrace, RowsDependent, rows_to_refuse_sorted
+from ...guards.order.blocks import check_block
+from ...guards.order.trace import OrderTrace, RowsDependent, rows_to_refuse_sorted
 from ..identifiers import Keys
 from .identifier_guard import IdentifierGuard
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import AssumptionViolated, Remedy, Speller, TailboundError
 from ...core.text import counted
-from ...inference.diagnostics.dependence import RowsDependent
+from ...guards.order.trace import RowsDependent
 from ...inference.interval import Interval
 from ...inference.sequential.stream import every_two_percent
 from .arrivals import Input

@@ -9,8 +9,8 @@ from ...assumptions import Tail
 from ...core.arrays import Floats, NanPolicy
 from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.experiment import ExperimentMonitor
-from ...inference.diagnostics.dependence import RowsDependent
+from ...guards.order.trace import RowsDependent
+from ...inference.comparison.live.experiment import ExperimentMonitor
 from ...inference.interval import Interval
 from ...inference.sequential.monitor import Monitor
 from ...inference.sequential.quantile_monitor import QuantileMonitor

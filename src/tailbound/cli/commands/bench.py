@@ -16,7 +16,7 @@ from ..reading import progress
 from ..render import note, sentences
 
 if TYPE_CHECKING:
-    from ...analysis.bench import BenchResult
+    from ...analysis.benchmark.bench import BenchResult
 
 RUNS = "Runs"
 _ENDINGS = {
@@ -64,7 +64,7 @@ def bench(
 
     It bounds the median of new/old - 1, with no assumption. Given one, in seconds, it bounds the ratio of means.
     """
-    from ...analysis.bench import bench as run
+    from ...analysis.benchmark.bench import bench as run
 
     latest: list[BenchResult] = []
     is_stated = assumption != Assumption()

@@ -84,7 +84,7 @@ def plan(
         refuse_together("--from", **vars(one_mean))
         result, remarks = _of_experiment(data, column, experiment, assumption, level.total, side)
     elif one_mean.margin is not None:
-        from ...inference.fixed import planning
+        from ...inference.planning import margin as planning
 
         refuse_together("--margin", **vars(experiment), column=column, **_reading_options(data))
         settings: dict[str, Any] = {"sd": one_mean.sd, "method": one_mean.method or "best", "side": side.value}
@@ -106,7 +106,7 @@ def _of_experiment(
 ) -> tuple[Any, list[str]]:
     """With no assumption stated, the plan is for an analysis that fits one."""
     from ...analysis.metrics import Fitted
-    from ...inference.comparison.planning import plan_experiment
+    from ...inference.planning.experiment import plan_experiment
 
     support_of(assumption.low, assumption.high)
     tail = assumption.stated() or Fitted(low=assumption.low, high=assumption.high)

@@ -23,7 +23,7 @@ def rank(
     data: Data,
 ) -> None:
     """Every model's range of ranks and interval, from scores on the same items."""
-    from ...analysis.rank import rank as rank_models
+    from ...analysis.leaderboard.rank import rank as rank_models
 
     with progress("Ranking the models"):
         result = rank_models(

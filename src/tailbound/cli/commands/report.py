@@ -26,7 +26,7 @@ def report(
     output: Output,
 ) -> None:
     """A whole experiment from a TOML file: a table here, and one page to send. Its gates set the exit code."""
-    from ...analysis import experiment_file
+    from ...analysis.experiment import file as experiment_file
 
     try:
         with progress("Working") as show:

@@ -13,7 +13,7 @@ def select(
     *, goal: GoalOption, models: Models, assumption: DataAssumption, level: Level, output: Output, data: Data
 ) -> None:
     """The best model, and those that cannot be ruled out, from scores on the same items."""
-    from ...analysis.rank import select as select_models
+    from ...analysis.leaderboard.rank import select as select_models
 
     with progress("Comparing the models"):
         result = select_models(

@@ -7,11 +7,11 @@ from ...core import checks
 from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
 from ...core.errors import FALSE_ALARM, Remedy, TailboundError
-from ..diagnostics.contradiction import checked_summary
-from ..diagnostics.dependence import check_order
+from ...guards.order.trace import check_order
+from ..fitting.contradiction import checked_summary
 from ..summaries.summary import Summary
-from .means import limits_of_means
-from .paired import compare_pairs_of_rows
+from .paired.means import compare_pairs_of_rows
+from .pooled.means import limits_of_means
 from .two_sample import INDEPENDENT_SAMPLES, SCALES, Comparison, Scale, Tails, pair_of_tails, verdict_of
 
 

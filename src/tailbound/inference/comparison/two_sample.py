@@ -12,8 +12,8 @@ from ...core.checks import Side
 from ...core.result import jsonable
 from ...core.text import confidence, round_outward
 from ..interval import Interval, rows_used
-from .frontier import Frontier, ScoreCurve
-from .region import Least, Range, least_above, negated
+from .pooled.frontier import Frontier, ScoreCurve
+from .pooled.region import Least, Range, least_above, negated
 
 Tails = Tail | tuple[Tail, Tail]
 Verdict = Literal["higher", "lower", "undecided"]

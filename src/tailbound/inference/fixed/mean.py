@@ -10,8 +10,8 @@ from ...core import checks
 from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
 from ...core.errors import TailboundError
-from ..diagnostics.contradiction import check_that_a_mean_fits, checked_summary
-from ..diagnostics.dependence import RowsDependent, check_order
+from ...guards.order.trace import RowsDependent, check_order
+from ..fitting.contradiction import check_that_a_mean_fits, checked_summary
 from ..interval import MeanInterval
 from ..sequential.drift.mean import period_interval
 from ..sequential.wealth import Atoms, Wealth

@@ -13,7 +13,7 @@ from ...core.arrays import Floats, NanPolicy, as_column, drop_missing
 from ...core.checks import Side
 from ...core.errors import TailboundError
 from ...core.text import exact
-from ..diagnostics.dependence import check_order_around
+from ...guards.order.trace import check_order_around
 from ..interval import Interval, rows_used
 
 # For validity: room for the rounding of binomial probabilities.

@@ -9,7 +9,7 @@ from ...core import checks
 from ...core.arrays import as_column, drop_missing
 from ...core.errors import TailboundError
 from ...core.text import round_up
-from ..diagnostics.contradiction import check_support
+from ..fitting.contradiction import check_support
 from ..interval import MeanInterval
 from .monitor import Monitor
 

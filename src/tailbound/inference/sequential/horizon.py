@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import Remedy
 from ...core.packing import Record, pack, require, unpack
-from ..diagnostics.dependence import OrderTrace, RowsDependent
+from ...guards.order.trace import OrderTrace, RowsDependent
 from ..summaries.summary import Summary
 
 #: The share of δ that the last look spends. All the other looks together get the rest.

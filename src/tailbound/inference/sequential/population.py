@@ -13,7 +13,7 @@ from ...core.checks import Side
 from ...core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ...core.packing import Record, pack, require, unpack
 from ...core.text import counted, round_down, round_outward, round_up
-from ..diagnostics.contradiction import check_support
+from ..fitting.contradiction import check_support
 from ..interval import MeanInterval
 from .population_bets import PopulationBets
 

@@ -13,8 +13,8 @@ from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
 from ...core.result import Result
 from ...core.text import confidence, round_outward
-from ..diagnostics.contradiction import check_support
-from ..diagnostics.dependence import RowsDependent, check_order
+from ...guards.order.trace import RowsDependent, check_order
+from ..fitting.contradiction import check_support
 from ..interval import rows_used
 from .steady import in_arrival_order, sequence_limits
 from .stream import Stream

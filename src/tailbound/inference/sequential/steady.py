@@ -10,7 +10,7 @@ from ...core import checks
 from ...core.arrays import Floats, NanPolicy, as_batch, drop_missing
 from ...core.checks import Side
 from ...core.packing import Record, pack, require, unpack
-from ..diagnostics.dependence import DRIFTING
+from ...guards.order.trace import DRIFTING
 from ..fixed.mean import mean_interval
 from ..interval import MeanInterval, rows_used
 from .horizon import LAST_LOOK_SHARE, FirstRows, Limits, common_part, holding, log_share_of_the_sequence

@@ -14,7 +14,7 @@ from ...core.arrays import Floats, NanPolicy, as_batch, drop_missing
 from ...core.errors import FALSE_ALARM, AssumptionViolated, Remedy
 from ...core.packing import Record, pack, require, unpack
 from ...core.text import exact, round_up
-from ..diagnostics.contradiction import check_support, check_tail, contradicted, too_far_apart
+from ..fitting.contradiction import check_support, check_tail, contradicted, too_far_apart
 from .tally import Tally
 
 #: Types whose values may go straight into the buffer.

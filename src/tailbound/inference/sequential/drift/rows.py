@@ -11,8 +11,8 @@ from ....core import checks
 from ....core.arrays import Floats, NanPolicy, present_rows
 from ....core.errors import FALSE_ALARM, AssumptionViolated
 from ....core.packing import Record, pack, require, unpack
-from ...diagnostics.contradiction import check_tail
-from ...diagnostics.sortedness import Sortedness
+from ....guards.order.sortedness import Sortedness
+from ...fitting.contradiction import check_tail
 from ..stream import CHECK_SHARE, FIRST_LOOK, MOST_BUFFERED, Stream
 from .grid import Indices
 from .limits import PeriodLimits

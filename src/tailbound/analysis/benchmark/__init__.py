@@ -1,0 +1,1 @@
+"""The benchmark gate: timing two programs in random pairs."""

@@ -1,0 +1,1 @@
+"""An experiment that a TOML file describes."""

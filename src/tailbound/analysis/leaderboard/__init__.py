@@ -1,0 +1,1 @@
+"""Ranks and selection, from tables and evaluation logs."""

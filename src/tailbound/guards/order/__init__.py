@@ -1,0 +1,1 @@
+"""The test of whether the order of the rows shows dependence."""

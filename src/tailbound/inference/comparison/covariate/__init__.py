@@ -1,0 +1,1 @@
+"""Comparisons adjusted by a covariate from before assignment."""

@@ -1,0 +1,1 @@
+"""Comparisons that hold at every time."""

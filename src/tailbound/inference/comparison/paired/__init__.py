@@ -1,0 +1,1 @@
+"""Two columns measured on the same items."""

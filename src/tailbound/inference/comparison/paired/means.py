@@ -1,0 +1,206 @@
+"""The difference and the ratio of two means measured on the same items. Proof: docs/proofs/comparison.md."""
+
+import math
+from typing import Any, NamedTuple
+
+from ....assumptions import Difference, Tail, require_tail
+from ....core import checks
+from ....core.arrays import Floats, NanPolicy
+from ....core.checks import Side
+from ....core.errors import FALSE_ALARM, Remedy
+from ....guards.order.trace import RowsDependent
+from ....numerics.roots import SLACK
+from ...fitting.contradiction import checked_summary
+from ...fixed.mean import mean_interval
+from ...interval import Interval
+from ...summaries.summary import Summary, summarize_column
+from ..pooled.clipping import RatioTails
+from ..pooled.region import Least, Range, least_above, negated
+from ..pooled.residuals import Residuals
+from ..ratio.rows import RatioRows
+from ..two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdict_of
+from .columns import check_order_of_rows, matched_columns
+
+# The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
+BASELINE_SHARE = 0.02
+
+_FIXED_NUMBER = "and the number of {pair}s was not chosen by looking at them"
+_INDEPENDENT_PAIRS = f"the {{pair}}s are independent and share one pair of means, {_FIXED_NUMBER}"
+_INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
+_SHARED_FACTOR = Remedy("If both columns drift by a shared factor, as times on one machine do", scale="relative")
+
+
+class _Pairs(NamedTuple):
+    """Summaries that were checked against their assumptions."""
+
+    a: Summary
+    b: Summary
+    differences: Summary
+    tails: tuple[Tail, Tail]
+    stated: Tail | None
+
+    @classmethod
+    def checked(cls, a: Summary, b: Summary, differences: Summary, tail: Tails, stated: Tail | None) -> "_Pairs":
+        pairs = cls(a, b, differences, pair_of_tails(tail), stated and require_tail(stated, "difference_tail"))
+        checked_summary(differences if differences.n == 0 else a, pairs.tails[0], "a")
+        checked_summary(b, pairs.tails[1], "b")
+        checked_summary(differences, pairs.difference_tail, "b - a")
+        return pairs
+
+    @property
+    def difference_tail(self) -> Tail:
+        implied = Difference(*self.tails)
+        return implied if self.stated is None else self.stated.within(*implied.support)
+
+    def baseline(self, delta: float) -> Range:
+        if delta * BASELINE_SHARE == 0:
+            return self.tails[0].support
+        interval = mean_interval(self.a, self.tails[0], delta * BASELINE_SHARE)
+        return interval.low, interval.high
+
+    def result(self, limits: Limits, delta: float, side: Side, scale: Scale, premise: str) -> Comparison:
+        return Comparison(
+            estimate=self.differences.mean,
+            low=limits.low,
+            high=limits.high,
+            relative=limits.relative,
+            verdict=verdict_of(*limits),
+            estimate_a=self.a.mean,
+            estimate_b=self.b.mean,
+            n_a=self.a.n,
+            n_b=self.b.n,
+            paired=True,
+            omitted=self.differences.omitted,
+            scale=scale,
+            side=side,
+            delta=float(delta),
+            tail=Difference(*self.tails) if self.stated is None else (*self.tails, self.stated),
+            method="best",
+            _premise=premise,
+        )
+
+
+def compare_paired(
+    a: Summary,
+    b: Summary,
+    differences: Summary,
+    tail: Tails,
+    delta: float = 0.05,
+    *,
+    difference_tail: Tail | None = None,
+    side: Side = "two-sided",
+    baseline_independent: bool = True,
+) -> Comparison:
+    """`compare(paired=True)` on the absolute scale, from summaries of a, b and b − a.
+
+    With `baseline_independent=False` only the differences are taken to be independent, and the relative change has no
+    limits.
+    """
+    checks.log_level(delta, side)
+    pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
+    interval = mean_interval(differences, pairs.difference_tail, delta * (1 - BASELINE_SHARE), side=side)
+    if not baseline_independent:
+        limits = Limits.around(a.mean, differences.mean, Least(interval.low), Least(-interval.high))
+        return pairs.result(limits, delta, side, "absolute", _INDEPENDENT_DIFFERENCES)
+    limits = divided_by_baseline(interval, a.mean, pairs.baseline(delta), pairs.tails[1].support)
+    return pairs.result(limits, delta, side, "absolute", _INDEPENDENT_PAIRS)
+
+
+def divided_by_baseline(difference: Interval, a: float, a_range: Range, b_range: Range) -> Limits:
+    """The limits of b − a, and the relative change that follows wherever they and the two means' ranges hold."""
+    lower, upper = Least(difference.low), Least(-difference.high)
+    if difference.side != "upper":
+        lower = lower._replace(change=least_above(a_range, b_range, difference.low).change)
+    if difference.side != "lower":
+        upper = upper._replace(change=least_above(negated(a_range), negated(b_range), -difference.high).change)
+    return Limits.around(a, difference.estimate, lower, upper)
+
+
+def compare_pairs_of_rows(
+    a: Any,
+    b: Any,
+    tails: tuple[Tail, Tail],
+    delta: float,
+    difference_tail: Tail | None,
+    side: Side,
+    nan_policy: NanPolicy,
+    scale: Scale,
+    independent: bool,
+) -> Comparison:
+    """`compare(paired=True)`."""
+    a, b, omitted = matched_columns((a, b), ("a", "b"), tails, nan_policy)
+    differences = Summary(summarize_column(b - a, "b - a").bins, omitted)
+    pairs = _Pairs.checked(Summary.of_checked(a), Summary.of_checked(b), differences, tails, difference_tail)
+    baseline_independent = independent or _looks_independent(a, b)
+    change = differences.mean / pairs.a.mean if pairs.a.mean else 0.0
+    if not independent and scale == "relative":
+        check_order_of_rows((b - a) - change * a, (a, b), f"b - {1 + change:.4g}·a", FALSE_ALARM)
+    elif not independent:
+        try:
+            check_order_of_rows(b - a, (a, b), "b - a", FALSE_ALARM)
+        except RowsDependent as error:
+            if not baseline_independent:
+                error.remedies = (_SHARED_FACTOR, *error.remedies)
+            raise
+    if scale == "relative":
+        return _compare_ratio(a, b, pairs, delta, side, baseline_independent)
+    return compare_paired(
+        *pairs[:3], tails, delta, difference_tail=difference_tail, side=side, baseline_independent=baseline_independent
+    )
+
+
+def _looks_independent(a: Floats, b: Floats) -> bool:
+    try:
+        check_order_of_rows(a, (a, b), "a", FALSE_ALARM)
+    except RowsDependent:
+        return False
+    return True
+
+
+def _compare_ratio(
+    a: Floats, b: Floats, pairs: _Pairs, delta: float, side: Side, baseline_independent: bool
+) -> Comparison:
+    """The direct test of the ratio, and the difference from that and the limits for a's mean."""
+    tail_a, mean_a = pairs.tails[0], pairs.a.mean
+    premise = _INDEPENDENT_PAIRS
+    if baseline_independent:
+        a_range = pairs.baseline(delta)
+        sign = 1 if a_range[0] >= 0 else -1 if a_range[1] <= 0 else 0
+        # It only guides the search, so a small part of a's limit can stand in for a mean of 0.
+        size = abs(mean_a) or max(map(abs, a_range)) / 16
+    else:
+        sign, size = (mean_a > 0) - (mean_a < 0), abs(mean_a)
+        premise = (
+            f"the first column's mean is {'positive' if sign > 0 else 'negative'}, the values of the second less the "
+            f"true multiple of the first are independent with mean 0, {_FIXED_NUMBER}"
+        )
+    lower = upper = Least()
+    if sign and 0 < size < math.inf:
+        log_alpha = checks.log_level(delta, side) + math.log1p(-BASELINE_SHARE)
+        lower, upper = _least_changes(a, b, pairs, sign * size, log_alpha, side)
+    if baseline_independent:
+        lower, upper = (_with_difference(each.change, a_range) for each in (lower, upper))
+        least, greatest = Difference(tail_a, pairs.tails[1]).support
+        lower, upper = Least(max(lower[0], least), lower.change), Least(max(upper[0], -greatest), upper.change)
+    return pairs.result(Limits.around(mean_a, pairs.differences.mean, lower, upper), delta, side, "relative", premise)
+
+
+def _least_changes(
+    a: Floats, b: Floats, pairs: _Pairs, baseline: float, log_alpha: float, side: Side
+) -> tuple[Least, Least]:
+    """The change is E(b − a)/E|a|, and also Eb/E|a| less the sign of a's mean."""
+    sign = math.copysign(1, baseline)
+    numerator, tail, shift = (b, pairs.tails[1], sign) if pairs.stated is None else (b - a, pairs.difference_tail, 0.0)
+    estimate = float(numerator.mean()) / abs(baseline)
+    residuals = Residuals.of_columns(numerator - estimate * sign * a, sign * a, estimate)
+    rows = RatioRows(residuals, RatioTails(tail, pairs.tails[0].scaled(sign)))
+    low = rows.lower_limit(log_alpha) - shift if side != "upper" else -math.inf
+    negated_high = rows.negated().lower_limit(log_alpha) + shift if side != "lower" else -math.inf
+    return Least(change=low), Least(change=negated_high)
+
+
+def _with_difference(change: float, a_range: Range) -> Least:
+    if math.isinf(change):
+        return Least()
+    difference = min(change * abs(end) for end in a_range) if change else 0.0
+    return Least(difference - SLACK * abs(difference), change)

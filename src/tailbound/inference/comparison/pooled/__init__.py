@@ -1,0 +1,1 @@
+"""Two independent samples in one test."""

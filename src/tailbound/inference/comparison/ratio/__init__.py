@@ -1,0 +1,1 @@
+"""Ratios of two means over units."""

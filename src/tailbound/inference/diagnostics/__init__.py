@@ -1,1 +1,0 @@
-"""Fitting an assumption, and refuting a tail or the independence of rows."""

@@ -1,0 +1,1 @@
+"""Fitting an assumption on the tail, and refuting one."""
