@@ -8,9 +8,12 @@ from .analysis.metrics import Fitted as Fitted
 from .analysis.metrics import Mean as Mean
 from .analysis.metrics import Quantile as Quantile
 from .analysis.metrics import Ratio as Ratio
+from .analysis.metrics.rate import Rate as Rate
+from .analysis.metrics.shift import Shift as Shift
 from .analysis.readout import Readout as Readout
 from .assumptions import Bounded as Bounded
 from .assumptions import BoundedNoise as BoundedNoise
+from .assumptions import Capped as Capped
 from .assumptions import FiniteVariance as FiniteVariance
 from .assumptions import LogMGF as LogMGF
 from .assumptions import NoHeavierThan as NoHeavierThan
@@ -43,6 +46,7 @@ from .core.errors import AssumptionViolated as AssumptionViolated
 from .core.errors import TailboundError as TailboundError
 from .core.result import Result as Result
 from .guards.order.trace import RowsDependent as RowsDependent
+from .inference.ceilings import Ceilings as Ceilings
 from .inference.comparison.independent import compare as compare
 from .inference.comparison.live.experiment import ExperimentMonitor as ExperimentMonitor
 from .inference.comparison.live.monitor import ComparisonMonitor as ComparisonMonitor
@@ -77,6 +81,7 @@ from .inference.sequential.sequence import MeanSequence as MeanSequence
 from .inference.sequential.sequence import mean_sequence as mean_sequence
 from .inference.sequential.steady import RunningInterval as RunningInterval
 from .inference.summaries.summary import Summary as Summary
+from .inference.weighted.mean import weighted_mean as weighted_mean
 from .learning.complexity import Rademacher as Rademacher
 from .learning.complexity import expected_linear_rademacher as expected_linear_rademacher
 from .learning.complexity import linear_rademacher as linear_rademacher
