@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from . import arrow, engine, spelling
+from . import arrow, engine, spelling, times
 from .labels import to_texts
 from .numbers import to_numbers
 from .part import Cells, Hints, Part, Piece, is_mixed
@@ -29,11 +29,14 @@ class Field:
     origin: int | str
     holds: Holds = "text"
     spelling: Spelling = PLAIN_SPELLING
+    #: How its dates are written, if it holds dates or times.
+    dates: times.DateOrder | None = None
 
 
 def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:
-    origin = part.origin(name)
-    head = part.head(origin) if isinstance(origin, int) else [origin]
+    origin, head = part.origin(name), part.leading_cells(name)
+    if dates := times.date_order(head):
+        return Field(name, origin, dates=dates)
     if not {str, list, bool} & set(map(type, head)):
         is_whole = set(map(type, head)) - {type(None)} == {int}
         return Field(name, origin, "integers" if is_whole else "numbers", Spelling(hints.decimal))

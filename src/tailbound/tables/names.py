@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+import pyarrow as pa
+
 from ..core.errors import Remedy, TailboundError
-from . import spelling
+from . import spelling, times
 from .part import Part
 from .part import name_key as name_key
 
@@ -124,6 +126,22 @@ def all_numeric(part: Part, taken: Collection[str], notes: list[str]) -> list[st
 
 def can_label(part: Part, column: int) -> bool:
     return not any(isinstance(cell, list) or getattr(cell, "num_fields", 0) for cell in part.head(column))
+
+
+def unambiguous_names(part: Part) -> list[str]:
+    return [name for name in names_of(part) if name in part.constants or len(part.named(name)) == 1]
+
+
+def holds_labels(cells: Sequence[Any]) -> bool:
+    """Whether a column's leading cells are text, whole numbers or dates."""
+    filled = [cell for cell in cells[:: len(cells) // _VOTERS + 1] if not spelling.is_missing(cell)]
+    if not filled or any(isinstance(cell, list | dict) for cell in filled):
+        return False
+    if isinstance(filled[0], pa.DataType):
+        return not filled[0].num_fields
+    if times.date_order(filled) or not spelling.holds_numbers(filled):
+        return True
+    return not any(re.search(r"[.,][0-9]*[1-9]|[0-9]e-|:", str(cell)) for cell in filled if spelling.is_quantity(cell))
 
 
 def _holds_yes_no(part: Part, column: int) -> bool:

@@ -1,7 +1,7 @@
 """Rows of several groups, matched by a key."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +53,7 @@ def read_pairs(
     within: str | Sequence[str] = (),
     unmatched: Literal["raise", "omit"] = "raise",
     keys: Sequence[str] = (),
+    early_keys: Sequence[str] = (),
     seed: int = 0,
     complete_rows: bool = False,
     progress: Callable[[int], None] | None = None,
@@ -76,9 +77,8 @@ def read_pairs(
         raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
     columns = named(table, columns, (*by, *pair_on, *within))
     of_rows = tuple(of_single_rows([column])[0] if column.per_unit else column for column in columns)
-    reading = Pass(
-        Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), tuple(keys), complete_rows, progress)
-    )
+    request = Request(table, of_rows, (*within, *by), (*pair_on, *table.unit), tuple(keys), complete_rows, progress)
+    reading = Pass(replace(request, early_keys=tuple(early_keys)))
     result = PairsByLabel()
     result.report, result.names = reading.report, [column.expression or "" for column in columns]
     of_keys = of_single_rows(columns) if table.unit else columns

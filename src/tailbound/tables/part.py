@@ -61,6 +61,11 @@ def is_mixed(cells: pa.Array) -> bool:
 class Piece(ABC):
     """Some consecutive rows. It can be pickled, and the costly part of reading them is left to `read`."""
 
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of rows; or in text, of lines."""
+
     @abstractmethod
     def read(self, columns: Sequence[int]) -> Cells: ...
 
@@ -96,6 +101,8 @@ class Part:
     row_count: int | None = None
     #: Whether a column that begins with numbers or with nothing may go on with text.
     is_loosely_typed: bool = False
+    #: Whether its pieces are lines of text, from which any column can be read.
+    is_text: bool = False
     #: Columns that have the same text in every row: from the names of folders, or of groups of files.
     constants: dict[str, str] = field(default_factory=dict)
 
@@ -115,6 +122,10 @@ class Part:
         if name in self.constants:
             return self.constants[name]
         return next(place for place in self.named(name) if self.names[place] == name)
+
+    def leading_cells(self, name: str) -> list[Any]:
+        origin = self.origin(name)
+        return self.head(origin) if isinstance(origin, int) else [origin]
 
 
 class NoRows(TailboundError):

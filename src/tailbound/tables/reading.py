@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..core.text import counted
 from .batch import Label, Report, check_group_count
+from .early_keys import EARLY_ROWS, EarlyKeys
 from .part import CellError, Cells, NoRows, Part, Piece, RowError
 from .request import Planner, Request
 from .rows import Place, RowReader, Rows, Tally
@@ -29,6 +30,10 @@ class _Joined(Piece):
     first: Piece
     second: Piece
     columns: Sequence[int]
+
+    @property
+    def size(self) -> int:
+        return self.first.size + self.second.size
 
     def read(self, columns: Sequence[int]) -> Cells:
         first, second = self.first.read(columns), self.second.read(columns)
@@ -111,7 +116,7 @@ class Pass:
             outcomes, tally = _read(reader, piece, place, work)
             self._add(tally, reader, piece, place)
         except RowError as error:
-            yield from self._read_live(reader, piece.before(error.row), Place(place.is_first, False), work)
+            yield from self._read_live(reader, piece.before(error.row), place._replace(is_last=False), work)
             raise
         yield from outcomes
 
@@ -119,6 +124,7 @@ class Pass:
         request = self.request
         wanted = (*(column.expression or "" for column in request.columns), *request.by, *request.units)
         planner = Planner(request, self._notes)
+        early_rows = EARLY_ROWS
         for part in request.table.parts(wanted):
             with reading(part.name):
                 reader = planner.reader(part)
@@ -127,8 +133,10 @@ class Pass:
                 if not any(isinstance(each.origin, int) for each in reader.fields.values()):
                     places = list(dict.fromkeys([0, *places]))
                 self._notes += part.notes
+                early = EarlyKeys(part, request.early_keys, early_rows)
                 for piece, place in _placed(part, places, reader.is_endless):
-                    yield reader, piece, place
+                    yield reader, piece, place._replace(early=early.of(piece))
+                early_rows = early.rows_left
             self._notes += part.notes
 
     def _add(self, tally: Tally, reader: RowReader, piece: Piece, place: Place) -> None:

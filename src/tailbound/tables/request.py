@@ -25,6 +25,8 @@ class Request:
     keys: tuple[str, ...] = ()
     complete_rows: bool = False
     progress: Callable[[int], None] | None = None
+    #: More columns to hash, after `keys`, but only in the table's first rows. See `early_keys.py`.
+    early_keys: tuple[str, ...] = ()
 
 
 class Planner:

@@ -10,8 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
-from . import arrow, ranges, totals
+from . import arrow, ranges, times, totals
 from .batch import Batch, Column, Label, check_group_count
+from .early_keys import EarlyCells
 from .expressions import Term, evaluate
 from .fields import Field, cells_of, operand
 from .labels import crossed, hashes, to_codes, to_key, to_texts
@@ -25,6 +26,7 @@ class Place(NamedTuple):
 
     is_first: bool
     is_last: bool
+    early: EarlyCells = EarlyCells(())
 
 
 @dataclass
@@ -78,7 +80,7 @@ class _Reading:
 
     def __init__(self, reader: RowReader, piece: Piece, place: Place) -> None:
         self.reader, self.piece, self.place = reader, piece, place
-        self.may_hold_totals = any(place) or any(map(piece.mentions, totals.TRACES))
+        self.may_hold_totals = place.is_first or place.is_last or any(map(piece.mentions, totals.TRACES))
         labels = [each for each, _ in reader.label_columns or ()] if self.may_hold_totals else []
         self.cells, read = cells_of(piece, [*reader.fields.values(), *labels])
         self.count = len(read.columns[0])
@@ -105,7 +107,10 @@ class _Reading:
             if not self.count:
                 return Rows(Batch(np.zeros((len(reader.values), 0)), None, []), []), self.tally
             try:
-                lines = [self._numbers(term) for term in reader.values]
+                lines = [
+                    self._seconds(term) if column.is_time else self._numbers(term)
+                    for term, column in zip(reader.values, reader.columns, strict=True)
+                ]
             finally:
                 # A total explains a cell that is missing or is not a number, so it is the better error.
                 self._look_for_totals()
@@ -119,6 +124,7 @@ class _Reading:
             for term, key in zip(reader.units, units, strict=True):
                 absent |= self._allowed(arrow.to_mask(key.is_null()), term)
             keys = [hashes(to_key(self._cells(term), term.name, lenient=True)) for term in reader.keys]
+        keys += [key if self.kept is None else key[self.kept] for key in self.place.early.hashed(self.tally.read)]
         values = lines[0][None] if len(lines) == 1 else np.stack(lines)
         if reader.complete_rows and len(lines) > 1:
             values[:, np.isnan(values).any(axis=0)] = np.nan
@@ -157,6 +163,14 @@ class _Reading:
                 self.cells[term.name], term.name, self.reader.fields[term.name].spelling
             )
         return self.numbers[term.name]
+
+    def _seconds(self, term: Term) -> Floats:
+        cells, field = arrow.decoded(self._cells(term)), self.reader.fields[term.columns[0][0]]
+        if times.is_time_type(cells.type) or (field.dates and not arrow.is_number(cells.type)):
+            return times.to_seconds(cells, term.name, field.dates or "year first")
+        if term.sql is None:
+            return to_numbers(cells, term.name, field.spelling)
+        return to_numbers(cells, term.name)
 
     def _look_for_totals(self) -> None:
         reader, lines = self.reader, list(self.numbers.values())

@@ -53,7 +53,8 @@ def of_single_rows(columns: Sequence[Column]) -> tuple[Column, ...]:
 class Scan:
     """A reading of some columns. Each call of `map` or `batches` reads the table again, and renews `report`.
 
-    `keys` are columns to hash. A unit may be in only one group of the columns `exclusive_by`, which are among `by`.
+    `keys` are columns to hash, and so are `early_keys`, but only in the first 200,000 rows, and times by their day.
+    A unit may be in only one group of the columns `exclusive_by`, which are among `by`.
     With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
     and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
     random row of each; or with `by_arrival`, of their first rows.
@@ -71,6 +72,7 @@ class Scan:
         *,
         by: str | Sequence[str] | None = (),
         keys: Sequence[str] = (),
+        early_keys: Sequence[str] = (),
         live: bool = False,
         hold_last_line: bool = False,
         seed: int = 0,
@@ -84,7 +86,7 @@ class Scan:
         self.table = table.replace(**flags) if flags else table
         self._asked, self._keys = columns, as_names("keys", keys)
         self._seed, self._progress, self._complete_rows = seed, progress, complete_rows
-        self._by_arrival = by_arrival
+        self._by_arrival, self._early_keys = by_arrival, as_names("early_keys", early_keys)
         self.by_names = as_names("by", by)
         self._arms = [self.by_names.index(name) for name in as_names("exclusive_by", exclusive_by)]
         self._shared_units = checks.one_of("shared_units", shared_units, ("raise", "omit"))
@@ -113,9 +115,8 @@ class Scan:
             if table.hints.live:
                 return
             raise
-        reading = Pass(
-            Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
-        )
+        request = Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
+        reading = Pass(replace(request, early_keys=self._early_keys))
         self.report = reading.report
         with workers(table.scheduler) as team:
             if table.hints.live and not table.unit:

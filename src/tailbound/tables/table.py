@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from ..core import checks
 from ..core.errors import TailboundError
-from . import expressions, names
+from . import expressions, names, times
 from .layout import Layout
 from .options import DEFAULTS, checked_hints
 from .origins import GROUP as GROUP
@@ -166,6 +166,17 @@ class Table:
         every = names.names_of(part)
         chosen = [name for name in every if names.is_identifier(name) and len(part.named(name)) == 1]
         return [name for name in chosen if name in part.constants or names.can_label(part, part.named(name)[0])]
+
+    def time_columns(self, *, readable: bool = False) -> list[str]:
+        """The columns that begin with dates or times; if `readable`, only where the order of day and month is clear."""
+        part = self._first_part()
+        orders = {name: times.date_order(part.leading_cells(name)) for name in names.unambiguous_names(part)}
+        return [name for name, order in orders.items() if order and not (readable and order == "unclear")]
+
+    def label_columns(self) -> list[str]:
+        """The columns that could name clusters or days: those that begin with text, whole numbers or dates."""
+        part = self._first_part()
+        return [name for name in names.unambiguous_names(part) if names.holds_labels(part.leading_cells(name))]
 
 
 def read(

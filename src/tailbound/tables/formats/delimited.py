@@ -51,7 +51,7 @@ def open_delimited(file: File, start: str, hints: Hints) -> Part:
         for line, text in whole_rows(file, hints, header.notes, header.number, cut):
             yield _Block(file.name, line, text, delimiter, width, numeric, has_comments)
 
-    return Part(file.name, header.names, heads.__getitem__, pieces, header.notes, delimiter)
+    return Part(file.name, header.names, heads.__getitem__, pieces, header.notes, delimiter, is_text=True)
 
 
 def _without_comments(rows: list[Row], text: str) -> Iterator[Row]:

@@ -83,7 +83,7 @@ def open_records(
     def head(column: int) -> list[Any]:
         return [record.get(paths[column]) for record in records]
 
-    return Part(name, names, head, pieces, notes, find_more_names=find_more_names, is_loosely_typed=True)
+    return Part(name, names, head, pieces, notes, find_more_names=find_more_names, is_loosely_typed=True, is_text=True)
 
 
 def _records(text: str, as_object: Callable[[Any], Any] | None = None) -> Iterator[dict[Path, Any]]:

@@ -89,6 +89,10 @@ class _RowGroups(Piece):
     leaves: dict[int, Leaf]
     rows: range
 
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
     def read(self, columns: Sequence[int]) -> Cells:
         chosen = [self.leaves[column] for column in columns]
         with _open(self.path, self.metadata, chosen) as file:

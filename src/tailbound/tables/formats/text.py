@@ -133,6 +133,10 @@ class Lines(Piece):
     first_line: int
     text: str
 
+    @property
+    def size(self) -> int:
+        return count_of("\n", self.text)
+
     def mentions(self, word: str) -> bool:
         return word[0] in self.text and word in self.text
 

@@ -93,6 +93,10 @@ class Arrays(Piece):
     rows: Sequence[int]
     blank_rows: int = 0
 
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
     def read(self, columns: Sequence[int]) -> Cells:
         return Cells([self.columns[column] for column in columns], self.blank_rows)
 

@@ -1,0 +1,85 @@
+"""Hashes of further columns in a table's first rows, for checks that a large file should not pay for in full.
+
+The user did not ask for these columns, so nothing in them is an error: a cell that cannot be read has the hash 0.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..core.errors import TailboundError
+from . import times
+from .fields import Field, cells_of
+from .formats.typed import Arrays
+from .labels import hashes, to_key
+from .names import find_name
+from .part import CellError, Part, Piece
+
+EARLY_ROWS = 200_000
+_UNREADABLE = (TailboundError, CellError, OSError, pa.ArrowException)
+
+
+class EarlyCells(NamedTuple):
+    """The early keys of one piece: those of its first `count` rows, which `piece` holds."""
+
+    #: None for a column that the part lacks.
+    fields: tuple[Field | None, ...]
+    piece: Piece | None = None
+    count: int = 0
+
+    def hashed(self, rows: int) -> list[NDArray[np.uint64]]:
+        """For each key, a hash of each of the piece's `rows`."""
+        keys = [np.zeros(rows, np.uint64) for _ in self.fields]
+        cells: dict[str, pa.Array] = {}
+        if self.piece is not None:
+            with contextlib.suppress(*_UNREADABLE):
+                cells = cells_of(self.piece, [field for field in self.fields if field])[0]
+        for key, field in zip(keys, self.fields, strict=True):
+            if field and field.name in cells:
+                own = cells[field.name][: min(self.count, rows)]
+                with contextlib.suppress(*_UNREADABLE):
+                    own = times.to_days(own, field.dates) if field.dates else own
+                    key[: len(own)] = hashes(to_key(own, field.name, lenient=True))
+        return keys
+
+
+class EarlyKeys:
+    """Hands out the early keys of one part's pieces in turn, until `rows_left` is 0."""
+
+    def __init__(self, part: Part, names: Sequence[str], rows_left: int) -> None:
+        self._part, self.rows_left, self._start = part, rows_left, 0
+        self._fields = tuple(self._field(name) if rows_left else None for name in names)
+
+    def _field(self, wanted: str) -> Field | None:
+        with contextlib.suppress(*_UNREADABLE):
+            if (name := find_name(wanted, self._part)) is not None:
+                return Field(name, self._part.origin(name), dates=times.date_order(self._part.leading_cells(name)))
+        return None
+
+    def of(self, piece: Piece) -> EarlyCells:
+        count = min(piece.size, self.rows_left) if self._fields and self.rows_left else 0
+        self.rows_left -= count
+        if not count or not any(self._fields):
+            return EarlyCells(self._fields)
+        if self._part.is_text:
+            return EarlyCells(self._fields, piece, count)
+        start, self._start = self._start, self._start + count
+        columns = {place: cells[start : start + count] for place, cells in self._leading.items()}
+        return EarlyCells(self._fields, Arrays(columns, range(count)), count) if columns else EarlyCells(self._fields)
+
+    @cached_property
+    def _leading(self) -> dict[int, pa.Array]:
+        """Outside text, a piece holds only the columns that were asked for, so these are read apart."""
+        places = list({each.origin for each in self._fields if each and isinstance(each.origin, int)}) or [0]
+        read: list[list[pa.Array]] = []
+        with contextlib.suppress(*_UNREADABLE):
+            for piece in self._part.pieces(places):
+                read.append(piece.read(places).columns)
+                if sum(len(columns[0]) for columns in read) >= EARLY_ROWS:
+                    break
+        return {place: pa.concat_arrays(arrays) for place, *arrays in zip(places, *read, strict=True) if arrays}
