@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,8 @@ class QuantileInterval(Interval):
     q: float
     n: int
     omitted: int = 0
+    #: Where units have weights, their mean over the most that one may have.
+    _fullness: float = 1.0
 
     def claim(self) -> str:
         """The limits, and how many rows an infinite one needs."""
@@ -57,19 +59,23 @@ class QuantileInterval(Interval):
 
     def _rows_for_open_ends(self) -> dict[str, float]:
         log_alpha = checks.log_level(self.delta, self.side) - LOG_MARGIN
-        ends = ("upper", self.high, math.log(self.q)), ("lower", self.low, math.log1p(-self.q))
+        ends = ("upper", self.high, 1 - self.q), ("lower", self.low, self.q)
         return {
-            end: float(np.ceil(log_alpha / log_miss))
-            for end, value, log_miss in ends
+            end: rows_for_a_limit(share_beyond, log_alpha, self._fullness)
+            for end, value, share_beyond in ends
             if math.isinf(value) and self.side in (end, "two-sided")
         }
 
     def premise(self) -> str:
         """All that is assumed."""
-        return (
-            f"the {self.row}s are independent draws from one distribution, and their number was not chosen by "
-            "looking at them"
-        )
+        return f"the {self.row}s are independent draws from one distribution, and the sample size was fixed in advance"
+
+
+@np.errstate(all="ignore")
+def rows_for_a_limit(share_beyond: float, log_alpha: float, fullness: float) -> float:
+    """How many rows make the sample's extreme a limit for a quantile that has `share_beyond` of the rows beyond it."""
+    odds = np.divide(share_beyond, 1 - share_beyond)
+    return max(float(np.ceil(-log_alpha / np.log1p(fullness * odds))), 1.0)
 
 
 def quantile_name(q: float) -> str:
@@ -134,9 +140,17 @@ def quantile_interval(
     >>> quantile_interval(range(1, 1001), 0.99).high
     997.0
     """
-    q, alpha = checks.probability("q", q, 0.99), math.exp(checks.log_level(delta, side) - LOG_MARGIN)
+    q = checks.probability("q", q, 0.99)
     values, omitted = present_values(x, "x", nan_policy)
-    n = len(values)
+    result = order_statistic_interval(values, q, delta, side)
+    if not independent:
+        check_order_around(values, result.estimate, "x")
+    return replace(result, omitted=omitted)
+
+
+def order_statistic_interval(values: Floats, q: float, delta: float, side: Side) -> QuantileInterval:
+    """The engine of `quantile_interval`, for checked numbers."""
+    n, alpha = len(values), math.exp(checks.log_level(delta, side) - LOG_MARGIN)
     # How many order statistics, counted from each end, lie beyond the quantile with probability at least 1 − α.
     ranks = range(1, n + 1)
     from_below = from_above = 0
@@ -153,15 +167,12 @@ def quantile_interval(
     ordered[first:].partition(last - first)
     ordered[first : last + 1].sort()
     low, estimate, high = ordered[places].tolist()
-    if not independent:
-        check_order_around(values, estimate, "x")
     return QuantileInterval(
         estimate=estimate,
         low=min(low, estimate) if from_below else -math.inf,
         high=max(high, estimate) if from_above else math.inf,
         q=q,
         n=n,
-        omitted=omitted,
         side=side,
         delta=float(delta),
         tail=None,

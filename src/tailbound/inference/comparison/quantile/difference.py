@@ -1,8 +1,8 @@
 """An interval for the difference of two quantiles, with no assumption on the tails. Proof: docs/proofs/quantile.md."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ....core.checks import Side
 from ....core.errors import FALSE_ALARM
 from ....guards.order.trace import check_order_around
 from ...fixed.quantile import present_values, quantile_name, sample_rank
-from ..two_sample import Comparison, RelativeChange, relative_estimate, verdict_of
+from ..pooled.region import Least
+from ..two_sample import Comparison, Limits, verdict_of
 from .frontier import Counts, corners
 
 # For validity: room for the rounding of one division and one subtraction.
@@ -40,15 +41,23 @@ class QuantileComparison(Comparison):
         """The comparison, and how many rows an infinite limit needs."""
         if (needed := self.rows_needed) is None:
             return super().claim()
-        return f"{super().claim()} Finite limits need about {needed:,} {self.row}s in each group."
+        return f"{super().claim()} Finite limits need about {needed:,.0f} {self.row}s in each group."
 
     @property
-    def rows_needed(self) -> int | None:
+    def rows_needed(self) -> float | None:
         """About how many rows in each group would make the limits finite; None if they are."""
         open_low, open_high = self.low == -math.inf, self.high == math.inf
         if not ((open_low and self.side != "upper") or (open_high and self.side != "lower")):
             return None
-        return _rows_for_finite_limits(self.q, math.exp(checks.log_level(self.delta, self.side)))
+        return self._rows_for_finite_limits()
+
+    def _rows_for_finite_limits(self) -> float:
+        q, alpha = self.q, math.exp(checks.log_level(self.delta, self.side))
+        # Fewer rows than this could not bound even one quantile.
+        n = math.ceil(math.log(alpha) / math.log1p(-max(min(q, 1 - q), 1e-300)))
+        while n < 1e9 and not all(counts.all() for counts in corners((n, q), (n, 1 - q), alpha)):
+            n += 1 + n // 50
+        return n
 
     def premise(self) -> str:
         """All that is assumed."""
@@ -100,83 +109,81 @@ def compare_quantiles(
     >>> result.estimate, result.verdict
     (30.0, 'higher')
     """
-    q, alpha = checks.probability("q", q, 0.99), math.exp(checks.log_level(delta, side))
-    first, second = (_Sample.of(x, name, q, nan_policy, independent) for x, name in ((a, "a"), (b, "b")))
-    n_a, n_b = len(first.ordered), len(second.ordered)
+    q = checks.probability("q", q, 0.99)
+    (first, omitted_a), (second, omitted_b) = present_values(a, "a", nan_policy), present_values(b, "b", nan_policy)
+    result = compare_order_statistics(first, second, q, delta, side)
+    if not independent:
+        check_order_around(first, result.estimate_a, "a", false_alarm=FALSE_ALARM / 2)
+        check_order_around(second, result.estimate_b, "b", false_alarm=FALSE_ALARM / 2)
+    return replace(result, omitted=omitted_a + omitted_b)
+
+
+def compare_order_statistics(a: Floats, b: Floats, q: float, delta: float, side: Side) -> QuantileComparison:
+    """The engine of `compare_quantiles`, for checked numbers."""
+    alpha = math.exp(checks.log_level(delta, side))
+    a, b = np.sort(a), np.sort(b)
     # On each side, the true quantiles lie beyond one of these corners.
     a_lows = b_lows = np.array([-np.inf])
     a_highs = b_highs = np.array([np.inf])
     if side != "upper":
-        from_below, from_above = corners((n_b, q), (n_a, 1 - q), alpha)
-        b_lows, a_highs = second.smallest(from_below), first.largest(from_above)
+        from_below, from_above = corners((len(b), q), (len(a), 1 - q), alpha)
+        b_lows, a_highs = _smallest(b, from_below), _largest(a, from_above)
     if side != "lower":
-        from_above, from_below = corners((n_b, 1 - q), (n_a, q), alpha)
-        b_highs, a_lows = second.largest(from_above), first.smallest(from_below)
-    estimate = second.quantile - first.quantile
-    low, high = min(float((b_lows - a_highs).min()), estimate), max(float((b_highs - a_lows).max()), estimate)
-    change = relative_estimate(estimate, first.quantile)
-    least_change = _least_change(b_lows, a_highs, a_lows.min())
-    most_change = 0.0 - _least_change(-b_highs, -a_lows, -a_highs.max())
+        from_above, from_below = corners((len(b), 1 - q), (len(a), q), alpha)
+        b_highs, a_lows = _largest(b, from_above), _smallest(a, from_below)
+    estimates = float(a[sample_rank(q, len(a)) - 1]), float(b[sample_rank(q, len(b)) - 1])
+    lower, negated_upper = _least(b_lows, a_highs, a_lows.min()), _least(-b_highs, -a_lows, -a_highs.max())
     return QuantileComparison(
-        estimate=estimate,
-        low=low,
-        high=high,
-        relative=RelativeChange(change, min(least_change, change), max(most_change, change)),
-        verdict=verdict_of(low, high),
-        q=q,
-        quantity=quantile_name(q),
-        estimate_a=first.quantile,
-        estimate_b=second.quantile,
-        n_a=n_a,
-        n_b=n_b,
-        paired=False,
-        omitted=first.omitted + second.omitted,
+        **fields_of_comparison(q, estimates, lower, negated_upper),
+        n_a=len(a),
+        n_b=len(b),
         side=side,
         delta=float(delta),
         tail=None,
         method="order-statistics",
-        _premise="all {row}s are independent, those of each group are draws from one distribution, and their numbers "
-        "were not chosen by looking at them",
     )
 
 
-class _Sample(NamedTuple):
-    ordered: Floats
-    quantile: float
-    omitted: int
+def fields_of_comparison(
+    q: float, estimates: tuple[float, float], lower: Least, negated_upper: Least
+) -> dict[str, Any]:
+    """What every `QuantileComparison` says, from the lower limits for (a, b) and those for (−a, −b)."""
+    a, b = estimates
+    low, high, relative = Limits.around(a, b - a, lower, negated_upper)
+    return {
+        "estimate": b - a,
+        "low": low,
+        "high": high,
+        "relative": relative,
+        "verdict": verdict_of(low, high),
+        "q": q,
+        "quantity": quantile_name(q),
+        "estimate_a": a,
+        "estimate_b": b,
+        "paired": False,
+        "_premise": "all {row}s are independent, those of each group are draws from one distribution, "
+        "and the sample sizes were fixed in advance",
+    }
 
-    @classmethod
-    def of(cls, x: Any, name: str, q: float, nan_policy: NanPolicy, independent: bool) -> "_Sample":
-        values, omitted = present_values(x, name, nan_policy)
-        ordered = np.sort(values)
-        quantile = float(ordered[sample_rank(q, len(values)) - 1])
-        if not independent:
-            check_order_around(values, quantile, name, false_alarm=FALSE_ALARM / 2)
-        return cls(ordered, quantile, omitted)
 
-    def smallest(self, ranks: Counts) -> Floats:
-        return np.where(ranks > 0, self.ordered[ranks - 1], -np.inf)
+def _smallest(ordered: Floats, ranks: Counts) -> Floats:
+    return np.where(ranks > 0, ordered[ranks - 1], -np.inf)
 
-    def largest(self, ranks: Counts) -> Floats:
-        return np.where(ranks > 0, self.ordered[-ranks], np.inf)
+
+def _largest(ordered: Floats, ranks: Counts) -> Floats:
+    return np.where(ranks > 0, ordered[-ranks], np.inf)
+
+
+def _least(b_lows: Floats, a_highs: Floats, a_low: float) -> Least:
+    return Least(float((b_lows - a_highs).min()), float(least_changes(b_lows, a_highs, a_low).min()))
 
 
 @np.errstate(all="ignore")
-def _least_change(b_lows: Floats, a_highs: Floats, a_low: float) -> float:
-    """The least (b − a)/|a| with b ≥ b_low and a_low ≤ a ≤ a_high, over the corners."""
-    if np.any((b_lows <= 0) & (a_low <= 0) & (a_highs >= 0)):
-        return -math.inf
+def least_changes(b_lows: Floats, a_highs: Floats, a_low: float) -> Floats:
+    """For each corner, the least (b − a)/|a| with b ≥ b_low and a_low ≤ a ≤ a_high."""
     # On each side of 0 the change is monotone in a, and toward 0 it grows without limit.
-    ends = np.array([b_lows / np.abs(end) - np.sign(end) for end in (a_highs, a_low)])
-    least = float(np.nan_to_num(ends, nan=-np.inf, posinf=np.inf, neginf=-np.inf).min())
-    least = least - _ROUNDING * (2 + abs(least)) if math.isfinite(least) else -math.inf
+    least = np.minimum(*(b_lows / np.abs(end) - np.sign(end) for end in (a_highs, a_low)))
+    least = np.where(np.isfinite(least), least - _ROUNDING * (2 + np.abs(least)), -np.inf)
     # What is not negative has lost at most everything.
-    return max(least, -1.0) if b_lows.min() >= 0 else least
-
-
-def _rows_for_finite_limits(q: float, alpha: float) -> int:
-    # Fewer rows than this could not bound even one quantile.
-    n = math.ceil(math.log(alpha) / math.log1p(-max(min(q, 1 - q), 1e-300)))
-    while n < 1e9 and not all(counts.all() for counts in corners((n, q), (n, 1 - q), alpha)):
-        n += 1 + n // 50
-    return n
+    least = np.where(b_lows >= 0, np.maximum(least, -1.0), least)
+    return np.where((b_lows <= 0) & (a_low <= 0) & (a_highs >= 0), -np.inf, least)
