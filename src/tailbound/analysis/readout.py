@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..core.errors import Remedy, Speller, TailboundError, as_keywords
-from ..core.result import jsonable
+from ..core.result import Rendered, jsonable
 from ..core.text import ESTIMATED, confidence, counted
 from ..inference.interval import Interval
-from ..reports import frames, pages, readouts
+from ..reports import frames
+from ..reports.document import Document
+from ..reports.readouts import readout_document
+from ..reports.terminal import as_text
 from .gates import Gate, Verdict
 from .labels import Label, find_label, label_text
 from .metrics.base import Evidence
@@ -90,7 +93,7 @@ def _place(found: Entry | Gap) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Readout:
+class Readout(Rendered):
     """What `analyze` returns: statements that all hold at once, except with probability `delta`.
 
     It prints as a table, and `plot` draws it. Iterating over it gives its entries.
@@ -200,28 +203,15 @@ class Readout:
 
     def to_pandas(self) -> Any:
         """A pandas frame with a row for each result."""
-        return frames.to_pandas(readouts.flat_rows(self.to_dict()))
+        return frames.to_pandas(frames.flat_rows(self.to_dict()))
 
     def to_polars(self) -> Any:
         """A Polars frame with a row for each result."""
-        return frames.to_polars(readouts.flat_rows(self.to_dict()))
+        return frames.to_polars(frames.flat_rows(self.to_dict()))
 
-    def to_markdown(self, *, plots: bool = False) -> str:
-        """A Markdown page: the decisions, the table and the assumptions. With `plots`, it holds its pictures too."""
-        return pages.markdown_page(self.to_dict(), self.title, self._pictures("png") if plots else pages.Pictures())
-
-    def to_html(self) -> str:
-        """One self-contained HTML page: the decisions, the table, a plot of the changes, and the assumptions."""
-        return pages.html_page(self.to_dict(), self.title, self._pictures("svg"))
-
-    def _pictures(self, kind: str) -> pages.Pictures:
-        from ..plots.readouts import pictures_of
-
-        return pictures_of(self, kind)
+    def to_document(self, spell: Speller = as_keywords) -> Document:
+        """What every rendering shows: the answer, the table, the premise and the details."""
+        return readout_document(self.to_dict(spell), self.title)
 
     def __repr__(self) -> str:
-        record = self.to_dict()
-        return "\n".join(readouts.text_lines(record) + readouts.printable_lines(record["notes"]))
-
-    def _repr_html_(self) -> str:
-        return pages.html_fragment(self.to_dict())
+        return as_text(self.to_document())

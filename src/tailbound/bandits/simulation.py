@@ -14,6 +14,8 @@ from ..core.errors import TailboundError
 from ..core.result import Result
 from ..core.text import counted, round_up
 from ..inference.fitting.contradiction import checked_summary
+from ..reports.document import Document
+from ..reports.theory import simulation_document
 from .arm import labels_of, tails_of
 from .ucb import UCB
 
@@ -69,6 +71,10 @@ class BanditSimulation(Result):
             f"In {counted(len(self.regret), 'simulated run')} of {counted(self.horizon, 'round')}, the regret was "
             f"{round_up(self.regret.mean())} on average and at most {round_up(self.regret.max())}."
         )
+
+    def to_document(self) -> Document:
+        """The regret, and each arm's share of the pulls."""
+        return simulation_document(self.to_dict())
 
     def premise(self) -> str:
         return "rewards are independent draws from each arm's distribution"

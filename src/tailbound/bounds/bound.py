@@ -12,6 +12,8 @@ from ..core.errors import TailboundError
 from ..core.result import Result, jsonable
 from ..core.text import confidence, round_up
 from ..numerics.roots import SLACK
+from ..reports.document import Document
+from ..reports.theory import bound_document
 from .exponential import probability_from_log
 from .inequality import DoesNotApply, Inequality
 from .terms import Terms
@@ -113,6 +115,10 @@ class Bound(Result):
     def premise(self) -> str:
         """What is assumed of the terms besides their tail."""
         return self._premise
+
+    def to_document(self) -> Document:
+        """The statement, the radius by each method, and the assumptions."""
+        return bound_document(self.to_dict(), self.shown_radii())
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON, with the radius by each method."""

@@ -8,7 +8,7 @@ import typer
 
 from ..analysis import gates
 from ..analysis.gates import Verdict
-from ..core.text import ESTIMATED
+from ..reports.answers import gate_sentence
 from .options import Printing
 from .render import note, say
 
@@ -38,6 +38,5 @@ class Gate:
 
 
 def exit_with(verdict: Verdict, wanted: str, guaranteed: bool, output: Printing) -> None:
-    caveat = "" if guaranteed else f"; {ESTIMATED}"
-    (note if output.as_json else say)(f"Gate {verdict.name.lower()} (required: {wanted}{caveat}).")
+    (note if output.as_json else say)(gate_sentence(verdict.name.lower(), wanted, guaranteed))
     raise typer.Exit(int(verdict))

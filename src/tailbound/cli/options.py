@@ -1,23 +1,20 @@
 """The groups of options that commands share: the assumption, the level and the output."""
 
-import json
-import warnings
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from ..core.errors import TailboundError
-from .render import note, say
+from .output import Output as Output
+from .output import Printing as Printing
 
 if TYPE_CHECKING:
     from ..assumptions import Tail
 
-ASSUMPTION, LEVEL, OUTPUT = "Assumption", "Level", "Output"
+ASSUMPTION, LEVEL = "Assumption", "Level"
 DEFAULT_DELTA = 0.05
 
 
@@ -102,40 +99,3 @@ class Level:
         if self.confidence is not None:
             return float(1 - Decimal(repr(self.confidence)) / 100)
         return DEFAULT_DELTA if self.delta is None else self.delta
-
-
-@dataclass(frozen=True)
-class Printing:
-    """`--json` alone, for a result that has no picture."""
-
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel=OUTPUT)] = False
-
-    def print(self, record: Mapping[str, Any], lines: Sequence[str]) -> None:
-        if self.as_json:
-            print(json.dumps(record, allow_nan=False), flush=True)
-        else:
-            say(*lines)
-
-
-@dataclass(frozen=True)
-class Output(Printing):
-    """`--json` and `--plot`."""
-
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the result: .png, .svg or .pdf.", rich_help_panel=OUTPUT)
-    ] = None
-
-    def __post_init__(self) -> None:
-        if self.plot is not None and not self.plot.parent.is_dir():
-            raise TailboundError(f"Cannot write the plot {self.plot}: there is no folder {self.plot.parent}.")
-
-    def show(self, drawn: Any, record: Mapping[str, Any], lines: Sequence[str], subject: str | None = None) -> None:
-        """Draws `drawn` (a result, or a dict of them) if asked, and prints the record as JSON or else the lines."""
-        if self.plot is not None:
-            from ..plots import save_plot
-
-            with warnings.catch_warnings(record=True) as caught:
-                save_plot(drawn, self.plot, subject)
-            if any("Glyph" in str(each.message) for each in caught) and self.plot.suffix.lower() != ".svg":
-                note("The plot's font lacks some letters of your labels. A plot in .svg shows them.")
-        self.print(record, lines)

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..reports.readouts import text_lines
+import typer
+
+from ..reports.answers import gates_sentence
+from ..reports.readouts import readout_document
 from .data import Data
 from .flags import as_flags
-from .gates import exit_with
-from .options import Level, Output
+from .options import Level, Output, Printing
 from .reading import progress
 from .render import note
 
 if TYPE_CHECKING:
     from ..analysis.metrics import Metric
-    from ..analysis.readout import Entry, Gap, Readout
+    from ..analysis.readout import Readout
     from ..tables.table import Table
 
 
@@ -36,38 +38,29 @@ def show_analysis(
         readout = analyze(
             table, metrics, independent=data.independent, delta=level.total, rng=data.seed, progress=show, **design
         )
-    record = readout.to_dict(as_flags)
-    if readout.notes:
-        note(*readout.notes)
-    is_single = len(readout.entries) == 1 and not readout.segment
-    output.show(readout, _json_of(readout, record, is_single), text_lines(record))
-    if output.as_json and record["remarks"]:
-        note(*record["remarks"])
+    show_readout(readout, output)
     finish(readout, output)
 
 
-def _json_of(readout: "Readout", record: dict[str, Any], is_single: bool) -> dict[str, Any]:
-    """One result's own record; or the readout's, in which the results of one metric are also there by group."""
+def show_readout(readout: "Readout", output: Printing) -> None:
+    record = readout.to_dict(as_flags)
+    output.show(readout, document=readout_document(record, readout.title), record=_json_of(readout, record))
+
+
+def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:
+    """The readout's record; with one result's own keys at the top, or the results of one metric by group too."""
     results = record["results"]
+    is_single = len(results) == 1 and not readout.segment
     if is_single and (not readout.by or ("relative" in results[0] and results[0]["labels"][1] == results[0]["group"])):
-        return readout.entries[0].result.to_dict()
+        return record | readout.entries[0].result.to_dict()
     if readout.segment or len({result["metric"] for result in results}) > 1:
         return record
-    return {"groups": {entry.group_text: entry.result.to_dict() for entry in readout}} | {
-        key: value for key, value in record.items() if key != "results"
-    }
+    return {"groups": {entry.group_text: entry.result.to_dict() for entry in readout}} | record
 
 
-def finish(readout: "Readout", output: Any) -> None:
-    """Prints the gates' verdict and exits with it, if there are any."""
+def finish(readout: "Readout", output: Printing) -> None:
+    """Exits with the gates' verdict, if there are any. The text has said it already, but JSON leaves that to a note."""
     if readout.verdict is not None:
-        # One metric has two gates where some of its benchmarks are throughputs.
-        gates: dict[str, dict[str, None]] = {}
-        found: list[Entry | Gap] = [*readout.entries, *readout.gaps]
-        for each in found:
-            if each.gate.is_set:
-                gates.setdefault(each.metric, {})[each.gate.wanted] = None
-        wanted = {metric: "; ".join(texts) for metric, texts in gates.items()}
-        same = len(set(wanted.values())) == 1 and len(wanted) == len({each.metric for each in found})
-        text = next(iter(wanted.values())) if same else "; ".join(f"{name} {each}" for name, each in wanted.items())
-        exit_with(readout.verdict, text, readout.guaranteed, output)
+        if output.as_json:
+            note(gates_sentence([each.to_dict() for each in (*readout.entries, *readout.gaps)]))
+        raise typer.Exit(int(readout.verdict))

@@ -13,8 +13,3 @@ def say(*lines: str) -> None:
 def note(*lines: str) -> None:
     """A remark or an error, on standard error."""
     print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
-
-
-def sentences(record: dict[str, object]) -> list[str]:
-    """The claim and the premise of a result's `to_dict()`."""
-    return [str(record["statement"]), str(record["assumes"])]

@@ -1,14 +1,16 @@
 """The base of every result: one dictionary feeds the text, the JSON and the notebook view."""
 
-import html
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from .text import ESTIMATED, printable
+
+if TYPE_CHECKING:
+    from ..reports.document import Document
 
 _MOST_DESCRIBED = 6
 
@@ -22,11 +24,37 @@ class Assumption(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
+class Rendered:
+    """The pages of a result. They are made in `reports`, which is a layer above and so is imported when needed."""
+
+    def to_document(self) -> "Document":
+        """What every rendering shows: the answer, the tables, the premise and the details."""
+        raise NotImplementedError
+
+    def to_markdown(self) -> str:
+        """A Markdown page with no images: the answer, the table, the premise, and the details folded away."""
+        from ..reports.markdown import as_markdown
+
+        return as_markdown(self.to_document())
+
+    def to_html(self) -> str:
+        """The same as one HTML page, which needs no other file."""
+        from ..reports.pages import as_html
+
+        return as_html(self.to_document())
+
+    def _repr_html_(self) -> str:
+        from ..reports.pages import as_fragment
+
+        return as_fragment(self.to_document())
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Result:
+class Result(Rendered):
     """A statement that is wrong with probability at most `delta`, if what it assumes is true.
 
-    Every result is frozen, prints as its statement and its assumptions, and has `to_dict`.
+    Every result is frozen, prints as its statement and its assumptions, and has `to_dict`, `to_markdown` and
+    `to_html`.
 
     Attributes
     ----------
@@ -101,11 +129,11 @@ class Result:
         record = self.to_dict()
         return f"{printable(record['statement'])} {printable(record['assumes'])}"
 
-    def _repr_html_(self) -> str:
-        record = self.to_dict()
-        statement, assumes = (html.escape(printable(record[key])) for key in ("statement", "assumes"))
-        # The classes keep MathJax from reading a dollar sign in a label as the start of a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><strong>{statement}</strong><br>{assumes}</div>'
+    def to_document(self) -> "Document":
+        """The statement and the assumptions. A result that has a table adds it."""
+        from ..reports.results import result_document
+
+        return result_document(self.to_dict())
 
 
 def jsonable(value: Any) -> Any:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ..core.checks import Side
 from ..core.result import Result
 from ..core.text import confidence, counted, round_outward
+from ..reports.document import Document
+from ..reports.results import interval_document
 
 
 def independent_rows(row: str = "row") -> str:
@@ -50,6 +52,10 @@ class Interval(Result):
     def width(self) -> float:
         """The distance between the limits."""
         return self.high - self.low
+
+    def to_document(self) -> Document:
+        """The statement, a table of one row, and the assumptions."""
+        return interval_document(self.to_dict())
 
     def _tail_clauses(self) -> list[str]:
         clauses, count = super()._tail_clauses(), len(self._tails())

@@ -140,11 +140,6 @@ class AboutModels(Result):
             return [f"each of the {len(self._tails()):,} models meets its own assumption"]
         return super()._tail_clauses()
 
-    def closing_lines(self) -> list[str]:
-        """What follows the answer: the assumptions, why any model has none, and the remarks."""
-        reasons = [f"For {about_model(model)}: {why}" for model, why in self.unfitted.items()]
-        return [self.to_dict()["assumes"], *reasons[:_MOST_DESCRIBED], *self.remarks]
-
     def _unfitted_sentence(self) -> str:
         names = listed(list(self.unfitted))
         return f" No assumption could be fitted for {names}, which may therefore stand anywhere." if names else ""

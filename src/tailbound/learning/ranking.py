@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from ..core.checks import Goal
 from ..core.errors import TailboundError
-from ..core.text import confidence, counted, printable, round_outward
+from ..core.text import confidence, counted
 from ..inference.interval import MeanInterval
-from ..inference.sequential.population import PopulationInterval, in_random_order
+from ..inference.sequential.population import in_random_order
 from ..reports import frames
-from ..reports.tables import html_table, html_text, markdown_table, markdown_text, text_table
+from ..reports.document import Document
+from ..reports.leaderboards import ranking_document
+from ..reports.terminal import as_text
 from .model_tails import AboutModels, items_like_these, listed
 
 #: Entry (a, b) says that model a is shown to be better than model b.
@@ -176,47 +178,9 @@ class Ranking(AboutModels):
         """`to_records` as a Polars data frame."""
         return frames.to_polars(self.to_records())
 
-    def to_lines(self) -> list[str]:
-        """The statement, the table and the assumptions, as plain text."""
-        statement, *closing = map(printable, self._sentences())
-        return [statement, "", *text_table(*self._table(), labels=2), "", *closing]
-
-    def to_markdown(self) -> str:
-        """The statement, the table and the assumptions, as Markdown."""
-        statement, *closing = map(markdown_text, self._sentences())
-        return "\n\n".join([statement, markdown_table(*self._table(), labels=2), *closing]) + "\n"
-
-    def to_html(self) -> str:
-        """The statement, the table and the assumptions, as a fragment of HTML."""
-        statement, *closing = (f"<p>{html_text(sentence)}</p>" for sentence in self._sentences())
-        parts = [statement, html_table(*self._table(), labels=2), *closing]
-        return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
-
-    def _sentences(self) -> list[str]:
-        return [self.statement(), *self.closing_lines(), *self.notes]
-
-    def _table(self) -> tuple[list[str], list[list[str]]]:
-        counts_differ = any(interval.n != self.n for interval in self.intervals.values())
-        rows = []
-        for model, interval in self.intervals.items():
-            low, estimate, high = _rounded(interval)
-            cells = [rank_range(*self.ranks[model]), str(model), estimate if interval.n else "", low, high]
-            rows.append([*cells, f"{interval.n:,}"] if counts_differ else cells)
-        header = ["rank", "model", "mean", "low", "high"]
-        return [*header, f"{self.row}s"] if counts_differ else header, rows
+    def to_document(self) -> Document:
+        """The statement, each model's ranks and interval, and the assumptions."""
+        return ranking_document(self.to_dict())
 
     def __repr__(self) -> str:
-        return "\n".join(self.to_lines())
-
-    def _repr_html_(self) -> str:
-        return self.to_html()
-
-
-def _rounded(interval: MeanInterval) -> tuple[str, str, str]:
-    if isinstance(interval, PopulationInterval):
-        return interval.rounded()
-    return round_outward(interval.low, interval.estimate, interval.high)
-
-
-def rank_range(best: int, worst: int) -> str:
-    return str(best) if best == worst else f"{best}-{worst}"
+        return as_text(self.to_document())

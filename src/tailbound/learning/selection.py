@@ -11,6 +11,8 @@ from ..core import checks
 from ..core.arrays import NanPolicy
 from ..core.checks import Goal
 from ..core.text import confidence, counted, printable, round_up
+from ..reports.document import Document
+from ..reports.leaderboards import selection_document
 from .model_tails import AboutModels, Assumptions, items_like_these, listed, model_tails
 from .paired_tests import PairedTests, least_promising_z
 from .scores import as_scores
@@ -79,8 +81,13 @@ class Selection(AboutModels):
         """The examples are a sample that the models have not seen."""
         return items_like_these(self.row)
 
+    def to_document(self) -> Document:
+        """The choice, each model's mean and standing, and the assumptions."""
+        return selection_document(self.to_dict())
+
     def __repr__(self) -> str:
-        return " ".join(map(printable, [self.statement(), *self.closing_lines(), *self.notes]))
+        shown = self.to_document()
+        return " ".join(map(printable, [*shown.answer, *shown.premise, *shown.remarks, *shown.notes]))
 
 
 def select_model(

@@ -3,7 +3,8 @@
 from matplotlib.axes import Axes
 
 from ..core.text import confidence, counted
-from ..learning.ranking import Ranking, rank_range
+from ..learning.ranking import Ranking
+from ..reports.leaderboards import rank_range
 from .drawings import draw
 from .intervals import draw_groups
 from .style import MOST_ROWS, literal

@@ -1,23 +1,16 @@
-"""A readout as one figure, and as the pictures of a report."""
+"""A readout as one figure."""
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..core.errors import AssumptionViolated, TailboundError
+from ..core.errors import TailboundError
 from ..inference.comparison.two_sample import Comparison
-from ..inference.fitting.fit import tail_report
-from ..reports.pages import Picture, Pictures
 from .intervals import Row, draw_rows, title_of
-from .style import MOST_ROWS, caption, literal, rendered
-from .tails import draw_tails
-
-_MOST_TAILS = 24
-_MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+from .style import MOST_ROWS, caption, literal
 
 
 @runtime_checkable
@@ -84,24 +77,3 @@ def draw_readout(readout: HasEntries, target: Axes | Figure) -> Axes:
         ax.set_title(literal(panel.title), loc="left", fontsize="medium", fontweight="bold")
     target.suptitle(title, fontsize="medium")
     return target.axes[0]
-
-
-def pictures_of(readout: HasEntries, kind: str) -> Pictures:
-    def picture(description: str, figure: Figure) -> Picture:
-        return Picture(description, _MEDIA_TYPES[kind], rendered(figure, kind))
-
-    changes = Figure(figsize=(5.6, 4), dpi=110, layout="constrained")
-    draw_readout(readout, changes)
-    whole = [entry for entry in readout.entries if not entry.segment] or readout.entries
-    evidence = {
-        ", ".join([entry.metric, *entry.segment, each.subject]): each for entry in whole for each in entry.evidence
-    }
-    tails = []
-    # A known range leaves no tail to look at.
-    for name, each in [pair for pair in evidence.items() if math.isinf(pair[1].tail.noise_radius)][:_MOST_TAILS]:
-        figure = Figure(dpi=90, layout="constrained")
-        # Drifting rows may obey their assumption and still fail a check that takes them for independent.
-        with suppress(AssumptionViolated):
-            draw_tails({name: tail_report(each.summary, each.tail)}, figure)
-            tails.append(picture(f"The tail of {name}", figure))
-    return Pictures(picture("The intervals", changes), tails)

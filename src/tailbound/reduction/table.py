@@ -7,6 +7,8 @@ from ..assumptions import Tail
 from ..bounds.reduction import reduction_bound
 from ..core.result import Result
 from ..core.text import confidence, counted, round_up
+from ..reports.document import Document
+from ..reports.theory import reduction_document
 from .extremal import extremal_law_of, reduction_floor
 
 
@@ -26,6 +28,9 @@ class ReductionTable(Result):
             f"With probability at least {confidence(self.delta)}, {counted(self.n, 'oracle call')} can be swapped, "
             f"with no answer changed, for ones with the same means and noise at most {round_up(self.noise_bound)}."
         )
+
+    def to_document(self) -> Document:
+        return reduction_document(self.to_dict())
 
     def premise(self) -> str:
         return "the number of calls is fixed in advance, that each meets the assumption given the past"

@@ -1,151 +1,87 @@
-"""A readout's record as one page of HTML or Markdown, which needs no other file."""
+"""A document as one page of HTML that needs no other file and runs no script, or as a fragment for a notebook."""
 
-import base64
+import html
 from collections.abc import Sequence
 from importlib import resources
-from typing import NamedTuple
 
-from ..core.text import ESTIMATED, confidence, counted
-from . import readouts
-from .readouts import Record
-from .tables import html_table, html_text, markdown_table, markdown_text
-
-_MOST_DECISIONS = 40
-_CAVEAT = "The assumptions on the tails were fitted to data. A rare value far beyond those seen would void them."
+from ..core.text import printable
+from .bars import drawn_bars
+from .document import Block, Document, Figure, Grid
 
 
-class Picture(NamedTuple):
-    description: str
-    media_type: str
-    content: bytes
-
-    @property
-    def address(self) -> str:
-        return f"data:{self.media_type};base64,{base64.b64encode(self.content).decode()}"
+def html_text(text: str) -> str:
+    return html.escape(printable(text))
 
 
-class Pictures(NamedTuple):
-    changes: Picture | None = None
-    tails: Sequence[Picture] = ()
-
-
-def _opening(readout: Record) -> str:
-    gates = {"passed": "Every gate passed. ", "failed": "A gate failed. ", "undecided": "A gate is undecided. "}
-    if undecided := sum(each["gate"] == "undecided" and each["segment"] is not None for each in readout["results"]):
-        # These are not among the decisions below, which may all have passed.
-        gates["undecided"] = f"A gate is undecided: the table has {counted(undecided, 'such result')} in segments. "
-    caveat = "" if readout["guaranteed"] else f" This is {ESTIMATED}."
-    level = f"With {confidence(readout['delta'])} confidence, everything on this page holds at once."
-    return gates.get(readout["gate"], "") + level + caveat
-
-
-def _decided(readout: Record) -> list[Record]:
-    """The results that lead the page: those about all rows, and of the segments' those that show something."""
-    results = readout["results"]
-    whole = [result for result in results if result["segment"] is None]
-    parts = [result for result in results if result["segment"] is not None]
-    if whole:
-        parts = [each for each in parts if each.get("verdict") in ("higher", "lower") or each["gate"] == "failed"]
-    decided = whole + parts
-    if len(decided) > _MOST_DECISIONS:
-        decided.sort(key=lambda each: each["gate"] != "failed")
-    return decided[:_MOST_DECISIONS]
-
-
-def _basis(readout: Record) -> list[str]:
-    return [*readouts.gaps(readout), *readouts.quantities(readout), *readout["remarks"], *readout["notes"]]
-
-
-def _assumed(readout: Record) -> list[str]:
-    return [*readouts.premises(readout), *([] if readout["guaranteed"] else [_CAVEAT])]
-
-
-def markdown_page(readout: Record, title: str, pictures: Pictures) -> str:
-    def bullets(lines: Sequence[str]) -> str:
-        return "\n".join(f"- {markdown_text(line)}" for line in lines)
-
-    # The pictures' long addresses go last, so that the source stays readable.
-    addresses: list[str] = []
-
-    def image(picture: Picture) -> str:
-        addresses.append(f"[picture{len(addresses)}]: {picture.address}")
-        return f"![{markdown_text(picture.description)}][picture{len(addresses) - 1}]"
-
-    decisions = (
-        f"- **{markdown_text(readouts.place_text(result).strip())}**: {markdown_text(readouts.decision(result))}"
-        for result in _decided(readout)
-    )
-    parts = [
-        f"# {markdown_text(title)}",
-        markdown_text(_opening(readout)),
-        "\n".join(decisions),
-        image(pictures.changes) if pictures.changes else "",
-        "## Results",
-        markdown_table(*readouts.grid(readout)),
-        bullets(_basis(readout)),
-        "## Assumptions",
-        bullets([*_assumed(readout), *readouts.tails(readout)]),
-        *map(image, pictures.tails),
-    ]
-    return "\n\n".join(filter(None, [*parts, *addresses])) + "\n"
-
-
-def _html_list(lines: Sequence[str]) -> str:
-    return f"<ul>{''.join(f'<li>{html_text(line)}</li>' for line in lines)}</ul>"
-
-
-def _html_image(picture: Picture) -> str:
-    return f'<img alt="{html_text(picture.description)}" src="{picture.address}">'
-
-
-def _html_tails(readout: Record) -> str:
-    """Fitted assumptions are many and long, and the plots show them, so they start folded."""
-    if not (lines := readouts.tails(readout)):
-        return ""
-    state = " open" if readout["guaranteed"] else ""
-    return f"<details{state}><summary>The assumptions on the tails</summary>{_html_list(lines)}</details>"
-
-
-def html_fragment(readout: Record) -> str:
-    """For a notebook."""
-    lines = _html_list([*_basis(readout), *_assumed(readout), *readouts.tails(readout)])
-    parts = f"<p><strong>{html_text(readout['statement'])}</strong></p>{html_table(*readouts.grid(readout))}"
-    details = f"<details><summary>Assumptions</summary>{lines}</details>"
-    return f'<div class="tex2jax_ignore mathjax_ignore">{parts}{details}</div>'
-
-
-def html_page(readout: Record, title: str, pictures: Pictures) -> str:
-    def decision(result: Record) -> str:
-        kind = result["gate"] or ("shown" if result.get("verdict") in ("higher", "lower") else "open")
-        name, said = html_text(readouts.place_text(result)), html_text(readouts.decision(result))
-        return f'<li class="{kind}"><strong>{name}</strong>: {said}</li>'
-
-    body = f"""<p>{html_text(_opening(readout))}</p>
-<ul class="decisions">{"".join(map(decision, _decided(readout)))}</ul>
-{_html_image(pictures.changes) if pictures.changes else ""}
-<h2>Results</h2>
-<div class="wide">{html_table(*readouts.grid(readout))}</div>
-{_html_list(_basis(readout))}
-<h2>Assumptions</h2>
-{_html_list(_assumed(readout))}
-{_html_tails(readout)}
-<div class="tails">{"".join(map(_html_image, pictures.tails))}</div>"""
-    return html_document(title, body)
-
-
-def html_document(title: str, body: str) -> str:
+def as_html(document: Document) -> str:
+    """The answer, the tables and the cautions are in view; the details are folded away."""
     return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{html_text(title)}</title>
+<title>{html_text(document.title)}</title>
 <style>
 {(resources.files(__package__) / "page.css").read_text(encoding="utf-8")}</style>
 </head>
 <body>
-<h1>{html_text(title)}</h1>
-{body}
+<h1>{html_text(document.title)}</h1>
+{_content(document, drawings=True)}
 </body>
 </html>
 """
+
+
+def as_fragment(document: Document) -> str:
+    """With no drawings, which need the page's styles."""
+    return _content(document, drawings=False)
+
+
+def _content(document: Document, *, drawings: bool) -> str:
+    def section(kind: str, blocks: Sequence[Block]) -> str:
+        parts = "\n".join(_block(block, drawings) for block in blocks)
+        return parts and f'<div class="{kind}">{parts}</div>'
+
+    details = section("small", document.details)
+    parts = [
+        section(f"answer {document.tone}", document.answer),
+        section("body", document.body),
+        section("remarks", document.remarks),
+        section("small", [*document.notes, *document.premise]),
+        details and f"<details><summary>Assumptions and details</summary>{details}</details>",
+    ]
+    # The classes keep MathJax from reading a dollar sign in a label as the start of a formula.
+    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *filter(None, parts), "</div>"])
+
+
+def _block(block: Block, drawings: bool) -> str:
+    if isinstance(block, Grid):
+        return _table(block if drawings else block._replace(bars=()))
+    if isinstance(block, Figure):
+        return f"<figure><figcaption>{html_text(block.caption)}</figcaption>{block.svg}</figure>" if drawings else ""
+    return f"<p>{html_text(block)}</p>"
+
+
+def _table(grid: Grid) -> str:
+    bars = drawn_bars(grid.bars)
+
+    def line(tag: str, row: Sequence[str], bar: str) -> str:
+        cells = []
+        for column, (heading, cell) in enumerate(zip(grid.header, row, strict=True)):
+            kind = "number" if grid.is_numeric(column) else "label" if column < grid.labels else "words"
+            # A narrow screen has no header row, and shows this beside each cell.
+            name = f' data-name="{html_text(heading)}"' if tag == "td" else ""
+            cells.append(f'<{tag} class="{kind}"{name}>{html_text(cell)}</{tag}>')
+        if any(bars):
+            cells.insert(len(cells) - grid.words, f'<{tag} class="bar">{bar}</{tag}>')
+        return "".join(cells)
+
+    tones = grid.tones or ["plain"] * len(grid.rows)
+    body = "\n".join(
+        f'<tr class="{tone}">{line("td", row, bar)}</tr>'
+        for row, tone, bar in zip(grid.rows, tones, bars or [""] * len(grid.rows), strict=True)
+    )
+    caption = grid.caption and f'<p class="caption">{html_text(grid.caption)}</p>'
+    head = f"<thead><tr>{line('th', grid.header, '')}</tr></thead>"
+    kind = "cards" if grid.tones else "simple"
+    return f'{caption}<div class="wide"><table class="{kind}">{head}\n<tbody>\n{body}\n</tbody></table></div>'

@@ -1,17 +1,16 @@
 """`bandit`: a file's groups replayed as arms."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
 from typer import Option
 
 from ...core.errors import TailboundError
-from ...reports.tables import text_table
 from ..data import ColumnOption, Data
 from ..groups import read_groups
 from ..options import GoalOption, Level, Output
 from ..reading import progress
-from ..report import show_one
 from ..tails import DataAssumption
 
 
@@ -47,9 +46,5 @@ def bandit(
         result = simulate_bandit(
             arms, tails, horizon, runs=runs, method=method.value, goal=goal.value, delta=level.total, rng=data.seed
         )
-    rows = (
-        [label, f"{len(values):,}", f"{result.means[label]:.6g}", f"{result.pulls[label] / horizon:.1%}"]
-        for label, values in arms.items()
-    )
-    details = text_table([", ".join(by), "rows", "mean", "share of pulls"], rows)
-    show_one(result, groups.name, groups.remarks, output, details)
+    document = replace(result.to_document(), answer=[f"{groups.name}: {result.statement()}"], remarks=groups.remarks)
+    output.show(result, document=document, subject=groups.name)

@@ -10,10 +10,11 @@ import typer
 from typer import Argument, Option
 
 from ...core.text import counted, round_outward
+from ...reports.results import result_document
 from ..gates import Gate, Verdict, exit_with
 from ..options import Assumption, Level, Printing
 from ..reading import progress
-from ..render import note, sentences
+from ..render import note
 
 if TYPE_CHECKING:
     from ...analysis.benchmark.bench import BenchResult
@@ -116,8 +117,6 @@ def _so_far(result: "BenchResult") -> str:
 
 
 def _show(result: "BenchResult", output: Printing) -> None:
-    record = result.to_dict()
-    statement, assumes = sentences(record)
     kind = "Median" if result.tail is None else "Mean"
     times = f"{kind} times: {result.estimate_old:.4g} s for old, {result.estimate_new:.4g} s for new."
-    output.print(record, [statement, times + _ENDINGS[result.stopped], assumes])
+    output.show(result, document=result_document(result.to_dict(), times + _ENDINGS[result.stopped]))

@@ -1,13 +1,12 @@
 """`fit`: what to assume."""
 
-from typing import Any
+from dataclasses import replace
 
 from ...core.errors import TailboundError
-from ...reports.tables import text_table
+from ...reports.theory import tails_document
 from ..data import BysOption, ColumnOption, Data, support_of
 from ..groups import read_groups
 from ..options import Assumption, Output
-from ..report import show
 
 
 def fit(
@@ -22,31 +21,15 @@ def fit(
     groups = read_groups(
         data, column, by, support_of(assumption.low, assumption.high) if stated is None else stated.support
     )
-    reports, lines = {}, []
+    reports = {}
     for label, line in groups.lines.items():
         try:
-            report = reports[label_text(label)] = tail_report(line.summary, stated, assumption.low, assumption.high)
+            reports[label_text(label)] = tail_report(line.summary, stated, assumption.low, assumption.high)
         except TailboundError as error:
             raise error.about(groups.subject(label)) from None
-        title = groups.name + (f" in {label_text(label)}" if label else "")
-        lines += [f"{title}: {report.statement()}", "", *_sides_table(report), "", f"Flags: {report.flags}", ""]
     records = {label: report.to_dict() for label, report in reports.items()}
+    named = {groups.name + (f" in {label}" if label else ""): record for label, record in records.items()}
+    document = replace(tails_document(named), remarks=groups.remarks)
+    results = [{"group": label or None, **record} for label, record in records.items()]
     drawn, record = (reports, {"groups": records}) if by else (reports[""], records[""])
-    show(drawn, groups.name, record, lines[:-1], groups.remarks, output)
-
-
-def _sides_table(report: Any) -> list[str]:
-    rows = {
-        f"{distance:.3g} {name}": [_one_in(observed), _one_in(allowed)]
-        for name, side, order in (("below", report.below, -1), ("above", report.above, 1))
-        for distance, observed, allowed in list(zip(side.distances, side.observed, side.allowed, strict=True))[::order]
-    }
-    return text_table(
-        ["at least this far from the mean", "seen", "allowed"], ([key, *row] for key, row in rows.items()), labels=0
-    )
-
-
-def _one_in(share: float) -> str:
-    if share < 1e-9:
-        return "under 1 in a billion"
-    return f"{share:.0%}" if share > 0.095 else f"1 in {float(f'{1 / share:.2g}'):,.0f}"
+    output.show(drawn, document=document, record={**record, "results": results}, subject=groups.name)

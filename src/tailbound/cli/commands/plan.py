@@ -11,7 +11,6 @@ from ..data import ColumnOption, Data, support_of
 from ..groups import read_groups
 from ..metrics import refuse_together
 from ..options import Assumption, Level, Printing, Side, SideOption
-from ..render import sentences
 
 ONE_MEAN, EXPERIMENT = "Planning one mean", "Planning an experiment"
 
@@ -91,8 +90,7 @@ def plan(
         result = planning.plan(assumption.required(), one_mean.margin, level.total, **settings)
     else:
         raise TailboundError("Say what to plan: --margin for one mean, or --from FILE with --effect or --n.")
-    record = result.to_dict()
-    output.print(record, [*sentences(record), *remarks])
+    output.show(result, document=replace(result.to_document(), title="Plan", remarks=remarks))
 
 
 def _reading_options(data: Data) -> dict[str, Any]:

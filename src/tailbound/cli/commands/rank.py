@@ -1,14 +1,10 @@
 """`rank`: a leaderboard."""
 
-from dataclasses import replace
-
-from ...reports.pages import html_document
+from ...core.result import jsonable
 from ..data import Data
 from ..models import Models
 from ..options import GoalOption, Level, Output
-from ..pages import Page
 from ..reading import progress
-from ..render import note
 from ..tails import DataAssumption
 
 
@@ -18,7 +14,6 @@ def rank(
     models: Models,
     assumption: DataAssumption,
     level: Level,
-    page: Page,
     output: Output,
     data: Data,
 ) -> None:
@@ -29,7 +24,4 @@ def rank(
         result = rank_models(
             data.table(), assumption.assumption(data), level.total, goal=goal.value, **models.arguments(data)
         )
-    if result.notes:
-        note(*result.notes)
-    output.show(result, result.to_dict(), replace(result, notes=()).to_lines())
-    page.write(markdown=result.to_markdown, html=lambda: html_document("Leaderboard", result.to_html()))
+    output.show(result, record=result.to_dict() | {"results": jsonable(result.to_records())})

@@ -10,19 +10,15 @@ from typer import Argument
 
 from ...core.errors import AssumptionViolated, TailboundError
 from ...core.text import ESTIMATED
-from ...reports.readouts import text_lines
 from ..options import Output
-from ..pages import Page
 from ..reading import progress
 from ..readouts import finish
-from ..render import note
 
 
 def report(
     *,
     experiment: Annotated[Path, Argument(help="A TOML file with the metrics, the groups and the rest.")],
     files: Annotated[list[str] | None, Argument(help="The data. Default: the source that the file names.")] = None,
-    page: Page,
     output: Output,
 ) -> None:
     """A whole experiment from a TOML file: a table here, and one page to send. Its gates set the exit code."""
@@ -34,11 +30,7 @@ def report(
     except TailboundError as error:
         # This command's options are the file's settings, not flags.
         raise TailboundError(_in_settings(error)) from None
-    if readout.notes:
-        note(*readout.notes)
-    record = readout.to_dict(_as_settings)
-    output.show(readout, record, text_lines(record))
-    page.write(markdown=lambda: readout.to_markdown(plots=True), html=readout.to_html)
+    output.show(readout, document=readout.to_document(_as_settings), record=readout.to_dict(_as_settings))
     finish(readout, output)
 
 

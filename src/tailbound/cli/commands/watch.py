@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +15,6 @@ from typer import Option
 
 from ...core.errors import TailboundError
 from ...core.text import ESTIMATED, counted, printable, round_outward
-from ...reports.readouts import text_lines
 from .. import IO_FAILED
 from ..data import ColumnOption, DriftOption, SplitOption, Stream, parse_split
 from ..flags import as_flags
@@ -23,7 +22,6 @@ from ..gates import Gate, exit_with
 from ..options import Level, Output, Side, SideOption
 from ..reading import progress
 from ..render import note
-from ..report import show, show_one
 from ..tails import DataAssumption
 
 if TYPE_CHECKING:
@@ -169,10 +167,13 @@ def _report(watched: "Watched", subject: "Subject", output: Output) -> None:
         record = readout.to_dict()
         groups = {label: result.to_dict() for label, result in watched.results.items()}
         shared = {key: record[key] for key in ("delta", "guaranteed", "statement")}
-        show(readout, None, {"groups": groups, **shared}, text_lines(record), watched.remarks, output)
+        document = replace(readout.to_document(), remarks=watched.remarks)
+        output.show(readout, document=document, record={"groups": groups, **shared, "results": record["results"]})
     else:
         drawn = None if watched.values is None else subject.path(watched.values, first)
-        show_one(first, watched.name or "So far", watched.remarks, output, drawn=drawn)
+        name = watched.name or "So far"
+        document = replace(first.to_document(), answer=[f"{name}: {first.statement()}"], remarks=watched.remarks)
+        output.show(drawn or first, document=document, record=first.to_dict(), subject=name)
 
 
 def _status_line(display: Callable[[str], None]) -> Callable[[int, dict[str, Any]], None]:

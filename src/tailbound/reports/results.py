@@ -1,0 +1,23 @@
+"""The record of any one result as a document."""
+
+from .document import Block, Document, Record
+from .grids import results_grid
+
+
+def result_document(record: Record, *body: Block, title: str = "Result") -> Document:
+    """The statement, then `body`, then all that it assumes."""
+    return Document(
+        title=title,
+        answer=[record["statement"]],
+        body=body,
+        remarks=record.get("remarks", ()),
+        premise=[record["assumes"]],
+        details=[f"The method is {record['method']!r}, and delta is {record['delta']:g}."],
+        notes=record.get("notes", ()),
+    )
+
+
+def interval_document(record: Record) -> Document:
+    """An interval or a comparison, with the row that it would have in a readout."""
+    row = {**record, "metric": record["quantity"], "group": None, "segment": None, "gate": None, "required": None}
+    return result_document(record, results_grid([row], {}, record["delta"]))
