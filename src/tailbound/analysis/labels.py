@@ -7,7 +7,7 @@ from typing import Any
 from ..core.errors import TailboundError
 from ..tables import names
 from ..tables.batch import Label
-from ..tables.labels import label_key
+from ..tables.cells.labels import label_key
 
 __all__ = ["Label", "find_label", "in_label_order", "label_text", "listed"]
 

@@ -1,7 +1,6 @@
 """Any source of rows as batches of checked columns.
 
-`table` says what the rows are, and `scan` and `pairs` read them. `origins` and `sources` find the files, `formats/`
-cuts each into pieces of cells, and `rows` turns one piece into numbers, on any core. What a cell means is judged in
-`numbers`, `labels`, `ranges` and `totals`, alike for every format. DuckDB (`engine`) parses text, and runs
-`expressions` and `units`; `syntax` and `fields` decide the type in which it sees each column.
+`table` says what the rows are, and `scan` and `pairs` read them. `sources/` finds the files, `formats/` cuts each into
+pieces, and `cells/` says what each cell means. `rows` turns one piece into numbers, on any core, and `units` and
+`blocks` pool them. Arrow parses CSV and Parquet; DuckDB (`engine`) parses JSON, computes expressions and pools units.
 """

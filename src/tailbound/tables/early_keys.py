@@ -13,10 +13,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core.errors import TailboundError
-from . import times
-from .fields import Field, cells_of
+from .cells import times
+from .cells.fields import Field, cells_of
+from .cells.labels import hashes, to_key
 from .formats.typed import Arrays
-from .labels import hashes, to_key
 from .names import find_name
 from .part import CellError, Part, Piece
 

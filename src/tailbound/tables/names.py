@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..core.errors import Remedy, TailboundError
-from . import spelling, times
+from .cells import spelling, times
 from .part import Part
 from .part import name_key as name_key
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import Remedy, TailboundError
-from . import expressions, names, spelling
+from . import names
 from .batch import Column
-from .expressions import Term
-from .fields import Field, field_of
+from .cells import expressions, spelling
+from .cells.expressions import Term
+from .cells.fields import Field, field_of
 from .part import Part
 from .rows import RowReader
 from .table import Table

@@ -10,13 +10,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
-from . import arrow, ranges, times, totals
+from . import arrow
 from .batch import Batch, Column, Label, check_group_count
+from .cells import ranges, times, totals
+from .cells.expressions import Term, evaluate
+from .cells.fields import Field, cells_of, operand
+from .cells.labels import crossed, hashes, to_codes, to_key, to_texts
+from .cells.numbers import to_numbers
 from .early_keys import EarlyCells
-from .expressions import Term, evaluate
-from .fields import Field, cells_of, operand
-from .labels import crossed, hashes, to_codes, to_key, to_texts
-from .numbers import to_numbers
 from .part import CellError, Piece
 from .sources import reading
 

@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 from ..core import checks
 from ..core.errors import TailboundError
-from . import expressions, names, times
+from . import names
+from .cells import expressions, times
 from .layout import Layout
 from .options import DEFAULTS, checked_hints
-from .origins import GROUP as GROUP
-from .origins import Origins
 from .part import Part
 from .sources import File
+from .sources.origins import GROUP as GROUP
+from .sources.origins import Origins
 
 
 def as_names(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:

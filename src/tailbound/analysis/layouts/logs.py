@@ -7,7 +7,7 @@ from typing import Any
 from ...assumptions import Bounded
 from ...core.errors import Remedy, TailboundError
 from ...core.text import counted
-from ...tables import expressions
+from ...tables.cells import expressions
 from ...tables.layout import FILE, FILTER, MODEL, QUESTION, TASK
 from ...tables.names import NoColumn, listed
 from ...tables.part import Part

@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from ...core.errors import Remedy, TailboundError
 from ...core.text import counted
 from .. import arrow, engine
+from ..cells.spelling import holds_numbers, is_number, is_quantity
 from ..names import name_key
 from ..part import HEAD_ROWS, Cells, Hints, Part, Piece, row_error
 from ..sources import File
-from ..spelling import holds_numbers, is_number, is_quantity
 from .header import QUOTE_COMMAS, Row, columns_of, find_header
 from .text import LONGEST_ROW, Lines, count_of, end_of_last_line, lines_of, whole_rows
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...core.errors import Remedy
 from ...core.text import counted
+from ..cells.spelling import PADDING, holds_numbers, is_missing, is_number, is_quantity
 from ..names import name_key, unnamed
 from ..part import MOST_COLUMNS, Hints, NoRows, row_error
-from ..spelling import PADDING, holds_numbers, is_missing, is_number, is_quantity
 
 QUOTE_COMMAS = " If it has decimal commas, save the file with quotes or semicolons."
 _MOST_TITLE_ROWS = 50

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import TailboundError
-from .. import arrow, engine, syntax
-from ..fields import Field, cells_of, field_of, operand
-from ..labels import to_texts
+from .. import arrow, engine
+from ..cells import syntax
+from ..cells.fields import Field, cells_of, field_of, operand
+from ..cells.labels import to_texts
+from ..cells.spelling import MARK_REMEDIES
+from ..cells.syntax import Use
 from ..names import name_key, names_of
 from ..part import CellError, Hints, Part
 from ..sources import File
-from ..spelling import MARK_REMEDIES
-from ..syntax import Use
 from . import is_database
 from .feather import open_stream
 

@@ -13,10 +13,10 @@ import openpyxl
 
 from ...core.errors import Remedy, TailboundError
 from .. import part
+from ..cells.spelling import PADDING, is_quantity
 from ..names import name_key
 from ..part import HEAD_ROWS, Hints, Part, Piece, row_error
 from ..sources import File
-from ..spelling import PADDING, is_quantity
 from .frames import as_cell, from_objects
 from .header import Row, find_header
 from .typed import Arrays

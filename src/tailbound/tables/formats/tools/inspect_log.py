@@ -1,10 +1,8 @@
 """An Inspect log: one JSON document, or an .eval archive with a member for each sample and epoch."""
 
 import json
-import struct
 import zipfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -37,10 +35,10 @@ def _read_archive(file: File) -> Part:
         with zipfile.ZipFile(path) as archive:
             # A member that was written again is there twice, and the later one holds.
             members = {member.filename: member for member in archive.infolist()}
-            header = _member(archive, path, members.get("header.json") or members["_journal/start.json"])
-            samples = (_member(archive, path, each) for name, each in members.items() if _is_sample(name))
+            header = _member(archive, members.get("header.json") or members["_journal/start.json"])
+            samples = (_member(archive, each) for name, each in members.items() if _is_sample(name))
             return _part(file, header, samples)
-    except (zipfile.BadZipFile, NotImplementedError, struct.error) as error:
+    except (zipfile.BadZipFile, NotImplementedError) as error:
         raise ValueError(str(error)) from None
 
 
@@ -48,15 +46,14 @@ def _is_sample(name: str) -> bool:
     return name.startswith("samples/") and name.endswith(".json")
 
 
-def _member(archive: zipfile.ZipFile, path: Path, member: zipfile.ZipInfo) -> Any:
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
     if member.compress_type != _ZSTANDARD:
         return json.loads(archive.read(member))
-    # Before Python 3.14, zipfile cannot undo Zstandard. The data follow a local header, a name and an extra field.
-    with path.open("rb") as stream:
-        stream.seek(member.header_offset)
-        stream.seek(sum(struct.unpack("<26xHH", stream.read(30))), 1)
-        packed = pa.BufferReader(stream.read(member.compress_size))
-    return json.loads(pa.CompressedInputStream(packed, "zstd").read())
+    # Before Python 3.14, zipfile cannot undo Zstandard. It hands over the packed bytes of a member called stored.
+    stored = zipfile.ZipInfo(member.orig_filename)
+    stored.header_offset = member.header_offset
+    stored.file_size = stored.compress_size = member.compress_size
+    return json.loads(pa.CompressedInputStream(pa.BufferReader(archive.read(stored)), "zstd").read())
 
 
 def _part(file: File, header: Record, samples: Iterable[Record]) -> Part:

@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Floats
-from ..core.errors import Remedy
-from ..core.text import exact
-from . import arrow
-from .part import CellError
+from ...core.arrays import Floats
+from ...core.errors import Remedy
+from ...core.text import exact
+from .. import arrow
+from ..part import CellError
 
 #: How far from the end a total is looked for, since other statistics and notes may follow it.
 LAST_ROWS = 8

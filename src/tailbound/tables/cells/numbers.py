@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Floats
-from ..core.errors import Remedy
-from . import arrow
-from .part import CellError, is_mixed
+from ...core.arrays import Floats
+from ...core.errors import Remedy
+from .. import arrow
+from ..part import CellError, is_mixed
 from .spelling import (
     DURATION,
     FALSE,

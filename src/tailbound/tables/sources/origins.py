@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from ..core.errors import TailboundError
-from .formats import open_file
-from .part import Hints, Part
-from .sources import File, find_files
+from ...core.errors import TailboundError
+from ..formats import open_file
+from ..part import Hints, Part
+from .files import File
+from .folders import find_files
 
 #: The column that names each source of `groups`.
 GROUP = "group"
@@ -41,7 +42,7 @@ class Origins:
         paths = source if isinstance(source, list | tuple) and source else [source]
         if all(isinstance(path, str | os.PathLike) for path in paths):
             return [file for path in paths for file in find_files(path, self.notes)]
-        from .formats.frames import open_frame
+        from ..formats.frames import open_frame
 
         return [open_frame(source, "the table" if group is None else f"the table {group!r}")]
 
@@ -67,7 +68,7 @@ class Origins:
 
     def queried(self, sql: str, hints: Hints) -> Part:
         """The query is run once, so that every reading sees the same rows."""
-        from .formats.query import open_query
+        from ..formats.query import open_query
 
         if (sql, hints) not in self._results:
             self._results[sql, hints] = open_query(sql, self.files, self.parts(hints), hints)

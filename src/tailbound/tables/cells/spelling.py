@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ..core.errors import Remedy, TailboundError
+from ...core.errors import Remedy, TailboundError
 
 PADDING = " \t\n\r\0\xa0\u202f\u3000\ufeff\u200b"
 MISSING = r"(?i:|na|n/a|#n/a|-?nan|null|none|<na>|\\N)"

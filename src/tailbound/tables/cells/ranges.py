@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats
-from ..core.checks import LARGEST
-from ..core.errors import Remedy
-from ..inference.fitting.contradiction import outside_support
-from .batch import Column
-from .part import CellError, CellViolation, is_mixed
+from ...core.arrays import Floats
+from ...core.checks import LARGEST
+from ...core.errors import Remedy
+from ...inference.fitting.contradiction import outside_support
+from ..batch import Column
+from ..part import CellError, CellViolation, is_mixed
 
 OMIT = Remedy("For an answer about the rows that have one", nan_policy="omit")
 

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from . import arrow, engine, spelling, times
+from .. import arrow, engine
+from ..part import Cells, Hints, Part, Piece, is_mixed
+from . import spelling, times
 from .labels import to_texts
 from .numbers import to_numbers
-from .part import Cells, Hints, Part, Piece, is_mixed
 from .spelling import PLAIN_SPELLING, Spelling
 from .syntax import Use
 

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from . import engine
-from .part import name_key
+from .. import engine
+from ..part import name_key
 from .spelling import PLAIN
 
 Node = dict[str, Any]

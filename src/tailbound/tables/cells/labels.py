@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..core.errors import Remedy
-from . import arrow, engine
-from .batch import MOST_GROUPS, Label, check_group_count
-from .part import CellError, is_mixed
+from ...core.errors import Remedy
+from .. import arrow, engine
+from ..batch import MOST_GROUPS, Label, check_group_count
+from ..part import CellError, is_mixed
 from .spelling import PADDING
 
 _WHOLE = "(?:0|-?[1-9][0-9]*)"

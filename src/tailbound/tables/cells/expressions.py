@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..core.errors import TailboundError
-from . import arrow, engine, syntax
+from ...core.errors import TailboundError
+from .. import arrow, engine
+from ..names import find_name, no_column
+from ..part import CellError, Part
+from . import syntax
 from .labels import identities
-from .names import find_name, no_column
-from .part import CellError, Part
 from .syntax import Use
 
 _NOT_OF_ONE_ROW = {"SUBQUERY", "WINDOW", "STAR", "PARAMETER", "POSITIONAL_REFERENCE"}

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Floats
-from . import arrow
+from ...core.arrays import Floats
+from .. import arrow
+from ..part import CellError
 from .labels import to_texts
-from .part import CellError
 from .spelling import MISSING, PADDING, is_missing
 
 #: How a column's dates are written. In "unclear", the day and the month are both numbers, and either may be first.
