@@ -149,14 +149,6 @@ def test_bad_columns_are_refused(n, d, message):
         ratio_interval(n, d, *TAILS)
 
 
-def test_a_ratio_that_drifts_is_refused_but_a_denominator_that_drifts_is_not():
-    rng = np.random.default_rng(0)
-    n, d = orders(rng, 4000, np.repeat([1, 3] * 10, 200))
-    assert ratio_interval(n, d, *TAILS).n == 4000
-    with pytest.raises(tb.AssumptionViolated, match="not independent"):
-        compare_ratios((n, d), (n * np.repeat([0.7, 1.3] * 10, 200), d), *TAILS)
-
-
 def test_few_units_get_each_groups_own_limits_at_half_of_delta():
     rng = np.random.default_rng(0)
     a, b = orders(rng, 15), orders(rng, 500)

@@ -2,6 +2,7 @@
 
 from .base import Tail, require_tail, shown_tails
 from .bounded import Bounded, BoundedNoise
+from .capped import Capped
 from .difference import Difference
 from .finite_variance import FiniteVariance
 from .log_mgf import LogMGF
@@ -14,6 +15,7 @@ from .two_sided import TwoSided
 __all__ = [
     "Bounded",
     "BoundedNoise",
+    "Capped",
     "Difference",
     "FiniteVariance",
     "LogMGF",

@@ -57,6 +57,11 @@ class Tail(ABC):
         return -math.inf, math.inf
 
     @property
+    def is_open(self) -> bool:
+        """Whether it names known ends at most, and leaves the values free to be any distance out on some side."""
+        return False
+
+    @property
     def noise_radius(self) -> float:
         """A sure bound on |Y|, or infinity."""
         return self.support[1] - self.support[0]
@@ -267,8 +272,8 @@ class Tail(ABC):
             object.__setattr__(self, name, value)
 
 
-def require_tail(tail: object, name: str = "tail") -> Tail:
-    """`tail` itself, or an error that says what an assumption is."""
+def require_tail(tail: object, name: str = "tail", *, open_ends: bool = False) -> Tail:
+    """`tail` itself, or an error that says what an assumption is. `open_ends` is for methods that give ceilings."""
     if hasattr(tail, "tail_for"):
         raise TailboundError(
             f"{name} cannot be Fitted here. Estimate it first, with fit_tail(x, low=, high=): on "
@@ -278,6 +283,13 @@ def require_tail(tail: object, name: str = "tail") -> Tail:
         raise TailboundError(
             f"{name} must be an assumption, such as Bounded(0, 1) or SubWeibull(gamma=1, sigma=2), "
             f"but it is {tail!r:.60}. Without one, nothing can be guaranteed; fit_tail(x) estimates one."
+        )
+    if getattr(tail, "history", None) is not None:
+        raise TailboundError(f"{name} has a table as its history, which only analyze reads. Pass a column of values.")
+    if tail.is_open and not open_ends:
+        raise TailboundError(
+            f"{name} is {tail!r}, but only a mean or a comparison at one look can do without an end. "
+            "State both ends, or how rare large values are."
         )
     return tail
 

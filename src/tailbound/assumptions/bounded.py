@@ -11,19 +11,22 @@ from .base import Tail
 
 @dataclass(frozen=True, repr=False)
 class Bounded(Tail):
-    """Every value lies between two known ends.
+    """Every value lies between two ends.
+
+    An end that you do not know may be infinite, for a mean or a comparison at one look. A floor alone gives a mean its
+    lower limit, and the result's `ceilings` say what follows from each possible ceiling.
 
     Parameters
     ----------
     low, high : float
-        Finite, with low < high.
+        With low < high.
     estimated : bool
         Whether the ends were read off data, so that results are not guaranteed.
 
     Raises
     ------
     TailboundError
-        If an end is not finite, or high is not above low.
+        If high is not above low.
 
     Examples
     --------
@@ -36,10 +39,15 @@ class Bounded(Tail):
     kind = "bounded"
 
     def __post_init__(self) -> None:
-        self._store(low=checks.finite("low", self.low) + 0.0, high=checks.finite("high", self.high) + 0.0)
+        self._store(low=checks.number("low", self.low) + 0.0, high=checks.number("high", self.high) + 0.0)
         if self.high <= self.low:
             checks.refuse("high", self.high, f"above low ({exact(self.low)})")
-        checks.scale("high - low", self.high - self.low)
+        if not self.is_open:
+            checks.scale("high - low", self.high - self.low)
+
+    @property
+    def is_open(self) -> bool:
+        return math.isinf(self.low) or math.isinf(self.high)
 
     @property
     def support(self) -> tuple[float, float]:
@@ -66,6 +74,10 @@ class Bounded(Tail):
         return replace(self, low=low, high=high)
 
     def describe(self) -> str:
+        if math.isinf(self.high):
+            return "the mean exists" if math.isinf(self.low) else f"no value is below {exact(self.low)}"
+        if math.isinf(self.low):
+            return f"no value is above {exact(self.high)}"
         return f"every value lies between {exact(self.low)} and {exact(self.high)}"
 
 

@@ -48,6 +48,10 @@ class Difference(Tail):
         return b_low - a_high, b_high - a_low
 
     @property
+    def is_open(self) -> bool:
+        return self.a.is_open or self.b.is_open
+
+    @property
     def noise_radius(self) -> float:
         return self.a.noise_radius + self.b.noise_radius
 

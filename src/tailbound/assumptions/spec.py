@@ -8,6 +8,7 @@ from ..core import checks
 from ..core.errors import TailboundError
 from .base import Tail
 from .bounded import Bounded, BoundedNoise
+from .capped import Capped
 from .difference import Difference
 from .finite_variance import FiniteVariance
 from .no_heavier_than import NoHeavierThan
@@ -34,9 +35,14 @@ def _difference(*, a: object, b: object, estimated: bool = False) -> Tail:
     return Difference(tail_from_dict(a), tail_from_dict(b), estimated=estimated)
 
 
+def _capped(*, cap: float, low: float, estimated: bool = False) -> Tail:
+    return Capped(cap, low=low).as_estimate() if estimated else Capped(cap, low=low)
+
+
 _BUILDERS: dict[str, Callable[..., Tail]] = {
     **{each.kind: each for each in (Bounded, BoundedNoise, SubGaussian, SubGamma, SubWeibull, FiniteVariance)},
     TwoSided.kind: TwoSided,
+    Capped.kind: _capped,
     Difference.kind: _difference,
     NoHeavierThan.kind: _named_distribution,
     "rare": SubWeibull.from_rarity,

@@ -133,7 +133,6 @@ class Ratio(Metric):
             delta,
             side=design.side,
             residual_tail=residual,
-            independent=True,
         )
         return replace(result, omitted=group.lines[0].omitted)
 
@@ -148,7 +147,6 @@ class Ratio(Metric):
             side=design.side,
             scale=self.narrowest,
             residual_tail=None if residual_a is None or residual_b is None else (residual_a, residual_b),
-            independent=True,
         )
         return replace(result, omitted=a.lines[0].omitted + b.lines[0].omitted)
 
@@ -170,6 +168,5 @@ class Ratio(Metric):
             side=design.side,
             scale=self.narrowest,
             residual_tail=residual,
-            independent=not design.checks_order,
         )
         return replace(result, omitted=a.lines[0].omitted)

@@ -1,16 +1,19 @@
 """An interval for the difference of two means, at fixed sample sizes. Proof: docs/proofs/pooled.md."""
 
+from functools import partial
 from typing import Any
 
-from ...assumptions import Tail, shown_tails
+from ...assumptions import Bounded, Tail, shown_tails
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
 from ...core.errors import FALSE_ALARM, Remedy, TailboundError
 from ...guards.order.trace import check_order
+from ..capping import capped_sample, with_cuts
 from ..fitting.contradiction import checked_summary
+from ..open_ends import under_ceilings, with_ceilings
 from ..summaries.summary import Summary
-from .paired.means import compare_pairs_of_rows
+from .paired.rows import compare_pairs_of_rows
 from .pooled.means import limits_of_means
 from .two_sample import INDEPENDENT_SAMPLES, SCALES, Comparison, Scale, Tails, pair_of_tails, verdict_of
 
@@ -38,7 +41,8 @@ def compare(
     a, b : array-like or Summary
         The baseline, and the sample that is compared with it. Pairs need arrays.
     tail : Tail or pair of Tail
-        The assumption on each sample, or one for a and one for b.
+        The assumption on each sample, or one for a and one for b. With an unknown end, as in `Bounded(0, math.inf)`,
+        the answer is in the result's `ceilings` (docs/proofs/ceilings.md).
     delta : float
         The most probability that anything in the result is wrong.
     paired : bool
@@ -73,15 +77,40 @@ def compare(
     >>> result.verdict, round(result.relative.low, 2), round(result.relative.high, 2)
     ('higher', 0.34, 0.69)
     """
-    tails = pair_of_tails(tail)
+    tails = pair_of_tails(tail, open_ends=True)
     checks.log_level(delta, side)
     checks.one_of("scale", scale, SCALES)
     if paired:
         return compare_pairs_of_rows(a, b, tails, delta, difference_tail, side, nan_policy, scale, independent)
     if difference_tail is not None:
         raise TailboundError("difference_tail describes the differences of pairs.", Remedy("For pairs", paired=True))
+    (a, cut_a), (b, cut_b) = capped_sample(a, tails[0], "a"), capped_sample(b, tails[1], "b")
     a = _checked(a, tails[0], "a", nan_policy, independent)
     b = _checked(b, tails[1], "b", nan_policy, independent)
+    return with_cuts(compare_summaries(a, b, tails, delta, side=side, scale=scale), cut_a, cut_b)
+
+
+def compare_summaries(
+    a: Summary,
+    b: Summary,
+    tails: tuple[Tail, Tail],
+    delta: float,
+    *,
+    side: Side = "two-sided",
+    scale: Scale = "absolute",
+) -> Comparison:
+    """The engine of `compare` for independent samples, whose values were capped, and checked against `tails`."""
+    solve = partial(_in_range, a, b, delta, side, scale)
+    if any(tail.is_open for tail in tails):
+        return under_ceilings(solve, tails, (a, b))
+    return with_ceilings(_comparison(a, b, tails, delta, side, scale), solve, tails, (a, b))
+
+
+def _in_range(a: Summary, b: Summary, delta: float, side: Side, scale: Scale, tail: Bounded) -> Comparison:
+    return _comparison(a, b, (tail, tail), delta, side, scale)
+
+
+def _comparison(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: float, side: Side, scale: Scale) -> Comparison:
     low, high, relative = limits_of_means(a, b, tails, delta, side, scale)
     return Comparison(
         estimate=b.mean - a.mean,

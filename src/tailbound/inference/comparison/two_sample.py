@@ -1,8 +1,8 @@
 """Limits for the difference and the relative change of two means, from the evidence of each sample."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -107,6 +107,8 @@ class Comparison(Interval):
     def claim(self) -> str:
         """The limits on the chosen scale and the verdict; then those on the other scale, and each group's value."""
         (a, b), quantity, relative = self.labels, self.quantity or "the mean", self.relative
+        if self.ceilings and self.guaranteed:
+            return self._observed_change()
         # A change of −100% in what cannot be negative is no finding by itself.
         percent_low = -math.inf if (relative.low, relative.high) == (-1, math.inf) else 100 * relative.low
         change, percent = self._worded(percent_low, 100 * relative.estimate, 100 * relative.high, "%")
@@ -124,6 +126,33 @@ class Comparison(Interval):
             verdict = undecided.get(self.side, "which is higher is undecided")
         opening = f"With {confidence(self.delta)} confidence, {first} ({basis}): {verdict}."
         return " ".join(filter(None, [opening, second, self._values()]))
+
+    def _observed_change(self) -> str:
+        """Where an end is unknown there are no limits, so this states the estimate alone."""
+        (a, b), change = self.labels, self.relative.estimate
+        size = f"{100 * abs(change):.3g}%" if math.isfinite(change) else f"{abs(self.estimate):.4g}"
+        where = f"{size} {'above' if self.estimate > 0 else 'below'}" if self.estimate else "the same as"
+        return f"In the data, {self.quantity or 'the mean'} for {b} is {where} that for {a} (from {self._source()})."
+
+    def spanning(self, other: Self) -> Self:
+        """This result, widened to hold the limits of another, and with a verdict only if both have it."""
+        mine, theirs = self.relative, other.relative
+        relative = RelativeChange(mine.estimate, min(mine.low, theirs.low), max(mine.high, theirs.high))
+        verdict = self.verdict if self.verdict == other.verdict else "undecided"
+        return replace(super().spanning(other), relative=relative, verdict=verdict)
+
+    def without_limits(self) -> Self:
+        """This result's estimates, with nothing claimed of them."""
+        return replace(super().without_limits(), relative=RelativeChange(self.relative.estimate), verdict="undecided")
+
+    def _finding(self, result: Any) -> str:
+        return "" if result.verdict == "undecided" else f"{self.labels[1]} is {result.verdict}"
+
+    def _opening_of_rows(self) -> str:
+        return f"Not enough data to tell which is higher: with {confidence(self.delta)} confidence, the difference"
+
+    def _groups(self) -> tuple[str, ...]:
+        return self.labels
 
     @property
     def _pair(self) -> str:
@@ -162,10 +191,12 @@ class Comparison(Interval):
         return [subject.format(a=self.labels[0], b=self.labels[1]) for subject in self._described]
 
 
-def pair_of_tails(tail: object, name: str = "tail") -> tuple[Tail, Tail]:
+def pair_of_tails(tail: object, name: str = "tail", *, open_ends: bool = False) -> tuple[Tail, Tail]:
     if isinstance(tail, tuple | list) and len(tail) == 2:
-        return require_tail(tail[0], f"{name}[0]"), require_tail(tail[1], f"{name}[1]")
-    return require_tail(tail, name), require_tail(tail, name)
+        a, b = (require_tail(each, f"{name}[{place}]", open_ends=open_ends) for place, each in enumerate(tail))
+        return a, b
+    checked = require_tail(tail, name, open_ends=open_ends)
+    return checked, checked
 
 
 def verdict_of(low: float, high: float, relative: RelativeChange | None = None) -> Verdict:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...assumptions import Tail
+from ...assumptions import Bounded, Capped, Tail
 from ...core.arrays import Floats, NanPolicy, as_column, locate
 from ...core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ...core.text import exact, round_down, round_up
@@ -37,6 +37,8 @@ def checked_summary(
         if column is not None:
             check_support(column, tail, name)
         raise outside_support(f"{name}: one value", summary.min if summary.min < floor else summary.max, tail.support)
+    if isinstance(tail, Bounded) or tail.is_open:
+        return summary  # known ends say nothing more that could be refuted
     check_tail(summary.bins, tail, false_alarm, name)
     if _tells_sides_apart(tail):
         _check_mean_is_a_centre(summary, tail, false_alarm / _CHECKS_OF_SIDES, name)
@@ -47,6 +49,10 @@ def check_support(values: Floats, tail: Tail, name: str) -> None:
     floor, ceiling = tail.support
     if (outside := (values < floor) | (values > ceiling)).any():
         row = int(outside.argmax())
+        if isinstance(tail, Capped) and values[row] > ceiling:
+            raise TailboundError(
+                f"{locate(name, row)} is above the cap, which this method does not apply. Cap it first."
+            )
         raise outside_support(locate(name, row), float(values[row]), tail.support)
 
 

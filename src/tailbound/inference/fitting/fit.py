@@ -1,6 +1,7 @@
 """Assumptions estimated from data. Nothing built on them is a guarantee."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +80,11 @@ def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan
     if summary.min < tail.support[0] or summary.max > tail.support[1]:
         checked_summary(x, tail, "x", nan_policy)
     return tail
+
+
+def fit_arms(summaries: Sequence[Summary], low: float | None = None, high: float | None = None) -> Tail:
+    """One fit for all the arms of a comparison, since an outlier in one could as well have fallen in another."""
+    return fit_tail(Summary.merge(summaries), low, high)
 
 
 def _witnesses(bins: Bins) -> float:

@@ -1,22 +1,29 @@
 """The main job: a guaranteed interval for a mean."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from ...assumptions import Tail, require_tail
+from ...assumptions import Bounded, Tail, require_tail
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
 from ...core.errors import TailboundError
 from ...guards.order.trace import RowsDependent, check_order
+from ..capping import capped_sample, with_cuts
+from ..ceilings import Ceilings
 from ..fitting.contradiction import check_that_a_mean_fits, checked_summary
 from ..interval import MeanInterval
+from ..open_ends import grid_for
 from ..sequential.drift.mean import period_interval
 from ..sequential.wealth import Atoms, Wealth
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
+from .dirichlet import Clipping, DirichletTest
 from .mean_above import MeanAbove
 
 _LOWER_LIMITS: dict[str, Callable[[Bins, Tail, float], float]] = {
@@ -43,7 +50,8 @@ def mean_interval(
     x : array-like or Summary
         One column of independent rows, whose number was not chosen by looking at them.
     tail : Tail
-        How far a row may stray from the mean.
+        What is known of the values: a range, a cap, or how rare large ones are. `Bounded(0, math.inf)` gives a lower
+        limit, and an upper one for each possible ceiling (docs/proofs/ceilings.md).
     delta : float
         The most probability that the interval misses.
     side : {"two-sided", "upper", "lower"}
@@ -63,7 +71,7 @@ def mean_interval(
     Returns
     -------
     MeanInterval
-        With `low`, `high`, `estimate` and `n`.
+        With `low`, `high`, `estimate`, `n` and `ceilings`.
 
     Raises
     ------
@@ -78,12 +86,16 @@ def mean_interval(
     >>> round(tb.mean_interval([0] * 40, tb.Bounded(0, 1)).high, 4)
     0.0881
     """
-    tail, log_alpha = require_tail(tail), checks.log_level(delta, side)
-    lower_limit = _LOWER_LIMITS[checks.one_of("method", method, _LOWER_LIMITS)]
+    tail = require_tail(tail, open_ends=True)
+    checks.log_level(delta, side)
+    checks.one_of("method", method, _LOWER_LIMITS)
+    if tail.is_open and method == "betting":
+        raise TailboundError("The betting method needs both ends, or a tail. State them, or use the default method.")
+    x, cut = capped_sample(x, tail, "x")
     if drift:
         if independent:
             raise TailboundError("Drift needs the rows in time order, and independent rows need no drift. Ask for one.")
-        return period_interval(x, tail, delta, side=side, nan_policy=nan_policy)
+        return with_cuts(period_interval(x, tail, delta, side=side, nan_policy=nan_policy), cut)
     rows = x if isinstance(x, Summary) else as_column(x, "x")
     summary = checked_summary(rows, tail, "x", nan_policy)
     if not (independent or isinstance(rows, Summary)):
@@ -91,12 +103,28 @@ def mean_interval(
             check_order(rows[~np.isnan(rows)] if summary.omitted else rows, "x")
         except RowsDependent as error:
             raise error.offering_drift() from None
-    low, high = tail.support
+    return with_cuts(mean_of_summary(summary, tail, delta, side=side, method=method), cut)
+
+
+def mean_of_summary(
+    summary: Summary, tail: Tail, delta: float, *, side: Side = "two-sided", method: str = "best"
+) -> MeanInterval:
+    """The engine of `mean_interval`, for values that were capped, and checked against `tail`."""
+    solve = partial(_interval, summary, delta, side, method)
+    result = solve(tail)
+    if tail.guaranteed and not tail.is_open:
+        return result
+    without_ceiling = partial(solve, Bounded(*tail.support)) if method == "best" else None
+    return replace(result, _ceilings=Ceilings(grid_for([tail], [summary]), solve, without_ceiling))
+
+
+def _interval(summary: Summary, delta: float, side: Side, method: str, tail: Tail) -> MeanInterval:
+    log_alpha, (low, high) = checks.log_level(delta, side), tail.support
     if side != "upper":
-        low = lower_limit(summary.bins, tail, log_alpha)
+        low = _lower_limit(summary.bins, tail, log_alpha, method)
     if side != "lower":
-        high = 0.0 - lower_limit(summary.bins.negated(), tail.scaled(-1), log_alpha)
-    if low >= high:
+        high = 0.0 - _lower_limit(summary.bins.negated(), tail.mirrored, log_alpha, method)
+    if low >= high and not tail.is_open:
         check_that_a_mean_fits(summary.bins, tail, "x")
     return MeanInterval(
         estimate=summary.mean,
@@ -109,3 +137,12 @@ def mean_interval(
         tail=tail,
         method=method,
     )
+
+
+def _lower_limit(bins: Bins, tail: Tail, log_alpha: float, method: str) -> float:
+    if not tail.is_open:
+        return _LOWER_LIMITS[method](bins, tail, log_alpha)
+    if math.isinf(floor := tail.support[0]):
+        return floor
+    # Gaffke's test needs a floor and nothing else.
+    return DirichletTest(bins, floor, Clipping(level=math.inf, bias=0.0, reach=math.inf)).limit(log_alpha)

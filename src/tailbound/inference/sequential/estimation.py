@@ -9,6 +9,7 @@ from ...core import checks
 from ...core.arrays import as_column, drop_missing
 from ...core.errors import TailboundError
 from ...core.text import round_up
+from ..capping import capped_sample
 from ..fitting.contradiction import check_support
 from ..interval import MeanInterval
 from .monitor import Monitor
@@ -113,5 +114,5 @@ def _drawn(draw: Callable[[int], Any], count: int, tail: Tail) -> Any:
     values = drop_missing(as_column(draw(count), _DRAWN), _DRAWN)
     if len(values) != count:
         raise TailboundError(f"draw({count}) must return {count} values, but it returned {len(values)}.")
-    check_support(values, tail, _DRAWN)
+    check_support(capped_sample(values, tail, _DRAWN)[0], tail, _DRAWN)
     return values

@@ -11,7 +11,9 @@ from ...core.arrays import NanPolicy
 from ...core.checks import Side
 from ...core.errors import TailboundError
 from ...core.packing import Record
+from ..capping import with_cuts
 from ..interval import MeanInterval
+from .caps import Caps
 from .drift.mean import PeriodMean
 from .live import Live
 from .population import PopulationSequence
@@ -74,7 +76,7 @@ class Monitor(Live):
     Parameters
     ----------
     tail : Tail
-        The assumption, which each row meets given those before it.
+        The assumption, which each row meets given those before it; or a cap.
     delta : float, default 0.05
         The most probability that any interval that it ever shows is wrong.
     side : {"two-sided", "upper", "lower"}
@@ -121,6 +123,7 @@ class Monitor(Live):
         super().__init__(delta, side, horizon)
         self._tail, self._drift = require_tail(tail), bool(drift)
         self._population = None if population is None else checks.count("population", population)
+        self._caps = Caps([tail])
         self._engine: _Engine
         if self._population is None:
             self._engine = (PeriodMean if drift else SteadyMean)(tail, self.delta, self.side, self.horizon)
@@ -163,26 +166,38 @@ class Monitor(Live):
     def interval(self) -> MeanInterval:
         """The current interval."""
         with self._lock:
-            return self._engine.interval()
+            return with_cuts(self._engine.interval(), *self._caps.cuts)
 
     def update(self, x: Any, *, nan_policy: NanPolicy = "raise") -> None:
         """Takes in one value, or a batch in the order of arrival. How the rows are cut into batches does not matter."""
         with self._lock:
+            taken = None
+            if self._caps.in_use:
+                x, taken = self._caps.apply(x, 0, "x")
             if not self._engine.add_quickly(x, "x"):
                 self._engine.prepare(x, "x", nan_policy)()
+            if taken:
+                self._caps.count(taken)
 
     def prepare(self, x: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a batch, and returns the step that takes it in, so that several monitors can move together or not.
 
         Errors call the batch `name`. No other thread may use the monitor from this call until that step is done.
         """
-        return self._engine.prepare(x, name, nan_policy)
+        x, taken = self._caps.apply(x, 0, name)
+        take_in = self._engine.prepare(x, name, nan_policy)
+
+        def commit() -> None:
+            take_in()
+            self._caps.count(taken)
+
+        return commit
 
     def to_state(self) -> Record:
         """Everything that the monitor holds, as strict JSON. `tb.save` writes it to a file."""
         with self._lock:
             settings = {"tail": tail_to_state(self._tail), "drift": self._drift, "population": self._population}
-            return self._settings() | settings | self._engine.to_state()
+            return self._settings() | settings | self._engine.to_state() | self._caps.to_state()
 
     @classmethod
     def from_state(cls, record: Record) -> Self:
@@ -192,6 +207,7 @@ class Monitor(Live):
         options = {name: record[name] for name in ("side", "horizon", "drift", "population") if name in record}
         monitor = cls(tail, record["delta"], **options)
         monitor._engine.restore(record)
+        monitor._caps.restore(record)
         monitor.metadata = dict(record["metadata"])
         return monitor
 

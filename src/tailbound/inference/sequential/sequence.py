@@ -14,6 +14,7 @@ from ...core.errors import Remedy, TailboundError
 from ...core.result import Result
 from ...core.text import confidence, round_outward
 from ...guards.order.trace import RowsDependent, check_order
+from ..capping import Cut, capped_sample, cuts_sentence
 from ..fitting.contradiction import check_support
 from ..interval import rows_used
 from .steady import in_arrival_order, sequence_limits
@@ -32,6 +33,8 @@ class MeanSequence(Result):
         The rows used, and the missing ones dropped.
     side : {"two-sided", "upper", "lower"}
         Which limits spend `delta`.
+    cuts : tuple
+        Under a cap, what it cut.
 
     Examples
     --------
@@ -46,14 +49,16 @@ class MeanSequence(Result):
     n: int
     omitted: int
     side: Side
+    cuts: tuple[Cut, ...] = ()
 
     def claim(self) -> str:
         """The last interval, rounded outward."""
         low, estimate, high = round_outward(self.low[-1], self.estimate[-1], self.high[-1])
         return (
             f"With {confidence(self.delta)} confidence, the mean is inside every interval of the sequence; the last "
-            f"runs from {low} to {high} (estimate {estimate}, from {rows_used(self.n, self.omitted)})."
-        )
+            f"runs from {low} to {high} (estimate {estimate}, from {rows_used(self.n, self.omitted)}). "
+            + cuts_sentence(self.cuts, ())
+        ).rstrip()
 
     def premise(self) -> str:
         """What is assumed besides the tail."""
@@ -107,7 +112,7 @@ def mean_sequence(
     True
     """
     stream, log_alpha = Stream(require_tail(tail)), checks.log_level(delta, side)
-    column = as_column(x, "x")
+    column, cut = capped_sample(as_column(x, "x"), tail, "x")
     values = drop_missing(column, "x", nan_policy)
     if not len(values):
         raise TailboundError("x has no values.")
@@ -133,6 +138,7 @@ def mean_sequence(
         n=len(values),
         omitted=len(column) - len(values),
         side=side,
+        cuts=() if cut is None else (cut,),
         delta=float(delta),
         tail=tail,
         method="betting",

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ...core import checks
 from ...core.arrays import Floats, NanPolicy, as_column, drop_missing
 from ...core.packing import Record, require
@@ -48,6 +50,12 @@ class Summary:
     def of_checked(cls, values: Floats, omitted: int = 0) -> "Summary":
         """For float64 values that are already known to be finite and of an allowed size."""
         return cls(Bins.of(values, LAYOUT), omitted)
+
+    @classmethod
+    def of_counts(cls, successes: int, trials: int) -> "Summary":
+        """That of `trials` values, of which `successes` are 1 and the rest 0. Its cost does not grow with them."""
+        counts = np.array([trials - successes, successes], dtype=np.float64)
+        return cls(Bins.of_points(np.array([0.0, 1.0])[counts > 0], counts[counts > 0]))
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary.merge([self, other]) if isinstance(other, Summary) else NotImplemented

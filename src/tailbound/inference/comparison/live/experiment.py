@@ -14,7 +14,9 @@ from ....core.errors import TailboundError
 from ....core.packing import Record, pack_label, unpack_label
 from ....core.text import counted
 from ....guards.split import checked_shares
+from ...capping import with_cuts
 from ...fitting.contradiction import check_support
+from ...sequential.caps import Caps
 from ...sequential.drift.grid import Indices
 from ...sequential.drift.rows import PeriodRows
 from ...sequential.live import Live
@@ -78,6 +80,7 @@ class ExperimentMonitor(Live):
         self._places = {label: place for place, label in enumerate(self._labels)}
         self._baseline = 0 if baseline is None else self._place_of(baseline, "baseline")
         self._rows = PeriodRows(require_tail(tail), self._labels, self._shares_of(split))
+        self._caps = Caps([tail] * len(self._labels))
         self._solved: tuple[tuple[int, int], dict[Any, PeriodComparison]] | None = None
 
     @property
@@ -131,7 +134,11 @@ class ExperimentMonitor(Live):
             if self._solved is None or self._solved[0] != seen:
                 settings = self.delta, self.side, self.horizon
                 self._solved = seen, compare_over_period(self._rows, self._labels, self._baseline, *settings)
-            return dict(self._solved[1])
+            cuts = self._caps.cuts
+            return {
+                label: with_cuts(each, cuts[self._baseline], cuts[self._places[label]])
+                for label, each in self._solved[1].items()
+            }
 
     def update(self, x: Any, arm: Any, *, split: Split | None = None, nan_policy: NanPolicy = "raise") -> None:
         """Takes in one value and its arm's label, or values and labels in the order in which the arms were drawn.
@@ -143,10 +150,18 @@ class ExperimentMonitor(Live):
                 place = self._places.get(arm)
             except TypeError:
                 place = None
-            if split is None and place is not None and self._rows.add_quickly(x, place, "x"):
+            if split is None and place is not None and self._add_quickly(x, place):
                 return
             places = self._places_of(arm) if place is None else place
             self.update_indexed(x, places, split=split, nan_policy=nan_policy)
+
+    def _add_quickly(self, x: Any, place: int) -> bool:
+        if not self._caps.in_use:
+            return self._rows.add_quickly(x, place, "x")
+        x, taken = self._caps.apply(x, place, "x")
+        if added := self._rows.add_quickly(x, place, "x"):
+            self._caps.count(taken)
+        return added
 
     def update_indexed(
         self, x: Any, indices: Any, *, split: Split | None = None, nan_policy: NanPolicy = "raise"
@@ -161,7 +176,9 @@ class ExperimentMonitor(Live):
         if len(places) and not (places.dtype.kind in "biu" and 0 <= places.min() <= places.max() < len(self._labels)):
             checks.refuse("indices", indices, f"whole numbers from 0 to {len(self._labels) - 1}")
         with self._lock:
+            column, taken = self._caps.apply_mixed(column, places)
             self._rows.prepare(column, places.astype(np.intp), "x", nan_policy, shares=self._ramp(split))()
+            self._caps.count(taken)
 
     def update_unordered(
         self, batches: Mapping[Any, Any], *, split: Split | None = None, nan_policy: NanPolicy = "raise"
@@ -173,7 +190,8 @@ class ExperimentMonitor(Live):
         places = [self._place_of(label, "A batch's label") for label in batches]
         has_every_arm = len(places) == len(self._labels)
         with self._lock:
-            if split is None and has_every_arm and self._rows.add_together_quickly(batches.values(), places, "x"):
+            is_plain = split is None and has_every_arm and not self._caps.in_use
+            if is_plain and self._rows.add_together_quickly(batches.values(), places, "x"):
                 return
             columns = {label: as_batch(batch, str(label)) for label, batch in batches.items()}
             values = np.concatenate([np.zeros(0), *columns.values()])
@@ -185,14 +203,16 @@ class ExperimentMonitor(Live):
                     "the same time: pass them together, with an empty batch for an arm that had none."
                 )
             arms = np.repeat(np.array(places, dtype=np.intp), [len(column) for column in columns.values()])
+            values, taken = self._caps.apply_mixed(values, arms)
             try:
                 self._rows.prepare(values, arms, "x", nan_policy, ordered=False, shares=self._ramp(split))()
             except TailboundError:
                 # If one value is at fault, say which row of which batch it is.
                 for label, column in columns.items():
                     present_rows(column, str(label), nan_policy)
-                    check_support(column, self.tail, str(label))
+                    check_support(self._caps.apply(column, 0, str(label))[0], self.tail, str(label))
                 raise
+            self._caps.count(taken)
 
     def _place_of(self, label: Any, where: str) -> int:
         try:
@@ -222,7 +242,7 @@ class ExperimentMonitor(Live):
         """Everything that the monitor holds, as strict JSON. `tb.save` writes it to a file."""
         with self._lock:
             arms = {"labels": [pack_label(label) for label in self._labels], "baseline": self._baseline}
-            return self._settings() | arms | self._rows.to_state()
+            return self._settings() | arms | self._rows.to_state() | self._caps.to_state()
 
     @classmethod
     def from_state(cls, record: Record) -> Self:
@@ -232,6 +252,7 @@ class ExperimentMonitor(Live):
         options = {"baseline": baseline, "side": record["side"], "horizon": record["horizon"]}
         monitor = cls(tail, dict.fromkeys(labels, 1), record["delta"], **options)
         monitor._rows.restore(record)
+        monitor._caps.restore(record)
         monitor.metadata = dict(record["metadata"])
         return monitor
 

@@ -13,6 +13,8 @@ from ....core.arrays import Floats, NanPolicy, as_batch, drop_missing
 from ....core.checks import Side
 from ....core.errors import Remedy
 from ....core.packing import Record, pack, require, unpack
+from ...capping import with_cuts
+from ...sequential.caps import Caps
 from ...sequential.horizon import LAST_LOOK_SHARE, FirstRows, Limits, common_part, holding, log_share_of_the_sequence
 from ...sequential.stream import Stream
 from ...sequential.tally import Tally
@@ -41,6 +43,7 @@ class TwoStreams:
 
     def __init__(self, tails: tuple[Tail, Tail], delta: float, side: Side, horizon: int | None) -> None:
         self._a, self._b = (Stream(tail, remedies=(_RANDOMISED,)) for tail in tails)
+        self._caps = Caps(tails)
         self._delta, self._side, self._horizon = delta, side, horizon
         self._log_alpha = checks.log_level(delta, side) + log_share_of_the_sequence(horizon)
         # The two wealths are valid together only if they are taken at the same moment.
@@ -62,6 +65,14 @@ class TwoStreams:
         return min(soonest, self._horizon) if self._horizon and self._first_rows else soonest
 
     def update(self, a: Any, b: Any, nan_policy: NanPolicy) -> None:
+        if not self._caps.in_use:
+            self._take_in(a, b, nan_policy)
+            return
+        (a, from_a), (b, from_b) = self._caps.apply(a, 0, "a"), self._caps.apply(b, 1, "b")
+        self._take_in(a, b, nan_policy)
+        self._caps.count(from_a | from_b)
+
+    def _take_in(self, a: Any, b: Any, nan_policy: NanPolicy) -> None:
         if not self._add_quickly(a, b):
             given = [each for each in ((self._a, a, "a"), (self._b, b, "b")) if each[1] is not None]
             steps = [stream.prepare(data, name, nan_policy) for stream, data, name in given]
@@ -118,7 +129,8 @@ class TwoStreams:
     def interval(self) -> Comparison:
         if self._solved is None:
             self._solved = self._solve()
-        return replace(self._solved, n_a=self._a.n, n_b=self._b.n, omitted=self._a.omitted + self._b.omitted)
+        current = replace(self._solved, n_a=self._a.n, n_b=self._b.n, omitted=self._a.omitted + self._b.omitted)
+        return with_cuts(current, *self._caps.cuts)
 
     def _solve(self) -> Comparison:
         a, b = self._evidence(self._a, self._moment[0], -1), self._evidence(self._b, self._moment[1], 1)
@@ -165,11 +177,13 @@ class TwoStreams:
             "moment": [tally.to_state() for tally in self._moment],
             "first_rows": [rows.to_state() for rows in self._first_rows],
             "last_look": pack(self._last_look),
+            **self._caps.to_state(),
         }
 
     def restore(self, record: Record) -> None:
         for stream, saved in zip((self._a, self._b), record["streams"], strict=True):
             stream.restore(saved)
+        self._caps.restore(record)
         first, second = map(Tally.from_state, record["moment"])
         require(first.n <= self._a.n and second.n <= self._b.n, "counts")
         self._moment = first, second

@@ -4,10 +4,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ....assumptions import Tail
+from ....assumptions import Capped, Tail
 from ....core.arrays import Floats, NanPolicy, as_column, present_rows
 from ....core.errors import TailboundError
-from ....guards.order.trace import check_order
 from ...fitting.contradiction import check_support
 from ...summaries.summary import Summary
 
@@ -22,7 +21,10 @@ class _Index(Protocol):
 
 
 def matched_columns(
-    columns: tuple[Any, Any], names: tuple[str, str], tails: tuple[Tail | None, Tail | None], nan_policy: NanPolicy
+    columns: tuple[Any, Any],
+    names: tuple[str, str],
+    tails: tuple[Tail | None, Tail | None],
+    nan_policy: NanPolicy | None,
 ) -> tuple[Floats, Floats, int]:
     """Both columns without the rows in which either is missing, and the number of those rows."""
     if any(isinstance(column, Summary) for column in columns):
@@ -51,21 +53,8 @@ def matched_columns(
     for column, tail, name in zip((first, second), tails, names, strict=True):
         present.append(present_rows(column, name, nan_policy))
         if tail is not None:
-            check_support(column, tail, name)
+            check_support(np.minimum(column, tail.high) if isinstance(tail, Capped) else column, tail, name)
     if all(rows is None for rows in present):
         return first, second, 0
     missing = np.isnan(first + second)
     return first[~missing], second[~missing], int(missing.sum())
-
-
-def check_order_of_rows(values: Floats, columns: tuple[Floats, Floats], name: str, false_alarm: float) -> None:
-    """Checks values made from two columns, unless the rows were sorted by one of those, which hides their order."""
-    if not any(map(_was_sorted, columns)):
-        check_order(values, name, false_alarm=false_alarm)
-
-
-def _was_sorted(column: Floats) -> bool:
-    if column[0] == column[-1]:
-        return False
-    rising = column if column[0] < column[-1] else column[::-1]
-    return bool((rising[1:] >= rising[:-1]).all())

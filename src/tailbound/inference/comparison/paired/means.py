@@ -1,25 +1,25 @@
 """The difference and the ratio of two means measured on the same items. Proof: docs/proofs/comparison.md."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-from ....assumptions import Difference, Tail, require_tail
+from ....assumptions import Bounded, Difference, Tail, require_tail
 from ....core import checks
-from ....core.arrays import Floats, NanPolicy
+from ....core.arrays import Floats
 from ....core.checks import Side
-from ....core.errors import FALSE_ALARM, Remedy
-from ....guards.order.trace import RowsDependent
 from ....numerics.roots import SLACK
 from ...fitting.contradiction import checked_summary
-from ...fixed.mean import mean_interval
+from ...fixed.mean import mean_of_summary
 from ...interval import Interval
+from ...open_ends import under_ceilings, with_ceilings
 from ...summaries.summary import Summary, summarize_column
 from ..pooled.clipping import RatioTails
 from ..pooled.region import Least, Range, least_above, negated
 from ..pooled.residuals import Residuals
 from ..ratio.rows import RatioRows
 from ..two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdict_of
-from .columns import check_order_of_rows, matched_columns
 
 # The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
 BASELINE_SHARE = 0.02
@@ -27,7 +27,6 @@ BASELINE_SHARE = 0.02
 _FIXED_NUMBER = "and the number of {pair}s was not chosen by looking at them"
 _INDEPENDENT_PAIRS = f"the {{pair}}s are independent and share one pair of means, {_FIXED_NUMBER}"
 _INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
-_SHARED_FACTOR = Remedy("If both columns drift by a shared factor, as times on one machine do", scale="relative")
 
 
 class _Pairs(NamedTuple):
@@ -41,7 +40,8 @@ class _Pairs(NamedTuple):
 
     @classmethod
     def checked(cls, a: Summary, b: Summary, differences: Summary, tail: Tails, stated: Tail | None) -> "_Pairs":
-        pairs = cls(a, b, differences, pair_of_tails(tail), stated and require_tail(stated, "difference_tail"))
+        tails = pair_of_tails(tail, open_ends=True)
+        pairs = cls(a, b, differences, tails, stated and require_tail(stated, "difference_tail"))
         checked_summary(differences if differences.n == 0 else a, pairs.tails[0], "a")
         checked_summary(b, pairs.tails[1], "b")
         checked_summary(differences, pairs.difference_tail, "b - a")
@@ -52,10 +52,21 @@ class _Pairs(NamedTuple):
         implied = Difference(*self.tails)
         return implied if self.stated is None else self.stated.within(*implied.support)
 
+    def solved(self, engine: Callable[["_Pairs"], Comparison]) -> Comparison:
+        """The engine's result, with its ceilings."""
+        solve = partial(self._in_range, engine)
+        if any(tail.is_open for tail in self.tails):
+            return under_ceilings(solve, self.tails, (self.a, self.b))
+        return with_ceilings(engine(self), solve, self.tails, (self.a, self.b))
+
+    def _in_range(self, engine: Callable[["_Pairs"], Comparison], tail: Bounded) -> Comparison:
+        stated = self.stated if self.stated and self.stated.guaranteed else None
+        return engine(self._replace(tails=(tail, tail), stated=stated))
+
     def baseline(self, delta: float) -> Range:
         if delta * BASELINE_SHARE == 0:
             return self.tails[0].support
-        interval = mean_interval(self.a, self.tails[0], delta * BASELINE_SHARE)
+        interval = mean_of_summary(self.a, self.tails[0], delta * BASELINE_SHARE)
         return interval.low, interval.high
 
     def result(self, limits: Limits, delta: float, side: Side, scale: Scale, premise: str) -> Comparison:
@@ -98,7 +109,12 @@ def compare_paired(
     """
     checks.log_level(delta, side)
     pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
-    interval = mean_interval(differences, pairs.difference_tail, delta * (1 - BASELINE_SHARE), side=side)
+    return pairs.solved(partial(_compare_differences, delta, side, baseline_independent))
+
+
+def _compare_differences(delta: float, side: Side, baseline_independent: bool, pairs: _Pairs) -> Comparison:
+    a, differences = pairs.a, pairs.differences
+    interval = mean_of_summary(differences, pairs.difference_tail, delta * (1 - BASELINE_SHARE), side=side)
     if not baseline_independent:
         limits = Limits.around(a.mean, differences.mean, Least(interval.low), Least(-interval.high))
         return pairs.result(limits, delta, side, "absolute", _INDEPENDENT_DIFFERENCES)
@@ -116,49 +132,28 @@ def divided_by_baseline(difference: Interval, a: float, a_range: Range, b_range:
     return Limits.around(a, difference.estimate, lower, upper)
 
 
-def compare_pairs_of_rows(
-    a: Any,
-    b: Any,
+def compare_paired_columns(
+    a: Floats,
+    b: Floats,
     tails: tuple[Tail, Tail],
     delta: float,
-    difference_tail: Tail | None,
-    side: Side,
-    nan_policy: NanPolicy,
-    scale: Scale,
-    independent: bool,
+    *,
+    difference_tail: Tail | None = None,
+    side: Side = "two-sided",
+    scale: Scale = "absolute",
+    baseline_independent: bool = True,
 ) -> Comparison:
-    """`compare(paired=True)`."""
-    a, b, omitted = matched_columns((a, b), ("a", "b"), tails, nan_policy)
-    differences = Summary(summarize_column(b - a, "b - a").bins, omitted)
-    pairs = _Pairs.checked(Summary.of_checked(a), Summary.of_checked(b), differences, tails, difference_tail)
-    baseline_independent = independent or _looks_independent(a, b)
-    change = differences.mean / pairs.a.mean if pairs.a.mean else 0.0
-    if not independent and scale == "relative":
-        check_order_of_rows((b - a) - change * a, (a, b), f"b - {1 + change:.4g}·a", FALSE_ALARM)
-    elif not independent:
-        try:
-            check_order_of_rows(b - a, (a, b), "b - a", FALSE_ALARM)
-        except RowsDependent as error:
-            if not baseline_independent:
-                error.remedies = (_SHARED_FACTOR, *error.remedies)
-            raise
-    if scale == "relative":
-        return _compare_ratio(a, b, pairs, delta, side, baseline_independent)
-    return compare_paired(
-        *pairs[:3], tails, delta, difference_tail=difference_tail, side=side, baseline_independent=baseline_independent
-    )
-
-
-def _looks_independent(a: Floats, b: Floats) -> bool:
-    try:
-        check_order_of_rows(a, (a, b), "a", FALSE_ALARM)
-    except RowsDependent:
-        return False
-    return True
+    """`compare_paired` on either scale, from matched columns of finite values that were capped. No order is checked."""
+    summaries = Summary.of_checked(a), Summary.of_checked(b), summarize_column(b - a, "b - a")
+    pairs = _Pairs.checked(*summaries, tails, difference_tail)
+    if scale == "absolute":
+        return pairs.solved(partial(_compare_differences, delta, side, baseline_independent))
+    # Ceilings are solved later, by when the caller may have changed its arrays.
+    return pairs.solved(partial(_compare_ratio, a.copy(), b.copy(), delta, side, baseline_independent))
 
 
 def _compare_ratio(
-    a: Floats, b: Floats, pairs: _Pairs, delta: float, side: Side, baseline_independent: bool
+    a: Floats, b: Floats, delta: float, side: Side, baseline_independent: bool, pairs: _Pairs
 ) -> Comparison:
     """The direct test of the ratio, and the difference from that and the limits for a's mean."""
     tail_a, mean_a = pairs.tails[0], pairs.a.mean

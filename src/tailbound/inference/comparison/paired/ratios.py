@@ -9,9 +9,9 @@ from ....assumptions.difference import Difference
 from ....core.arrays import Floats
 from ....core.checks import Side
 from ....core.errors import TailboundError
-from ..independent import compare
 from ..ratio.intervals import ratio_interval
 from ..two_sample import Comparison, Scale, verdict_of
+from .means import compare_paired_columns
 
 # For width only: the part of δ that goes to the scale that was asked for. The other scale has the rest.
 _MAIN_SHARE = 0.9
@@ -27,7 +27,6 @@ def compare_paired_ratios(
     side: Side = "two-sided",
     scale: Scale = "absolute",
     residual_tail: Tail | None = None,
-    independent: bool = False,
 ) -> Comparison:
     """`a` and `b` are numerators and denominators, and `tails` describe the numerators.
 
@@ -48,11 +47,8 @@ def compare_paired_ratios(
         delta * share,
         side=side,
         residual_tail=residual_tail,
-        independent=independent,
     )
-    numerators = compare(
-        old, new, tails, delta * (1 - share), paired=True, side=side, scale="relative", independent=independent
-    )
+    numerators = compare_paired_columns(old, new, tails, delta * (1 - share), side=side, scale="relative")
     described = {
         "the numerator of {a}": tails[0],
         "the numerator of {b}": tails[1],
@@ -71,6 +67,7 @@ def compare_paired_ratios(
         delta=float(delta),
         tail=tuple(described.values()),
         _described=tuple(described),
+        _ceilings=None,
         _premise="the {pair}s are independent and share their means, each has one denominator, whose mean is "
         "positive, and their number was not chosen by looking at them",
     )

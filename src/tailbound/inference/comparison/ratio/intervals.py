@@ -5,7 +5,6 @@ from typing import Any
 
 from ....assumptions import Tail, require_tail
 from ....core import checks
-from ....core.arrays import NanPolicy
 from ....core.checks import Side
 from ....core.errors import FALSE_ALARM
 from ...interval import Interval, rows_used
@@ -62,8 +61,6 @@ def ratio_interval(
     *,
     side: Side = "two-sided",
     residual_tail: Tail | None = None,
-    nan_policy: NanPolicy = "raise",
-    independent: bool = False,
 ) -> RatioInterval:
     """An interval for mean(numerator) / mean(denominator), such as revenue per order with a row for each user.
 
@@ -79,10 +76,6 @@ def ratio_interval(
         Which limits to give.
     residual_tail : Tail, optional
         A closer assumption on numerator − r·denominator, at the true ratio r, than follows from the other two.
-    nan_policy : {"raise", "omit"}
-        Whether a unit with a missing value is an error, or is dropped and counted.
-    independent : bool
-        True skips the check on the order of the rows.
 
     Returns
     -------
@@ -91,7 +84,7 @@ def ratio_interval(
     Raises
     ------
     AssumptionViolated
-        If the values contradict an assumption, or their order shows that the rows are dependent.
+        If the values contradict an assumption. The order of the rows is the caller's to check.
     TailboundError
         If the columns are empty or not equally long, or a denominator is negative, or all are 0.
 
@@ -108,14 +101,13 @@ def ratio_interval(
     log_alpha = checks.log_level(delta, side)
     residual_tail = residual_tail and require_tail(residual_tail, "residual_tail")
     tails = RatioTails(require_tail(tail), require_tail(denominator_tail, "denominator_tail"), residual_tail)
-    sample = checked_sample((numerator, denominator), tails, "", nan_policy, independent, FALSE_ALARM)
+    sample = checked_sample((numerator, denominator), tails, "", FALSE_ALARM)
     up, down = sample.ratio, sample.ratio.negated()
     return RatioInterval(
         estimate=up.rows.origin,
         low=up.tails.floor if side == "upper" else up.lower_limit(log_alpha),
         high=0.0 - (down.tails.floor if side == "lower" else down.lower_limit(log_alpha)),
         n=sample.n,
-        omitted=sample.omitted,
         side=side,
         delta=float(delta),
         tail=tuple(filter(None, tails)),
@@ -133,8 +125,6 @@ def compare_ratios(
     side: Side = "two-sided",
     scale: Scale = "absolute",
     residual_tail: Tails | None = None,
-    nan_policy: NanPolicy = "raise",
-    independent: bool = False,
 ) -> Comparison:
     """An interval for b's ratio of means minus a's, with a verdict and the relative change, which all hold at once.
 
@@ -144,7 +134,7 @@ def compare_ratios(
         The numerators and the denominators of each group. The groups' mean denominators may differ.
     tail, denominator_tail, residual_tail : Tail or pair of Tail
         As for `ratio_interval`: one for both groups, or one for a and one for b.
-    delta, side, nan_policy, independent
+    delta, side
         As for `ratio_interval`.
     scale : {"absolute", "relative"}
         Whether the difference or the relative change is made narrowest.
@@ -174,8 +164,8 @@ def compare_ratios(
     a_tails, b_tails = map(
         RatioTails, pair_of_tails(tail), pair_of_tails(denominator_tail, "denominator_tail"), residual_tails
     )
-    of_a = checked_sample(a, a_tails, " of a", nan_policy, independent, FALSE_ALARM / 2)
-    of_b = checked_sample(b, b_tails, " of b", nan_policy, independent, FALSE_ALARM / 2)
+    of_a = checked_sample(a, a_tails, " of a", FALSE_ALARM / 2)
+    of_b = checked_sample(b, b_tails, " of b", FALSE_ALARM / 2)
     limits = limits_of_ratios(of_a, of_b, delta, side, scale)
     estimate_a, estimate_b = of_a.ratio.rows.origin, of_b.ratio.rows.origin
     owners = {"": a_tails} if a_tails == b_tails else {" of {a}": a_tails, " of {b}": b_tails}
@@ -193,7 +183,6 @@ def compare_ratios(
         n_a=of_a.n,
         n_b=of_b.n,
         paired=False,
-        omitted=of_a.omitted + of_b.omitted,
         quantity=_QUANTITY,
         scale=scale,
         side=side,

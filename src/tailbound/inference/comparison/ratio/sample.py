@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....core.arrays import Floats, NanPolicy, as_column, locate
+from ....core.arrays import Floats, as_column, locate
 from ....core.checks import LARGEST, Side
 from ....core.errors import AssumptionViolated, TailboundError
 from ....core.text import exact
@@ -13,7 +13,7 @@ from ....numerics.roots import SLACK
 from ...fitting.contradiction import checked_summary
 from ...summaries.bins import Bins
 from ...summaries.summary import Summary
-from ..paired.columns import check_order_of_rows, matched_columns
+from ..paired.columns import matched_columns
 from ..pooled.clipping import RatioTails, ratio_clips
 from ..pooled.gaffke import PooledTest
 from ..pooled.limits import divided, lower_limits, share_for_box
@@ -36,7 +36,6 @@ class RatioSample(NamedTuple):
     ratio: RatioRows
     numerators: Bins
     denominators: Summary
-    omitted: int
 
     @property
     def n(self) -> int:
@@ -46,15 +45,13 @@ class RatioSample(NamedTuple):
         return self._replace(ratio=self.ratio.negated(), numerators=self.numerators.negated())
 
 
-def checked_sample(
-    columns: Any, tails: RatioTails, owner: str, nan_policy: NanPolicy, independent: bool, false_alarm: float
-) -> RatioSample:
+def checked_sample(columns: Any, tails: RatioTails, owner: str, false_alarm: float) -> RatioSample:
     """`owner` follows the columns' names in an error, as in "the numerator of a"."""
     names = f"the numerator{owner}", f"the denominator{owner}"
     if not isinstance(columns, tuple | list) or len(columns) != 2:
         raise TailboundError(f"Pass {names[0]} and {names[1]} as a pair of columns.")
-    n, d, omitted = matched_columns((columns[0], columns[1]), names, (tails.numerator, tails.denominator), nan_policy)
-    numerators = checked_summary(Summary.of_checked(n, omitted), tails.numerator, names[0], false_alarm=false_alarm)
+    n, d, _ = matched_columns((columns[0], columns[1]), names, (tails.numerator, tails.denominator), None)
+    numerators = checked_summary(Summary.of_checked(n), tails.numerator, names[0], false_alarm=false_alarm)
     denominators = checked_summary(Summary.of_checked(d), tails.denominator, names[1], false_alarm=false_alarm)
     if denominators.min < 0:
         given = as_column(columns[1], names[1])
@@ -64,8 +61,6 @@ def checked_sample(
         raise TailboundError(f"There is no ratio, because {names[1]} is 0, or next to it, in every row.")
     estimate = numerators.mean / denominators.mean
     residuals, name = n - estimate * d, f"the numerator less the ratio times the denominator{owner}"
-    if not independent:
-        check_order_of_rows(residuals, (n, d), name, false_alarm)
     ratio = RatioRows(Residuals.of_columns(residuals, d, estimate), tails)
     if tails.residual is not None:
         try:
@@ -73,7 +68,7 @@ def checked_sample(
         except AssumptionViolated:
             # The assumption is about the true ratio, so the error of the estimate must not count against it.
             checked_summary(_least_residuals(n, d, ratio.box(math.log(false_alarm / 2))), tails.residual, name)
-    return RatioSample(ratio, numerators.bins, denominators, omitted)
+    return RatioSample(ratio, numerators.bins, denominators)
 
 
 def _least_residuals(n: Floats, d: Floats, box: Range) -> Floats:
