@@ -29,7 +29,7 @@ def test_width_beside_welch():
 
 def test_pairing_is_narrower_and_needs_equal_lengths():
     a, b = ones(60, 100), ones(68, 100)
-    paired = tb.compare(a, b, UNIT, paired=True)
+    paired = tb.compare(a, b, UNIT, paired=True, independent=True)
     assert paired.width < tb.compare(a, b, UNIT).width / 1.5
     assert paired.low == pytest.approx(tb.mean_interval(np.sort(1.0 * b - a), tb.Bounded(-1, 1), 0.049).low)
     with pytest.raises(tb.TailboundError, match="equally long"):
@@ -102,7 +102,7 @@ def test_pairs_whose_labels_are_in_another_order_are_refused():
 
 
 def test_a_rate_cannot_fall_by_more_than_all_of_it():
-    assert tb.compare(ones(40, 900), ones(2, 900), UNIT, paired=True).relative.low == -1
+    assert tb.compare(ones(40, 900), ones(2, 900), UNIT, paired=True, independent=True).relative.low == -1
 
 
 def test_the_claim_names_the_groups_the_quantity_and_the_rows():
@@ -113,7 +113,7 @@ def test_the_claim_names_the_groups_the_quantity_and_the_rows():
     assert claim.endswith("Observed: 0.5 for old, 0.75 for {new}.")
     assert "not chosen by looking" in result.premise()
     assert replace(result, row="user").premise().startswith("all users are independent")
-    paired = tb.compare(ones(200, 400), ones(300, 400), UNIT, paired=True)
+    paired = tb.compare(ones(200, 400), ones(300, 400), UNIT, paired=True, independent=True)
     assert replace(paired, row="user").premise().startswith("the paired users are independent")
 
 
@@ -137,19 +137,19 @@ def test_dependent_rows_are_refused_unless_vouched_for(paired):
     with pytest.raises(tb.AssumptionViolated, match="rows of b"):
         tb.compare(a, b, UNIT, paired=paired)
     vouched = tb.compare(a, b, UNIT, paired=paired, independent=True)
-    order = b.argsort()
+    order = (b - a if paired else b).argsort()
     assert tb.compare(a[order], b[order], UNIT, paired=paired).low == pytest.approx(vouched.low)
     assert paired or tb.compare(tb.summarize(a), tb.summarize(b), UNIT) == vouched
 
 
 def test_pairs_divide_delta_between_the_change_and_the_baseline():
     a, b = ones(60, 200), ones(90, 200)
-    result = tb.compare(a, b, UNIT, paired=True)
+    result = tb.compare(a, b, UNIT, paired=True, independent=True)
     assert result.relative.low == pytest.approx(result.low / stats.beta.isf(0.0005, 61, 140), rel=1e-5)
-    result = tb.compare(a, b, UNIT, paired=True, scale="relative")
+    result = tb.compare(a, b, UNIT, paired=True, independent=True, scale="relative")
     assert result.low == pytest.approx(result.relative.low * stats.beta.ppf(0.0005, 60, 141), rel=1e-5)
     for delta in (0.05, 0.3, 0.6):
-        r = 1 + tb.compare(a, b, UNIT, delta, paired=True, scale="relative").relative.low
+        r = 1 + tb.compare(a, b, UNIT, delta, paired=True, independent=True, scale="relative").relative.low
         assert 0.94 < race(np.append(b - r * a, -r)) / (delta / 2) <= 0.98
 
 

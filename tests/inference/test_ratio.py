@@ -61,7 +61,7 @@ def test_the_limit_is_where_the_exact_pooled_p_value_reaches_its_share_of_delta(
     a, b = (1.0 * rng.binomial(d_a, 0.5), d_a), (1.0 * rng.binomial(d_b, 0.6), d_b)
     result, share = compare_ratios(a, b, *tails[:2], scale=scale), 3 * share_for_box(70, 50)
     alpha, edge = 0.025 * (1 - share), 0.05 * share / 8
-    box_a, box_b = (checked_sample(x, tails, "", "raise", True, 1e-6).ratio.box(math.log(edge)) for x in (a, b))
+    box_a, box_b = (checked_sample(x, tails, "", 1e-6).ratio.box(math.log(edge)) for x in (a, b))
     change = tb.compare(d_a, d_b, tails.denominator, 4 * edge, scale="relative").relative
     ratio, offset = (1, result.low) if scale == "absolute" else (1 + result.relative.low, 0)
     found = []

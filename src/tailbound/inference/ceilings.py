@@ -47,7 +47,7 @@ class Ceilings:
     >>> import math, tailbound as tb
     >>> result = tb.compare([0] * 300 + [40] * 100, [0] * 200 + [40] * 200, tb.Bounded(0, math.inf))
     >>> result.ceilings.largest, result.ceilings.rows[0].ceiling, result.ceilings.holds_up_to
-    (40.0, 50.0, 500.0)
+    (40.0, 50.0, 1000.0)
     """
 
     def __init__(

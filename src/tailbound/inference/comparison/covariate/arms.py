@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ....assumptions import Tail
 from ....core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
+from ....guards.order.trace import check_order
 from ...fitting.contradiction import checked_summary
 from ...fitting.covering_tail import covering_tail
 from ...summaries.summary import Summary, summarize_column
 from ..independent import compare
-from ..paired.columns import check_order_of_rows
 from ..two_sample import pair_of_tails
 from .slope import CovariateRows
 
@@ -56,9 +56,9 @@ def check_groups(groups: list[Group], slope: float, *, tails_are_used: bool, ind
             if stated is not None and tails_are_used:
                 checked_summary(values, stated, label)
         if not independent:
-            check_order_of_rows(rows.adjusted(slope), rows, f"{name} less its covariate", FALSE_ALARM / 3)
+            check_order(rows.adjusted(slope), f"{name} less its covariate", false_alarm=FALSE_ALARM / 3)
     if not independent:
-        check_order_of_rows(groups[0].rows.y, groups[0].rows, "a", FALSE_ALARM / 3)
+        check_order(groups[0].rows.y, "a", false_alarm=FALSE_ALARM / 3)
     _check_balance(*groups)
 
 
