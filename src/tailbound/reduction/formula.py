@@ -1,14 +1,11 @@
-"""The reduction applied to a SymPy expression. Proof: docs/proofs/reduction.md."""
+"""The reduction applied to a SymPy formula. Proof: docs/proofs/reduction.md."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
-from types import ModuleType
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal
 
-from ..assumptions import Tail, require_tail
-from ..assumptions.bounded import sure_radius
+from ..assumptions import Tail
 from ..bounds.reduction import METHODS
 from ..core import checks
 from ..core.errors import TailboundError
@@ -16,21 +13,24 @@ from ..core.result import Result
 from ..core.text import ESTIMATED
 from .kept import lifting_premise
 
-_PARAMETERS = ("gamma", "sigma", "c")
+if TYPE_CHECKING:
+    from .symbolic.guarantee import Guarantee
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class LiftedFormula(Result):
-    """A formula that fails with probability at most `delta`, which here is a symbol.
+    """A formula for light-tailed noise, in which `delta` is a symbol.
 
     Attributes
     ----------
-    expression : sympy.Expr
-        The lifted guarantee.
+    expression : sympy.Expr or inequality
+        The lifted guarantee, at full precision.
     noise_bound : sympy.Expr
         The B in it.
     latex : str
-        The expression alone, for a paper.
+        The formula alone, with long constants rounded toward the safe side.
+    form : {"value", "probability"} or None
+        What it bounds; None if it has no delta and no form was given.
 
     Examples
     --------
@@ -43,11 +43,31 @@ class LiftedFormula(Result):
     expression: Any
     noise_bound: Any
     latex: str
+    form: str | None
+    _printed: "Guarantee"
     _premise: str
+
+    @property
+    def theorem(self) -> str:
+        """LaTeX for a paper: the hypotheses, the inequality, its order of growth, a proof and the citation.
+
+        It raises `TailboundError` if `form` is None.
+        """
+        from .symbolic.theorem import theorem
+
+        return theorem(self._printed, estimated=not self.guaranteed)
 
     def claim(self) -> str:
         """The lifted formula, as a sentence."""
-        return f"With probability at least 1 - {self.delta}, the guarantee holds at {self.expression}."
+        holds = str(self.expression) if self.expression.is_Relational else None
+        if self.form == "probability":
+            return (
+                f"For every {self.delta} between 0 and 1, {holds or f'the probability is at most {self.expression}'}."
+            )
+        when = f", for every {self._printed.calls} at once" if self._printed.endless else ""
+        return (
+            f"With probability at least 1 - {self.delta}{when}, {holds or f'the guarantee holds at {self.expression}'}."
+        )
 
     def premise(self) -> str:
         """For which noise the guarantee must be true, which is all that the coupling keeps."""
@@ -59,126 +79,91 @@ class LiftedFormula(Result):
 
 
 def lift_formula(
-    expression: Any, *, bound: Any, delta: Any, n: Any, tail: Tail | Mapping[str, Any], method: str = "best"
+    expression: Any,
+    *,
+    bound: Any,
+    delta: Any,
+    n: Any,
+    tail: Tail | Mapping[str, Any],
+    method: str = "best",
+    form: Literal["value", "probability"] | None = None,
+    time: Any = None,
 ) -> LiftedFormula:
-    """Lifts a SymPy expression that holds with probability 1 − delta when the noise is at most `bound`.
+    """Lifts a SymPy formula that holds when the noise is at most `bound`, and writes the theorem.
 
-    Half of delta goes to the reduction. Proof: docs/proofs/reduction.md.
+    Proof: docs/proofs/reduction.md.
 
     Parameters
     ----------
-    expression : sympy.Expr
-        The guarantee for bounded noise. Text is refused, never evaluated.
+    expression : sympy.Expr or inequality
+        The guarantee for bounded noise: an upper bound, or an inequality such as `R <= B * sqrt(n * log(1 / delta))`.
+        Text is refused, never evaluated.
     bound, delta : sympy.Symbol
         The symbols that stand for the noise bound and the failure probability.
-    n : int or sympy.Expr
-        The number of oracle calls.
+    n : int, sympy.Expr or None
+        The number of oracle calls. With None, a guarantee for each fixed number of calls is lifted to one for all
+        times at once; the algorithm must then not depend on B, delta or the number of calls.
     tail : Tail or dict
         An assumption, or the sub-Weibull "gamma", "sigma" and "c", which may be expressions; c is at least 1.
     method : {"best", "exact", "attia-koren"}
         The first writes the sharper B in logs and powers. The second is a little smaller, but may need the incomplete
-        gamma function. The third is Theorem 1.
+        gamma function. The third is Theorem 1, which does not keep the variance.
+    form : {"value", "probability"}, optional
+        "value" is a bound on a quantity that holds with probability 1 − delta; half of delta goes to the reduction.
+        It is the default if the formula has delta. "probability" is a bound on the probability of an event, to which
+        delta is added.
+    time : sympy.Symbol, optional
+        With `n=None`, the symbol that counts the calls so far. By default it is the one named n, N, t or T.
 
     Returns
     -------
     LiftedFormula
-        Its `.expression` and `.latex`.
+        Its `.theorem`, `.expression` and `.latex`.
 
     Raises
     ------
     TailboundError
-        If SymPy is missing, `bound` is not in the expression, or the tail is not sub-Weibull.
+        If SymPy is missing, `bound` is not in the expression, the tail is not sub-Weibull, or a probability has no
+        horizon.
 
     Examples
     --------
     >>> import sympy
     >>> import tailbound as tb
-    >>> B, d, n = sympy.symbols("B delta n", positive=True)
-    >>> tb.lift_formula(B / sympy.sqrt(n), bound=B, delta=d, n=n, tail=tb.SubWeibull(gamma=2, sigma=1)).expression
+    >>> B, d, n, t = sympy.symbols("B delta n t", positive=True)
+    >>> tail = tb.SubWeibull(gamma=2, sigma=1)
+    >>> tb.lift_formula(B / sympy.sqrt(n), bound=B, delta=d, n=n, tail=tail).expression
     sqrt(log(4*n/delta) + 1)/sqrt(n)
+    >>> azuma = sympy.exp(-t**2 / (2 * n * B**2))
+    >>> tb.lift_formula(azuma, bound=B, delta=d, n=n, tail=tail, form="probability").expression
+    delta + exp(-t**2/(2*n*(log(2*n/delta) + 1)))
     """
-    sympy = _import_sympy()
-    checks.one_of("method", method, (*METHODS, "exact"))
-    if not isinstance(expression, sympy.Expr):
-        checks.refuse("expression", expression, "a SymPy expression, built from sympy.symbols (text is not parsed)")
-    for name, symbol in (("bound", bound), ("delta", delta)):
-        if not isinstance(symbol, sympy.Symbol):
-            checks.refuse(name, symbol, "a SymPy symbol")
-    if bound == delta or bound not in expression.free_symbols:
-        checks.refuse("bound", bound, "a symbol of the expression, other than delta")
-    if delta.name in map(str, expression.free_symbols - {delta}):
-        raise TailboundError(f"The expression holds another symbol named {delta}. Pass that same symbol as delta.")
-    calls = n if isinstance(n, sympy.Expr) and n.free_symbols else sympy.Integer(checks.count("n", n))
-    premise = lifting_premise(method, f"at most {calls} oracle calls")
+    if find_spec("sympy") is None:
+        raise TailboundError("lift_formula needs SymPy. Install it with: pip install sympy")
+    from .symbolic.guarantee import checked_guarantee
+    from .symbolic.noise import stated_noise
+    from .symbolic.printer import latex
 
+    noise = stated_noise(tail, checks.one_of("method", method, (*METHODS, "exact")))
+    guarantee = checked_guarantee(expression, bound, delta, n, time, form, noise, method)
+    exact, printed = guarantee.exact(), guarantee.shortened()
+    premise = lifting_premise(
+        method, "any number of oracle calls" if n is None else f"at most {exact.calls} oracle calls"
+    )
+    if n is None:
+        premise += f", that the algorithm does not depend on {bound}, {delta} or {exact.calls}"
     if isinstance(tail, Mapping):
-        assumption, weibull = None, _stated_parameters(sympy, tail)
-        premise += ", and that the noise is sub-Weibull with gamma {}, sigma {} and c {}".format(*weibull)
-    elif (assumption := require_tail(tail)).sub_weibull is None:
-        raise TailboundError(f"A formula needs a sub-Weibull tail, which {tail!r} does not give. Use lift for numbers.")
-    else:
-        weibull = [_exact_or_root_two(sympy, value) for value in assumption.sub_weibull]
-
-    radius = math.inf if assumption is None else sure_radius(assumption)
-    if radius == 0 or (method != "attia-koren" and math.isfinite(radius)):
-        noise_bound, rest = _exact(sympy, radius), delta
-    else:
-        noise_bound, rest = _noise_bound(sympy, weibull, delta / (2 * calls), method), delta / 2
-    lifted = expression.subs({bound: noise_bound, delta: rest}, simultaneous=True)
+        premise += ", and that the noise is sub-Weibull with shape {}, scale {} and leading factor {}".format(
+            *exact.noise
+        )
     return LiftedFormula(
         delta=delta,
-        tail=assumption,
+        tail=None if isinstance(tail, Mapping) else tail,
         method=method,
-        expression=lifted,
-        noise_bound=noise_bound,
-        latex=sympy.latex(lifted),
+        expression=exact.lifted(exact.call_delta),
+        noise_bound=exact.noise_bound(exact.call_delta),
+        latex=latex(printed.lifted(printed.call_delta)),
+        form=guarantee.form,
+        _printed=printed,
         _premise=premise,
     )
-
-
-def _noise_bound(sympy: ModuleType, weibull: list[Any], p: Any, method: str) -> Any:
-    gamma, sigma, c = weibull
-    if method == "attia-koren":
-        return 4 * sigma * sympy.Max(sympy.log(2 * c / p), 2 / gamma) ** (1 / gamma)
-    depth, power = sympy.log(c / p), 1 / gamma
-    if power.is_Integer and power <= 4:
-        # Here the exact bound is itself a short polynomial.
-        return sigma * sum(sympy.ff(power, k) * depth ** (power - k) for k in range(power + 1))
-    if method == "exact":
-        return sigma * c / p * sympy.uppergamma(1 + power, depth, evaluate=False)
-    return sigma * (depth + sympy.Max(1, (1 + power) / 2)) ** power
-
-
-def _stated_parameters(sympy: ModuleType, tail: Mapping[str, Any]) -> list[Any]:
-    if set(tail) != set(_PARAMETERS):
-        checks.refuse("tail", tail, 'an assumption, or a dictionary with the keys "gamma", "sigma" and "c"')
-    values = []
-    for name in _PARAMETERS:
-        value = tail[name]
-        if not isinstance(value, sympy.Expr) or value.is_number:
-            number = float(value) if isinstance(value, sympy.Expr) and value.is_real else value
-            number = checks.at_least(name, number, 1) if name == "c" else checks.positive(name, number)
-            value = value if isinstance(value, sympy.Expr) else _exact(sympy, number)
-        values.append(value)
-    return values
-
-
-def _exact(sympy: ModuleType, value: float) -> Any:
-    """A short decimal as a fraction, so that 0.5 prints as one half; anything longer stays a float."""
-    numerator, denominator = Decimal(repr(value)).as_integer_ratio()
-    return sympy.Rational(numerator, denominator) if denominator <= 1000 else sympy.Float(value, 17)
-
-
-def _exact_or_root_two(sympy: ModuleType, value: float) -> Any:
-    """A sub-Gaussian sigma is a sub-Weibull one of √2 times as much."""
-    factor = float(f"{value / math.sqrt(2):.6g}")
-    is_root_two = math.isclose(math.sqrt(2) * factor, value, rel_tol=1e-15)
-    return sympy.sqrt(2) * _exact(sympy, factor) if is_root_two else _exact(sympy, value)
-
-
-def _import_sympy() -> ModuleType:
-    try:
-        import sympy
-    except ImportError:
-        raise TailboundError("lift_formula needs SymPy. Install it with: pip install sympy") from None
-    return sympy
