@@ -113,7 +113,8 @@ def test_a_formula_with_no_delta_asks_for_its_form():
 
 def test_constants_of_the_guarantee_are_rounded_to_weaken_it():
     assert lifted(math.pi * B - math.e * V, tail=tb.BoundedNoise(1)).latex == "- 2.718 v + 3.142"
-    assert lifted(sympy.Ge(S, math.pi * V - math.e * B), tail=tb.BoundedNoise(1)).latex == r"S \geq 3.141 v - 2.719"
+    assert lifted(sympy.Ge(S, math.pi * V - math.e * B), tail=tb.BoundedNoise(1)).latex == r"S \geq - 2.719 + 3.141 v"
+    assert lifted(math.pi * S <= math.pi * V + B, tail=tb.BoundedNoise(1)).latex.count("3.141592653589793") == 2
     assert "3.141592653589793" in lifted(B + math.pi * sympy.Symbol("x")).latex
 
 

@@ -1,6 +1,7 @@
 """Floats in a formula: exact for computing, or short for printing. Proof: docs/proofs/reduction.md."""
 
 import math
+from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -32,12 +33,12 @@ def exact(value: Any) -> Any:
     return sympy.Float(value, 17)
 
 
-def shortened(formula: Any, slack: Any) -> Any:
-    """The formula with short constants, each moved so that `slack` does not fall. If that is in doubt, it stays."""
+def shortened(formula: Any, slack_of: Callable[[Any], Any]) -> Any:
+    """The formula with short constants, each moved so that its slack does not fall. If that is in doubt, it stays."""
     floats = formula.atoms(sympy.Float)
     # All of them vary at once, so that the direction for one holds wherever the others have moved.
     sizes = {number: sympy.Dummy(positive=True) for number in floats if _short(abs(float(number))) is None}
-    varying = slack.xreplace({number: sympy.sign(number) * size for number, size in sizes.items()})
+    varying = slack_of(_replaced(formula, {number: sympy.sign(number) * size for number, size in sizes.items()}))
 
     def replacement(number: Any) -> Any:
         size = abs(float(number))
@@ -54,7 +55,7 @@ def shortened(formula: Any, slack: Any) -> Any:
 def rounded_up(value: Any) -> Any:
     """A float or an expression that is no smaller, with short constants."""
     formula = value if isinstance(value, sympy.Expr) else sympy.Float(value)
-    return shortened(formula, formula)
+    return shortened(formula, lambda itself: itself)
 
 
 def weaker_weibull(gamma: Any, sigma: Any, c: Any) -> tuple[Any, Any, Any]:

@@ -82,9 +82,11 @@ class Guarantee:
 
     def shortened(self) -> Self:
         """For printing: a weaker guarantee under a weaker assumption, with short constants."""
-        slack = self.formula.gts - self.formula.lts if self.formula.is_Relational else self.formula
-        formula = shortened(self.formula, self.in_range(slack, sympy.S.One))
-        return replace(self, formula=formula, noise=self.noise.shortened())
+        return replace(self, formula=shortened(self.formula, self._slack), noise=self.noise.shortened())
+
+    def _slack(self, formula: Any) -> Any:
+        """What grows as the guarantee weakens."""
+        return self.in_range(formula.gts - formula.lts if formula.is_Relational else formula, sympy.S.One)
 
 
 def checked_guarantee(

@@ -84,8 +84,8 @@ def _coupling(guarantee: Guarantee, names: Notation) -> list[str]:
     replaced = rf"Replacing each ${names.noise}$ by $\tilde{{{names.noise}}}$ gives"
     if guarantee.endless:
         version = (
-            f"{replaced} a second oracle. As ${names.lifted_bound}$ grows with ${n}$, over the first ${n}$ calls it is a "
-            f"${names.lifted_bound}$-bounded version."
+            f"{replaced} a second oracle. As ${names.lifted_bound}$ grows with ${n}$, over the first ${n}$ calls "
+            f"it is a ${names.lifted_bound}$-bounded version."
         )
         total = rf"$\sum_{{{n}}} {p} \le {share}$ (group the terms between powers of two)"
     else:

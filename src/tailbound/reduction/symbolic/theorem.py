@@ -113,7 +113,11 @@ def _claim(guarantee: Guarantee, names: Notation) -> list[str]:
         conditions.append(f"with probability at least $1 - {delta}$")
     if guarantee.endless:
         conditions.append(rf"for all ${n} \ge 1$ at once")
-    return [*setup, ", ".join(conditions), _display(guarantee.lifted(call_delta), guarantee, names, ".")]
+    return [
+        *setup,
+        ", ".join(conditions) + ("," if len(conditions) > 1 else ""),
+        _display(guarantee.lifted(call_delta), guarantee, names, "."),
+    ]
 
 
 def _growth(guarantee: Guarantee, names: Notation) -> list[str]:
