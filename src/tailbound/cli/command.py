@@ -7,15 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import typer
 from typer.core import TyperCommand
 
-from ..core.errors import AssumptionViolated, TailboundError
-from ..core.text import ESTIMATED
-from .flags import as_flags
-from .render import note
-
-BAD_INPUT = 2
+from ..core.errors import TailboundError
+from .errors import refuse
 
 
 class StrictCommand(TyperCommand):
@@ -38,24 +33,12 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             function(**{parameter.name: _gather(parameter, given) for parameter in parameters})
         except TailboundError as error:
-            note(*_message(error))
-            raise typer.Exit(BAD_INPUT) from None
+            refuse(error)
 
     options = [option for parameter in parameters for option in _spread(parameter)]
     run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
     run.__annotations__ = {option.name: option.annotation for option in options}
     return run
-
-
-def _message(error: TailboundError) -> list[str]:
-    message = f"Error: {error.worded(as_flags)}"
-    if not isinstance(error, AssumptionViolated) or error.suggestion is None:
-        return [message]
-    return [
-        # The engines spell their suggestion in Python.
-        message.replace(repr(error.suggestion), "the one below"),
-        f"Flags that fit these data ({ESTIMATED}): {error.suggestion.flags}",
-    ]
 
 
 def _members(parameter: inspect.Parameter) -> list[inspect.Parameter] | None:

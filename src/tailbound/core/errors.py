@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+from .text import printable
+
 #: The most probability with which a check may refuse data that meet their assumption.
 FALSE_ALARM = 1e-6
 
@@ -32,7 +34,8 @@ def _keywords(options: Mapping[str, Any]) -> str:
 class Remedy:
     """A way out of an error, kept as data so that Python and the command line can each name their own options.
 
-    `purpose` says when it is right, or which question it answers. A value of `...` is the user's to fill in.
+    `purpose` says when it is right, or which question it answers. A value of `...` is the user's to fill in. With no
+    options, it is the whole advice, such as "Swap the two limits".
 
     >>> Remedy("For the mean over users", unit="user", per_unit="mean").worded()
     "For the mean over users, use read(source, unit='user') and per_unit='mean'."
@@ -42,7 +45,7 @@ class Remedy:
         self.purpose, self.options = purpose, options
 
     def worded(self, spell: Speller = as_keywords) -> str:
-        sentence = f"{self.purpose}, use {spell(self.options)}"
+        sentence = f"{self.purpose}, use {spell(self.options)}" if self.options else self.purpose
         return sentence if sentence.endswith("...") else f"{sentence}."
 
     def __repr__(self) -> str:
@@ -50,7 +53,7 @@ class Remedy:
 
 
 class TailboundError(ValueError):
-    """Bad input. The message says what is wrong, where, and the remedy.
+    """Bad input. The message gives the cause, and then each remedy on a line of its own.
 
     Attributes
     ----------
@@ -73,9 +76,13 @@ class TailboundError(ValueError):
         super().__init__(problem)
         self.problem, self.remedies = problem, remedies
 
+    def lines(self, spell: Speller = as_keywords) -> list[str]:
+        """The cause and then the remedies, indented, with their options as `spell` writes them."""
+        return [printable(self.problem), *(f"  {printable(remedy.worded(spell))}" for remedy in self.remedies)]
+
     def worded(self, spell: Speller = as_keywords) -> str:
-        """The message, with the remedies' options as `spell` writes them."""
-        return " ".join([self.problem, *(remedy.worded(spell) for remedy in self.remedies)])
+        """The `lines` as one text."""
+        return "\n".join(self.lines(spell))
 
     def about(self, subject: str) -> Self:
         """This error, now saying which group or column it is about."""
