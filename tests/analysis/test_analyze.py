@@ -65,7 +65,7 @@ def test_several_columns_name_a_group():
     readout = tb.analyze(USERS, tb.Mean("usd", TAIL), by=["arm", "country"])
     expected = tb.mean_interval(USD[(ARM == "C") & (COUNTRY == "DE")], TAIL, 0.05 / 6)
     assert [expected.low, expected.high] == ends(readout.get(group=("C", "DE")))
-    with pytest.raises(tb.TailboundError, match=r"6 results match.*group="):
+    with pytest.raises(tb.TailboundError, match=r"(?s)6 results match.*group="):
         readout.get()
 
 

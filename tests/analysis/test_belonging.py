@@ -20,7 +20,7 @@ def log_of_users(users, rows, seed=0):
 def test_repeated_ids_are_refused_by_name_and_both_remedies_work():
     log = log_of_users(100, 50)
     with pytest.raises(
-        tb.AssumptionViolated, match=r"'user_id' repeat.*unit='user_id'.* per_unit='mean'.*independent=True"
+        tb.AssumptionViolated, match=r"(?s)'user_id' repeat.*unit='user_id'.* per_unit='mean'.*independent=True"
     ):
         tb.analyze(log, MEAN)
     assert tb.analyze(tb.read(log, unit="user_id"), tb.Mean("x", TAIL, per_unit="mean")).get().n == 100

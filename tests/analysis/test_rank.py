@@ -56,9 +56,9 @@ def test_names_that_are_not_text_are_kept():
 
 
 def test_separate_rows_are_never_matched_by_position():
-    with pytest.raises(tb.TailboundError, match=r"never by their order.*pair_on='id'"):
+    with pytest.raises(tb.TailboundError, match=r"(?s)never by their order.*pair_on='id'"):
         tb.rank(LONG, UNIT, by="model")
-    with pytest.raises(tb.TailboundError, match=r"two or more models.*by=..., pair_on='id'"):
+    with pytest.raises(tb.TailboundError, match=r"(?s)two or more models.*by=..., pair_on='id'"):
         tb.rank(LONG, UNIT)
 
 
@@ -75,16 +75,16 @@ def test_repeated_identifiers_are_refused_and_each_remedy_works():
     wide = pd.concat([WIDE.assign(question=[f"q{n}" for n in range(200)])] * 4).sample(frac=1, random_state=0)
     long = wide.assign(id=range(800)).melt(["id", "question"], var_name="model", value_name="score")
     for table, options in ((wide, {}), (long, {"by": "model", **KEYED})):
-        with pytest.raises(tb.AssumptionViolated, match=r"'question' repeat.*unit='question'"):
+        with pytest.raises(tb.AssumptionViolated, match=r"(?s)'question' repeat.*unit='question'"):
             tb.rank(table, UNIT, **options)
         assert_same(tb.rank(tb.read(table, unit="question"), UNIT, **options), tb.rank(WIDE, UNIT))
         assert tb.rank(table, UNIT, independent=True, **options).n == 800
 
 
 def test_numbered_items_are_not_a_model_but_a_student_is():
-    with pytest.raises(tb.TailboundError, match=r"named like an identifier.*pair_on='question'"):
+    with pytest.raises(tb.TailboundError, match=r"(?s)named like an identifier.*pair_on='question'"):
         tb.rank(WIDE.assign(question=np.arange(200) * 3), UNIT)
-    with pytest.raises(tb.AssumptionViolated, match=r"'tokens' is .* not a model.*column="):
+    with pytest.raises(tb.AssumptionViolated, match=r"(?s)'tokens' is .* not a model.*column="):
         tb.rank(WIDE.assign(tokens=7), UNIT)
     assert "student" in tb.rank(WIDE.rename(columns={"a": "student"}), UNIT).ranks
 
@@ -144,7 +144,7 @@ def test_models_that_a_long_table_numbers_are_found_by_number():
 
 
 def test_with_no_assumption_the_remedies_are_python():
-    with pytest.raises(tb.AssumptionViolated, match=r"tail=Bounded\(low, high\).*tail=Fitted\(\)"):
+    with pytest.raises(tb.AssumptionViolated, match=r"(?s)tail=Bounded\(low, high\).*tail=Fitted\(\)"):
         tb.rank(WIDE)
 
 

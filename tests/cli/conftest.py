@@ -21,9 +21,8 @@ class Shell:
 
     def numbers(self, record):
         """A result's record without the words, which name columns and groups that an array does not have."""
-        return {
-            key: value for key, value in record.items() if key not in ("statement", "assumes", "quantity", "labels")
-        }
+        words = "statement", "assumes", "quantity", "labels", "results"
+        return {key: value for key, value in record.items() if key not in words}
 
     def error(self, line, stdin=None):
         """The message of a command that must refuse its input and print no result."""

@@ -25,7 +25,7 @@ def test_json_agrees_with_the_library(quantity, build):
 
 def test_the_table_lists_every_method_that_applies_and_marks_the_best():
     lines = run("bound mean --low 0 --high 1 --n 1000").splitlines()
-    rows = {line.split()[0]: line.split()[1:] for line in lines[1 : lines.index("")]}
+    rows = {line.split()[0]: line.split()[1:] for line in lines[3 : lines.index("", 2)]}
     assert set(rows) == set(tb.mean_of(tb.Bounded(0, 1), 1000).radii())
     assert rows["hoeffding"][0] == "0.04295"
     assert [name for name, cells in rows.items() if cells[-1] == "best"] == ["bentkus"]

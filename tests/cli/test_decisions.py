@@ -24,7 +24,7 @@ def test_two_groups_give_the_librarys_comparison(shell):
         tb.compare(A, B, TAIL).to_dict()
     )
     assert shell.json(f"compare two.csv --by g --baseline b {FLAGS}")["verdict"] == "lower"
-    assert "for A minus that for B" in shell(f"compare two.csv --by g --baseline B {FLAGS}").stdout
+    assert "lower for A than for B" in shell(f"compare two.csv --by g --baseline B {FLAGS}").stdout
 
 
 def test_each_variant_meets_the_baseline_with_its_share_of_delta(shell):
@@ -33,8 +33,9 @@ def test_each_variant_meets_the_baseline_with_its_share_of_delta(shell):
     }
     groups = shell.json(f"compare three.csv --by g {FLAGS}")["groups"]
     assert {label: shell.numbers(record) for label, record in groups.items()} == expected
-    rows = [line.split() for line in shell(f"compare three.csv --by g {FLAGS}").stdout.splitlines()[3:5]]
-    assert [(row[0], row[-1]) for row in rows] == [("B", "higher"), ("C", "undecided")]
+    first, second, *_ = shell(f"compare three.csv --by g {FLAGS}").stdout.splitlines()
+    assert "higher for B than for A" in first
+    assert second.startswith("Not enough data to tell")
 
 
 def test_a_variant_with_one_row_gets_a_wide_interval(shell):
@@ -99,7 +100,7 @@ def test_select_gives_the_librarys_choice_and_leaves_out_row_numbers(shell, goal
 def test_bandit_replays_the_groups_with_a_seed(shell):
     expected = tb.simulate_bandit({"A": A, "B": B}, TAIL, 2000, runs=3, goal="min", rng=5)
     line = f"bandit two.csv --by g --goal min --horizon 2000 --runs 3 --seed 5 {FLAGS}"
-    assert shell.json(line) == expected.to_dict()
+    assert shell.json(line) == expected.to_dict() | {"results": [expected.to_dict()]}
     assert f"{expected.pulls['A'] / 2000:.1%}" in shell(line).stdout
 
 

@@ -199,7 +199,7 @@ def test_bad_input_gets_one_message(shell, flags, message):
     shell.csv(x=[0.2, 7.0])
     error = shell.error(f"mean data.csv {flags}")
     assert message in error
-    assert len(error.splitlines()) == 1
+    assert all(line.startswith("  ") for line in error.splitlines()[1:])
 
 
 def test_quantiles_by_group(shell):
@@ -225,7 +225,7 @@ def test_the_demo_covers_the_mean_of_all_flights_and_its_command_works(shell):
     assert "CC0" in text
     data = Path(tb.__file__).with_name("cli") / "demo_flights.csv.gz"
     command = re.search(r"tailbound (mean .*)", text)[1].replace("flights.csv", repr(str(data)))
-    assert shell.json(command) == record
+    assert shell.numbers(shell.json(command)) == shell.numbers(record)
     expected = stats.ttest_1samp(np.loadtxt(data, delimiter=",", skiprows=1, usecols=1), 0).confidence_interval()
     low, _, high = map(float, re.search(r"Student's t +(\S+) +(\S+) +(\S+)", text).groups())
     assert (low, high) == pytest.approx(expected, abs=0.01)

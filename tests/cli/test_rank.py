@@ -34,7 +34,7 @@ def test_the_table_and_the_plot(shell):
     ).stdout.splitlines()
     assert "'b' has the highest mean score of 2 models on items like these (from 300 items)" in lines[0]
     assert [line.split()[:2] for line in lines[2:5]] == [["rank", "model"], ["1", "b"], ["2", "a"]]
-    assert "200 rows for which the condition 'doc_id < 300' is false" in lines[-1]
+    assert "200 rows for which the condition 'doc_id < 300' is false" in lines[-2]
     assert "rank 2" in Path("ranks.svg").read_text(encoding="utf-8")
 
 

@@ -50,7 +50,9 @@ def test_a_gate_knows_which_way_is_worse_in_a_file_of_mixed_modes(shell, rate, t
 
     files.jmh("old.json", ("f", "thrpt", "ops/ms", forks(1, 0)), ("f", "avgt", "ms/op", forks(1, 1)))
     files.jmh("new.json", ("f", "thrpt", "ops/s", forks(1000 * rate, 2)), ("f", "avgt", "ms/op", forks(time, 3)))
-    assert "required: below 5%; above -5% where more is better" in shell(GATE, code).stdout
+    printed = shell(GATE, code).stdout
+    assert ": below 5%" in printed
+    assert ": above -5% where more is better" in printed
     assert set(by("segment", shell.json(GATE, code), "n_a").values()) == {15}
     assert "cannot be compared with a time" in shell.error("compare old.json --q 0.5")
 

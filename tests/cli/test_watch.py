@@ -107,7 +107,7 @@ def test_a_file_that_is_read_again_is_not_counted_again(shell):
     shell.csv(x=X[:1000])
     shell(line)
     shell.csv(x=X[:3000])
-    assert "holds 1,000 rows. If the input starts again with those rows, use --replay" in shell.error(line)
+    assert "holds 1,000 rows.\n  If the input starts again with those rows, use --replay" in shell.error(line)
     assert_is_that_of(shell.json(f"{line} --replay"), X[:3000])
     shell.csv(x=X[3000:])
     assert "fewer rows" in shell.error(f"{line} --replay")

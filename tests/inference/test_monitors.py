@@ -96,9 +96,9 @@ def test_a_sequence_refuses_rows_that_are_alike_unless_vouched_for():
 def test_a_last_look_refuses_rows_that_are_alike_and_changes_nothing():
     monitor, pair = tb.Monitor(tb.SubGaussian(1), horizon=600), tb.ComparisonMonitor(tb.SubGaussian(1), horizon=700)
     monitor.update(ALIKE[:-1])
-    with pytest.raises(tb.AssumptionViolated, match=r"alike.*drift=True"):
+    with pytest.raises(tb.AssumptionViolated, match=r"(?s)alike.*drift=True"):
         monitor.update(ALIKE[-1])
-    with pytest.raises(tb.AssumptionViolated, match=r"alike.*split="):
+    with pytest.raises(tb.AssumptionViolated, match=r"(?s)alike.*split="):
         pair.update(a=np.zeros(100), b=ALIKE)
     assert (monitor.n, pair.n) == (599, 0)
 

@@ -143,7 +143,7 @@ def test_files_are_read_on_a_cluster_whose_worker_dies(cluster, write, monkeypat
 def test_a_cluster_gives_the_units_and_the_errors_of_home(cluster, write, read):
     options = {"unit": "g", "per_unit": "sum", "where": "x > 1"}
     assert read(FRAME, "x", scheduler=cluster.scheduler_address, **options) == read(FRAME, "x", **options)
-    with pytest.raises(tb.TailboundError, match=r"row 3: 'x' is '12 ms'.*where="):
+    with pytest.raises(tb.TailboundError, match=r"(?s)row 3: 'x' is '12 ms'.*where="):
         read(write("x\n1\n12 ms\n"), scheduler=cluster.scheduler_address)
 
 

@@ -223,7 +223,7 @@ def test_the_row_of_a_late_fault_is_exact(write, read, small_pieces):
 def test_a_label_that_does_not_decode_is_refused(write, read, small_pieces):
     name = write(("g,x\n" + "a,1\n" * 20_000 + "é,2\nè,3\n").encode("cp1252"))
     assert len(read(name)) == 20_002
-    with pytest.raises(TailboundError, match=r"row 20002.*encoding="):
+    with pytest.raises(TailboundError, match=r"(?s)row 20002.*encoding="):
         read(name, by="g")
 
 
@@ -289,6 +289,6 @@ def test_a_heading_inside_a_quoted_cell_is_no_comment(write, read, top):
 
 def test_one_file_casts_doubt_on_the_points_of_another(write, read):
     names = [write("g\tx\na\t1.234\n", "a.tsv"), write("g\tx\na\t2,5\n", "b.tsv")]
-    with pytest.raises(TailboundError, match=r"decimal commas in b\.tsv.*decimal=','"):
+    with pytest.raises(TailboundError, match=r"(?s)decimal commas in b\.tsv.*decimal=','"):
         read(names, "x")
     assert read(names, "x", decimal=",") == [1234, 2.5]

@@ -197,7 +197,7 @@ def test_a_sheet_with_a_title_and_a_margin(write, read):
 
 def test_two_sheets_of_numbers_need_a_choice(write, read):
     name = workbook(Old=[["x"], [1]], New=[["x"], [2]])
-    with pytest.raises(TailboundError, match=r"'Old', 'New'.*sheet="):
+    with pytest.raises(TailboundError, match=r"(?s)'Old', 'New'.*sheet="):
         read(name)
     assert read(name, sheet="new") == [2]
 

@@ -86,7 +86,7 @@ def test_a_missing_value_takes_no_place_in_a_block(read):
 
 
 def test_a_block_longer_than_a_group_is_refused(write, read):
-    with pytest.raises(TailboundError, match=r"group 'b' has too few rows.*block="):
+    with pytest.raises(TailboundError, match=r"(?s)group 'b' has too few rows.*block="):
         read(write("g,x\na,1\na,2\nb,3\n"), by="g", block=2)
 
 
@@ -155,7 +155,7 @@ def test_pairs_are_matched_by_key_and_then_pooled():
 
 
 def test_a_key_that_a_group_lacks_is_refused_or_counted():
-    with pytest.raises(TailboundError, match=r"group 'b' has no row with id = '5'.*unmatched='omit'"):
+    with pytest.raises(TailboundError, match=r"(?s)group 'b' has no row with id = '5'.*unmatched='omit'"):
         pairs(ROWS[:-1])
     found = pairs(ROWS[:-1], unmatched="omit")[()]
     assert (found.values.tolist(), found.unmatched) == ([[[1, 3], [10, 30]]], 1)
@@ -163,7 +163,7 @@ def test_a_key_that_a_group_lacks_is_refused_or_counted():
 
 def test_a_key_that_repeats_needs_per_unit():
     rows = [*ROWS, ("b", 5, "q", 40)]
-    with pytest.raises(TailboundError, match=r"id = '5' is in 2 rows of the group 'b'.*per_unit='mean'"):
+    with pytest.raises(TailboundError, match=r"(?s)id = '5' is in 2 rows of the group 'b'.*per_unit='mean'"):
         pairs(rows)
     assert pairs(rows, "mean")[()].values.tolist() == [[[1, 2, 3], [10, 30, 30]]]
 

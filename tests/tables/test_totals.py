@@ -49,7 +49,7 @@ SUMMARIES = {
 @pytest.mark.parametrize("kind", SUMMARIES)
 def test_a_summary_row_is_refused_in_every_format_unless_it_is_data(saved, read, kind):
     source = saved(SUMMARIES[kind])
-    with pytest.raises(TailboundError, match=r"row \d+: .*sum up the others.*summary_rows='data'"):
+    with pytest.raises(TailboundError, match=r"(?s)row \d+: .*sum up the others.*summary_rows='data'"):
         read(source, "ms")
     assert len(read(source, "ms", summary_rows="data")) == len(SUMMARIES[kind])
 

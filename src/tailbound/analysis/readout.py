@@ -213,5 +213,9 @@ class Readout(Rendered):
         """What every rendering shows: the answer, the table, the premise and the details."""
         return readout_document(self.to_dict(spell), self.title)
 
+    def to_markdown(self, *, plots: bool = False) -> str:
+        """A Markdown page: the answer, the table and the premise. It holds no images, so `plots` has no effect."""
+        return super().to_markdown()
+
     def __repr__(self) -> str:
         return as_text(self.to_document())

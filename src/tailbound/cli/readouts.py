@@ -48,11 +48,11 @@ def show_readout(readout: "Readout", output: Printing) -> None:
 
 
 def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:
-    """The readout's record; with one result's own keys at the top, or the results of one metric by group too."""
+    """One result's own record, or the readout's, with the results of one metric by group too. Each has "results"."""
     results = record["results"]
     is_single = len(results) == 1 and not readout.segment
     if is_single and (not readout.by or ("relative" in results[0] and results[0]["labels"][1] == results[0]["group"])):
-        return record | readout.entries[0].result.to_dict()
+        return readout.entries[0].result.to_dict() | {"results": results}
     if readout.segment or len({result["metric"] for result in results}) > 1:
         return record
     return {"groups": {entry.group_text: entry.result.to_dict() for entry in readout}} | record

@@ -31,14 +31,14 @@ def round_down(value: float, digits: int = 4) -> str:
     return _rounded(value, abs(value), digits, decimal.ROUND_FLOOR)
 
 
-def round_outward(low: float, estimate: float, high: float, *, digits: int = 3) -> tuple[str, str, str]:
-    """An interval and its estimate, to `digits` digits of the width, never narrower than it is."""
+def round_outward(low: float, estimate: float, high: float) -> tuple[str, str, str]:
+    """An interval and its estimate, to three digits of the width, never narrower than it is."""
     gaps = [gap for gap in (high - low, estimate - low, high - estimate, abs(estimate)) if 0 < gap < math.inf]
     unit = gaps[0] if gaps else 1.0
     return (
-        _rounded(low, min(unit, abs(low)), digits, decimal.ROUND_FLOOR),
-        _rounded(estimate, min(unit, abs(estimate)), digits, decimal.ROUND_HALF_EVEN),
-        _rounded(high, min(unit, abs(high)), digits, decimal.ROUND_CEILING),
+        _rounded(low, min(unit, abs(low)), 3, decimal.ROUND_FLOOR),
+        _rounded(estimate, min(unit, abs(estimate)), 3, decimal.ROUND_HALF_EVEN),
+        _rounded(high, min(unit, abs(high)), 3, decimal.ROUND_CEILING),
     )
 
 

@@ -182,5 +182,9 @@ class Ranking(AboutModels):
         """The statement, each model's ranks and interval, and the assumptions."""
         return ranking_document(self.to_dict())
 
+    def to_lines(self) -> list[str]:
+        """What it prints, line by line."""
+        return repr(self).splitlines()
+
     def __repr__(self) -> str:
         return as_text(self.to_document())

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..core.text import ESTIMATED, counted
+from ..core.text import ESTIMATED, confidence, counted
 from .basis import grouped, place_text
 from .changes import change_cells, change_sentence, in_percent, is_comparison
 from .document import Record
@@ -18,10 +18,12 @@ def answer_lines(readout: Record) -> list[str]:
     if not results:
         return ["No result could be computed.", *filter(None, [gates])]
     leading = _leading(results)
-    lines = [_sentence(result, readout) for result in leading] or [_overview(readout)]
-    if not all(result["guaranteed"] for result in leading or results) and ESTIMATED not in lines[-1]:
-        which = "This is" if not any(result["guaranteed"] for result in leading or results) else "Some of this is"
-        lines[-1] += f" {which} {ESTIMATED}."
+    if not leading:
+        lines = [_with_caveat(_overview(readout), results)]
+    elif is_comparison(leading[0]):
+        lines = [_with_caveat(_change(result, readout), [result]) for result in leading]
+    else:
+        lines = [_with_caveat(_values(leading, readout), leading)]
     others = [result for result in results if _is_shown(result) and not any(result is each for each in leading)]
     return [*lines, *filter(None, [leading and _other_changes(others, readout), gates])]
 
@@ -31,28 +33,40 @@ def _is_shown(result: Record) -> bool:
 
 
 def _leading(results: Sequence[Record]) -> list[Record]:
-    """Failed gates; or else the first metric over all rows, if it has few enough groups to name."""
-    if failed := [result for result in results if result["gate"] == "failed"]:
-        return failed[:_MOST_NAMED]
-    whole = [result for result in results if result["segment"] is None] or results
-    first = [result for result in whole if result["metric"] == whole[0]["metric"]]
-    return first if len(first) <= _MOST_NAMED else []
+    """A metric's failed gates; or else the first metric over all rows, if it has few enough groups to name."""
+    failed = [result for result in results if result["gate"] == "failed"]
+    chosen = failed or [result for result in results if result["segment"] is None] or results
+    first = [result for result in chosen if result["metric"] == chosen[0]["metric"]]
+    return first[:_MOST_NAMED] if failed or len(first) <= _MOST_NAMED else []
 
 
-def _sentence(result: Record, readout: Record) -> str:
-    results = readout["results"]
-    subject = result["metric"] if any(each["metric"] != result["metric"] for each in results) else result["quantity"]
+def _with_caveat(sentence: str, results: Sequence[Record]) -> str:
+    estimated = sum(not result["guaranteed"] for result in results)
+    if not estimated or ESTIMATED in sentence:
+        return sentence
+    return f"{sentence} {'This' if estimated == len(results) else 'Some of this'} is {ESTIMATED}."
+
+
+def _change(result: Record, readout: Record) -> str:
+    is_only_metric = all(each["metric"] == result["metric"] for each in readout["results"])
+    subject = result["quantity"] if is_only_metric else result["metric"]
     subject += "" if result["segment"] is None else f" in {result['segment']}"
-    if is_comparison(result):
-        # Two columns may be compared within each group.
-        subject += "" if result["group"] in (None, result["labels"][1]) else f" for {result['group']}"
-        return change_sentence(result, subject, causal=bool(readout.get("split")))
-    if len(results) == 1 and result["group"] is None and result["segment"] is None:
-        return result["statement"]
-    low, estimate, high = shown(*limits(result))
-    place = ", ".join(filter(None, [result["group"], result["segment"]]))
-    opening = f"For {place}, {result['quantity']}" if place else result["quantity"][0].upper() + result["quantity"][1:]
-    return f"{opening} is {span(low, high, 'between {} and {}')}{f' (estimate {estimate})' if estimate else ''}."
+    # Two columns may be compared within each group.
+    subject += "" if result["group"] in (None, result["labels"][1]) else f" in {result['group']}"
+    return change_sentence(result, subject, causal=bool(readout.get("split")))
+
+
+def _values(results: Sequence[Record], readout: Record) -> str:
+    """One metric in a few groups."""
+    first = results[0]
+    if len(readout["results"]) == 1 and first["group"] is None and first["segment"] is None:
+        return first["statement"]
+    parts = []
+    for result in results:
+        low, _, high = shown(*limits(result))
+        place = " in ".join(filter(None, [result["group"], result["segment"]]))
+        parts.append(span(low, high, "between {} and {}") + (f" for {place}" if place else ""))
+    return f"With {confidence(readout['delta'])} confidence, {first['quantity']} is {'; '.join(parts)}."
 
 
 def _overview(readout: Record) -> str:
@@ -88,8 +102,12 @@ def _other_changes(changed: Sequence[Record], readout: Record) -> str:
 def gates_sentence(results: Sequence[Record]) -> str:
     """Empty if no result has a gate."""
     gated = [result for result in results if result["gate"]]
-    if len(gated) <= 1:
-        return "".join(gate_sentence(each["gate"], each["required"], each.get("guaranteed", True)) for each in gated)
+    if not gated:
+        return ""
+    if len(gated) == 1:
+        (only,) = gated
+        name = f"{place_text(only)} " if len(results) > 1 else ""
+        return gate_sentence(only["gate"], name + only["required"], only.get("guaranteed", True))
     count = Counter(result["gate"] for result in gated)
     caveat = "" if all(result.get("guaranteed", True) for result in gated) else f" ({ESTIMATED})"
     if len(count) == 1:
@@ -100,7 +118,7 @@ def gates_sentence(results: Sequence[Record]) -> str:
         names = list(dict.fromkeys(map(place_text, own)))
         is_telling = verdict != "passed" and len(names) <= _MOST_NAMED and len(set(map(place_text, gated))) > 1
         parts.append(f"{len(own):,} {verdict}" + (f" ({'; '.join(names)})" if is_telling else ""))
-    return f"Gates{caveat}: {', '.join(parts)}."
+    return f"Gates: {', '.join(parts)}{caveat and f'; some are {ESTIMATED}'}."
 
 
 _ORDER = {"failed": 0, "undecided": 1, "passed": 2}

@@ -2,7 +2,6 @@
 
 import math
 
-from ..core.text import round_outward
 from .document import Record
 from .numbers import limits, shown, span
 
@@ -36,8 +35,10 @@ def own_values(result: Record, *, rates: bool = True) -> list[str]:
     factor, unit = (100, "%") if rates and in_percent(result) and _is_rate(result) else (1, "")
     low, estimate, high = limits(result, factor)
     values = [math.nan if result[key] is None else factor * result[key] for key in ("estimate_a", "estimate_b")]
-    half = next((gap for gap in (estimate - low, high - estimate, abs(estimate)) if 0 < gap < math.inf), 0.0)
-    return [round_outward(v - half, v, v + half)[1] + unit if math.isfinite(v) else "" for v in values]
+    half = min((gap for gap in (estimate - low, high - estimate) if gap > 0), default=math.inf)
+    # A wide interval should not cost the values their leading digits.
+    half = min([half, *(abs(value) / 40 for value in values if abs(value) > 0)])
+    return [shown(value - half, value, value + half, unit=unit)[1] or "" for value in values]
 
 
 def _is_rate(result: Record) -> bool:
@@ -64,8 +65,14 @@ def change_sentence(result: Record, subject: str, *, causal: bool = False) -> st
     if verdict == "lower":
         low, estimate, high = -high, -estimate, -low
     least, size, greatest = shown(low, estimate, high, unit=unit)
-    # A stratified or adjusted estimate may lie on the other side of zero from its interval.
-    amount = f" by {size} ({span(least, greatest)})" if estimate > 0 else f" by {span(least, greatest)}"
+    where = span(least, greatest)
+    # An estimate may be missing, or lie on the other side of zero from its interval.
+    amount, aside = (size, f" ({where})") if size and estimate > 0 else (where, "")
     if causal:
-        return f"{b} {'raises' if verdict == 'higher' else 'lowers'} {subject}{amount}."
-    return f"{b} is {verdict} than {a} in {subject}{amount}."
+        return f"{b} {'raises' if verdict == 'higher' else 'lowers'} {subject} by {amount}{aside}."
+    return f"{sentence_case(subject)} is {amount} {verdict} for {b} than for {a}{aside}."
+
+
+def sentence_case(subject: str) -> str:
+    """A metric's own name keeps its spelling."""
+    return f"The {subject.removeprefix('the ')}" if subject.startswith("the ") else subject

@@ -1,9 +1,13 @@
 """A record's numbers as cells and phrases, with intervals rounded outward."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from ..core.text import round_outward
 from .document import Record
+
+# Outside this range, numbers get an exponent.
+_FINEST, _LARGEST = 1e-6, 1e15
 
 
 def limits(record: Record, factor: float = 1) -> tuple[float, float, float]:
@@ -20,13 +24,31 @@ def signed(number: str) -> str:
 def shown(
     low: float, estimate: float, high: float, *, unit: str = "", sign: bool = False
 ) -> tuple[str | None, str | None, str | None]:
-    """Each with its unit, such as "%" or " ms"; None for one that is not finite."""
-    texts = round_outward(low, estimate, high, digits=2 if unit == "%" else 3)
+    """All to one decimal place, with a unit such as "%" or " ms"; None for one that is not finite."""
+    values = low, estimate, high
+    # An interval may be lopsided, and its nearer limit sets the precision.
+    width = 2 * min((gap for gap in (estimate - low, high - estimate) if gap > 0), default=math.inf)
+    size = max((abs(value) for value in values if math.isfinite(value)), default=0.0)
+    texts = list(round_outward(*values))
+    if _FINEST < width < math.inf and size < _LARGEST:
+        place = min(math.floor(math.log10(width)) - 1, -1 if width < 50 else 0)
+        roundings = ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_CEILING
+        texts = [_at_place(value, place, rounding) for value, rounding in zip(values, roundings, strict=True)]
     least, middle, greatest = (
         (signed(text) if sign else text) + unit if math.isfinite(value) else None
-        for text, value in zip(texts, (low, estimate, high), strict=True)
+        for text, value in zip(texts, values, strict=True)
     )
     return least, middle, greatest
+
+
+def _at_place(value: float, place: int, rounding: str) -> str:
+    if value == 0 or not math.isfinite(value):
+        return "0"
+    number = Decimal(repr(float(value)))
+    # A limit that is clear of zero must not be shown as zero.
+    if not (rounded := number.quantize(Decimal(1).scaleb(place), rounding)):
+        rounded = number.quantize(Decimal(1).scaleb(number.adjusted()), rounding)
+    return f"{rounded:,f}" if abs(rounded) >= _FINEST else f"{rounded:e}"
 
 
 def span(low: str | None, high: str | None, form: str = "{} to {}") -> str:

@@ -1,6 +1,5 @@
 """`rank`: a leaderboard."""
 
-from ...core.result import jsonable
 from ..data import Data
 from ..models import Models
 from ..options import GoalOption, Level, Output
@@ -19,6 +18,7 @@ def rank(
 ) -> None:
     """Every model's range of ranks and interval, from scores on the same items."""
     from ...analysis.leaderboard.rank import rank as rank_models
+    from ...core.result import jsonable
 
     with progress("Ranking the models"):
         result = rank_models(
