@@ -44,6 +44,7 @@ def test_forty_zeros_from_a_pipe_give_clopper_pearson(shell):
 def test_json_is_the_librarys_result(shell, flags, settings):
     shell.csv(x=X)
     record = shell.json(f"mean data.csv {FLAGS} {flags}")
+    assert len(record.pop("results")) == 1
     assert (
         record
         == tb.analyze(

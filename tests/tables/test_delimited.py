@@ -147,7 +147,7 @@ def test_every_row_counts(write, read, text, values):
     ids=lambda value: value[:30],
 )
 def test_a_doubtful_file_is_refused_with_the_cause(write, read, text, message):
-    with pytest.raises(TailboundError, match=message):
+    with pytest.raises(TailboundError, match=f"(?s){message}"):
         read(write(text))
 
 
