@@ -2,17 +2,19 @@
 
 import itertools
 import math
-from types import SimpleNamespace
+import pickle
 
 import numpy as np
 import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.inference.comparison.covariate import adjusted as covariate
-from tailbound.inference.comparison.covariate import slope
-from tailbound.inference.comparison.covariate.adjusted import compare_adjusted
+from tailbound.inference.comparison.covariate import comparison
+from tailbound.inference.comparison.covariate.adjusted_arms import AdjustedArms
+from tailbound.inference.comparison.covariate.adjustment import Adjustment, CovariateRows
 from tailbound.inference.comparison.covariate.change import Change, Span, narrowed_on_grid
+from tailbound.inference.comparison.covariate.comparison import compare_adjusted_arms
+from tailbound.inference.comparison.covariate.pilot import pick_pilots
 from tests.laws import ASSUMPTIONS, at_most, worst_two_point
 
 UNIT = tb.Bounded(0, 1)
@@ -36,53 +38,150 @@ def welch_width(a, b):
     return 2 * 1.96 * math.sqrt(a.var() / len(a) + b.var() / len(b))
 
 
+def rows_of(columns):
+    return CovariateRows(*np.array(columns, dtype=float))
+
+
+def arms_of(a, b, **options):
+    return AdjustedArms.of([rows_of(a)], [rows_of(b)], **options)
+
+
+def compare(a, b, tail, delta=0.05, *, side="two-sided", scale="absolute", **options):
+    return compare_adjusted_arms(arms_of(a, b, **options), tail, delta, side=side, scale=scale)
+
+
+def picks(rows, seed=0):
+    return pick_pilots([rows], [0.2], np.random.default_rng(seed))[0]
+
+
 @both_scales
 @pytest.mark.parametrize("misleading", [-3, 0.8])
 def test_exact_coverage_where_the_covariate_is_the_opposite_in_the_other_arm(scale, misleading):
     """In a, y = x. In b, y = 1 − x, so that no slope suits both."""
-    n, delta, wrong = 4, 0.5, []
+    n, delta, results = 4, 0.5, []
     for k_a, k_b in itertools.product(range(n + 1), repeat=2):
         x_a, x_b = (np.arange(n) < k_a) * 1.0, (np.arange(n) < k_b) * 1.0
-        result = compare_adjusted((x_a, x_a), (1 - x_b, x_b), UNIT, UNIT, delta, slope=misleading, scale=scale)
-        wrong.append((k_a, k_b, result))
+        result = compare((x_a, x_a), (1 - x_b, x_b), UNIT, delta, slope=misleading, covariate_tail=UNIT, scale=scale)
+        results.append((k_a, k_b, result))
     for p in np.linspace(0.02, 0.98, 49):
         chance = stats.binom.pmf(range(n + 1), n, p)
-        assert sum(chance[i] * chance[j] * is_wrong(result, p, 1 - p) for i, j, result in wrong) <= delta
+        assert sum(chance[i] * chance[j] * is_wrong(result, p, 1 - p) for i, j, result in results) <= delta
 
 
 @pytest.mark.parametrize("name", ["subweibull", "twosided"])
 @pytest.mark.parametrize("given", [None, 4.0], ids=["useless", "misleading"])
-def test_coverage_with_a_rare_far_value_in_each_column(name, given):
-    rng, runs, delta, n, tail = np.random.default_rng(0), 50, 0.2, 100, ASSUMPTIONS[name][0]
+def test_coverage_with_a_rare_far_value_and_a_covariate_that_has_no_mean(name, given):
+    rng, runs, delta, n, tail = np.random.default_rng(0), 25, 0.1, 100, ASSUMPTIONS[name][0]
     rare, common = worst_two_point(name, 0.01, 1)
 
     def draw():
-        return np.where(rng.random(n) < 0.01, rare, common)
+        return 5 + np.where(rng.random(n) < 0.01, rare, common), rng.standard_cauchy(n)
 
-    results = [
-        compare_adjusted((5 + np.zeros(n), draw()), (5 + draw(), draw()), tail, tail, delta, slope=given)
-        for _ in range(runs)
-    ]
+    results = [compare(draw(), draw(), tail, delta, slope=given) for _ in range(runs)]
     assert sum(is_wrong(each, 5, 5) for each in results) <= at_most(runs, delta)
+
+
+def test_tables_that_are_sorted_by_a_binary_metric_give_few_false_verdicts():
+    rng, runs = np.random.default_rng(12), 200
+
+    def draw():
+        x = rng.random(60)
+        y = rng.random(60) < 0.1 + 0.8 * x
+        return np.array([y, x])[:, y.argsort()]
+
+    assert sum(compare(draw(), draw(), UNIT).verdict != "undecided" for _ in range(runs)) <= at_most(runs, 0.05)
+
+
+@pytest.mark.parametrize("kind", ["continuous", "ties", "offset", "outliers"])
+def test_the_result_is_the_same_in_any_order(kind):
+    rng = np.random.default_rng(13)
+    arms = np.array([arm(rng, 300), arm(rng, 300)])
+    arms = {"ties": arms.round(), "offset": 1e9 + arms}.get(kind, arms)
+    if kind == "outliers":
+        # These leave all other rows with one key.
+        arms[:, :, 0] = -1e12
+    tail = tb.Bounded(arms.min(), arms.max())
+    first, *others = (compare(*(rng.permutation(each, axis=1) for each in arms), tail).to_dict() for _ in range(3))
+    assert others == [first, first]
+
+
+def test_the_pick_follows_the_seed_and_the_data_but_not_their_units_or_last_bits():
+    rng = np.random.default_rng(14)
+    y, x = np.round(arm(rng, 2000), 6)
+    places = picks(CovariateRows(y, x))
+    assert len(set(places)) == 400
+    assert np.array_equal(picks(CovariateRows(100 * y, (x + 0.1) - 0.1)), places)
+    assert len(set(picks(CovariateRows(y, x), seed=1)) & set(places)) < 120
+    assert len(set(picks(CovariateRows(y, np.append(x[:-1], 1)))) & set(places)) < 120
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_one_seed_leaves_out_every_rank_of_sorted_rows_equally_often(offset):
+    rng, runs, n = np.random.default_rng(9), 400, 45
+    picked = [picks(CovariateRows(offset + np.sort(rng.random(n)), offset + rng.random(n))) for _ in range(runs)]
+    # Five standard errors: by chance, 1 in 30,000.
+    assert np.bincount(np.ravel(picked)) / runs == pytest.approx(np.full(n, 0.2), abs=0.1)
+
+
+def test_the_pick_is_uniform_among_rows_with_ties():
+    rows = rows_of(np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], [20, 5, 10, 15], axis=1))
+    kinds = np.array(
+        [np.bincount((2 * rows.y + rows.x)[picks(rows, seed)].astype(int), minlength=4) for seed in range(400)]
+    )
+    law = stats.multivariate_hypergeom([20, 5, 10, 15], 10)
+    assert kinds.mean(axis=0) == pytest.approx(law.mean(), abs=0.3)
+    assert kinds.var(axis=0) == pytest.approx(law.var(), rel=0.3)
+
+
+@pytest.mark.parametrize("given", [None, 0.7])
+def test_the_limits_never_see_the_rows_that_gave_the_adjustment(given):
+    rng = np.random.default_rng(6)
+    a, b = rows_of(arm(rng, 400)), rows_of(arm(rng, 900))
+    arms = arms_of(a, b, slope=given)
+    places = pick_pilots([a, b], [2 / 20, 2 / 30], np.random.default_rng(0))
+    pilots = [rows_of(np.array(rows)[:, at]) for rows, at in zip((a, b), places, strict=True)]
+    assert arms.adjustment == Adjustment.learned_from(pilots, given)
+    y, x = np.delete(b, places[1], axis=1)
+    assert (arms.a[0].adjusted().n, arms.b[0].adjusted().n) == (360, 840)
+    assert arms.b[0].adjusted().mean == pytest.approx((y - arms.adjustment.of(x)).mean())
+
+
+def test_a_history_or_a_slope_with_known_ends_costs_no_rows():
+    rng = np.random.default_rng(15)
+    a, b, (y, x) = arm(rng, 400), arm(rng, 400), arm(rng, 20_000)
+    x[0] = 1e9
+    learned = arms_of(a, b, history=CovariateRows(y, x))
+    assert learned.adjustment.slope == pytest.approx(0.7, abs=0.03)
+    assert learned.adjustment.high < 10
+    stated = arms_of(a, b, slope=0.5, covariate_tail=tb.Bounded(0, 20))
+    assert stated.adjustment == (0.5, 0, 20)
+    assert learned.a[0].adjusted().n == stated.a[0].adjusted().n == 400
+    for not_known in (WIDE, tb.Bounded(0, 20).as_estimate()):
+        assert arms_of(a, b, slope=0.5, covariate_tail=not_known).a[0].adjusted().n == 360
+
+
+@pytest.mark.parametrize("slope", [-2.0, 0.0, 0.3])
+def test_the_adjusted_values_fill_their_assumed_range(slope):
+    adjustment = Adjustment.within(slope, 10, 14)
+    adjusted = np.array([[0], [1]]) - adjustment.of(np.array([-1e9, 1e9]))
+    assert adjustment.tail_after(UNIT).support == (adjusted.min(), adjusted.max())
 
 
 @both_scales
 def test_both_intervals_hold_at_once_for_a_large_change(scale):
     rng, runs, delta = np.random.default_rng(1), 20, 0.3
-    results = [
-        compare_adjusted(arm(rng, 2000), arm(rng, 2000, 1.4), WIDE, WIDE, delta, scale=scale) for _ in range(runs)
-    ]
+    results = [compare(arm(rng, 2000), arm(rng, 2000, 1.4), WIDE, delta, scale=scale) for _ in range(runs)]
     assert sum(is_wrong(each, 1, 1.4) for each in results) <= at_most(runs, delta)
 
 
-def test_a_good_covariate_beats_welch_and_a_useless_one_costs_little():
-    rng = np.random.default_rng(2)
-    a, b = arm(rng, 50_000), arm(rng, 50_000)
-    result = compare_adjusted(a, b, EXPONENTIAL, EXPONENTIAL)
+def test_a_good_covariate_nears_cuped_and_a_useless_one_costs_little():
+    rng, cap = np.random.default_rng(2), tb.Bounded(0, 6)
+    a, b = np.minimum([arm(rng, 10_000), arm(rng, 10_000)], 6)
+    result, slope = compare(a, b, cap), np.polyfit(a[1], a[0], 1)[0]
     assert result.guaranteed
-    assert result.width < 0.82 * welch_width(a[0], b[0])
-    useless = compare_adjusted((a[0], b[1]), (b[0], rng.permutation(a[1])), EXPONENTIAL, EXPONENTIAL)
-    assert useless.width < 1.04 * tb.compare(a[0], b[0], EXPONENTIAL).width
+    assert 1 < result.width / welch_width(a[0] - slope * a[1], b[0] - slope * b[1]) < 1.08
+    useless = compare((a[0], b[1]), (b[0], rng.permutation(a[1])), cap)
+    assert useless.width < 1.04 * tb.compare(a[0], b[0], cap).width
 
 
 def test_the_estimate_is_cupeds_and_the_scale_picks_what_is_narrowest():
@@ -90,21 +189,19 @@ def test_the_estimate_is_cupeds_and_the_scale_picks_what_is_narrowest():
     a, b = arm(rng, 20_000), arm(rng, 20_000, 1.2)
     y, x = np.concatenate([a, b], axis=1)
     fitted = np.linalg.lstsq(np.column_stack([np.ones(40_000), np.repeat([0, 1], 20_000), x]), y)[0]
-    absolute, relative = (
-        compare_adjusted(a, b, WIDE, None, fit=tb.fit_tail, scale=scale) for scale in ("absolute", "relative")
-    )
+    absolute, relative = (compare(a, b, WIDE, scale=scale) for scale in ("absolute", "relative"))
     assert absolute.estimate == pytest.approx(fitted[1]) == absolute.estimate_b - absolute.estimate_a
     assert absolute.width < relative.width
     assert relative.relative.high - relative.relative.low < 0.95 * (absolute.relative.high - absolute.relative.low)
-    assert "estimated, not guaranteed" in absolute.statement()
 
 
 @both_scales
 def test_negative_means_and_one_side(scale):
-    rng = np.random.default_rng(4)
+    rng, ends = np.random.default_rng(4), tb.Bounded(0, 6)
     a, b = arm(rng, 5000), arm(rng, 5000, 1.3)
-    rising = compare_adjusted(a, b, WIDE, WIDE, side="lower", scale=scale, slope=0.7)
-    falling = compare_adjusted((-a[0], a[1]), (-b[0], b[1]), WIDE.mirrored, WIDE, side="upper", scale=scale, slope=-0.7)
+    rising = compare(a, b, WIDE, side="lower", scale=scale, slope=0.7, covariate_tail=ends)
+    a, b = (-a[0], a[1]), (-b[0], b[1])
+    falling = compare(a, b, WIDE.mirrored, side="upper", scale=scale, slope=-0.7, covariate_tail=ends)
     assert 0 < rising.relative.low < 0.3 < rising.relative.high == rising.high == math.inf
     assert (-falling.high, -falling.relative.high) == pytest.approx((rising.low, rising.relative.low), rel=0.01)
 
@@ -112,57 +209,35 @@ def test_negative_means_and_one_side(scale):
 @pytest.mark.parametrize(("scale", "shares"), [("absolute", {0.96}), ("relative", {0.01, 0.95})])
 def test_delta_is_divided(monkeypatch, scale, shares):
     spent, rng = [], np.random.default_rng(5)
-    for name, place in (("compare", 3), ("mean_interval", 2)):
-        real = getattr(covariate, name)
+    for name, place in (("limits_of_means", 3), ("mean_of_summary", 2)):
+        real = getattr(comparison, name)
         monkeypatch.setattr(
-            covariate, name, lambda *args, real=real, place=place, **kw: spent.append(args[place]) or real(*args, **kw)
+            comparison, name, lambda *args, real=real, place=place, **kw: spent.append(args[place]) or real(*args, **kw)
         )
-    compare_adjusted(arm(rng, 500), arm(rng, 500), WIDE, WIDE, 0.1, scale=scale)
+    compare(arm(rng, 500), arm(rng, 500), WIDE, 0.1, scale=scale)
     assert {round(each / 0.1, 9) for each in spent} == shares | {0.04}
 
 
-def test_the_limits_never_see_the_rows_that_gave_the_slope(monkeypatch):
-    rng, seen = np.random.default_rng(6), SimpleNamespace()
-    a, b = slope.CovariateRows(*arm(rng, 400)), slope.CovariateRows(*arm(rng, 900))
-    found, (rest_a, rest_b) = slope.slope_from_pilot([a, b], np.random.default_rng(0))
-    assert (len(rest_a.y), len(rest_b.y)) == (360, 840)
-    changed = slope.CovariateRows(np.where(np.isin(a.y, rest_a.y), 0, a.y), a.x)
-    assert slope.slope_from_pilot([changed, b], np.random.default_rng(0))[0] == found
-
-    monkeypatch.setattr(
-        covariate, "compare", lambda *args, **kw: setattr(seen, "b", args[1]) or tb.compare(*args, **kw)
+def test_an_unknown_or_fitted_ceiling_gives_the_table_of_ceilings():
+    rng = np.random.default_rng(16)
+    a, b = arm(rng, 3000), arm(rng, 3000, 1.3)
+    unknown, fitted = compare(a, b, tb.Bounded(0, math.inf)), compare(a, b, tb.fit_tail(np.append(a[0], b[0]), low=0))
+    ceiling, low, high = unknown.ceilings.rows[0]
+    stated = compare(a, b, tb.Bounded(0, ceiling))
+    assert (low, high) == (stated.low, stated.high)
+    assert (unknown.low, unknown.verdict, fitted.verdict, fitted.guaranteed) == (
+        -math.inf,
+        "undecided",
+        "higher",
+        False,
     )
-    compare_adjusted(a, b, WIDE, WIDE)
-    assert (seen.b.n, seen.b.mean) == (840, pytest.approx(rest_b.adjusted(found).mean()))
+    assert pickle.loads(pickle.dumps(fitted)).ceilings.holds_up_to == unknown.ceilings.holds_up_to > ceiling
 
 
-@pytest.mark.parametrize("design", [{}, {"independent": True}, {"split": {"A": 1, "B": 1}}])
-def test_the_picks_depend_on_the_data_only_where_the_order_is_not_checked(monkeypatch, design):
-    rng, draws = np.random.default_rng(11), set()
-    monkeypatch.setattr(
-        covariate, "slope_from_pilot", lambda arms, picker: draws.add(picker.random()) or (0.0, list(arms))
-    )
-    for _ in range(2):
-        table = {"arm": ["A", "B"] * 50, "y": rng.random(100), "x": rng.random(100)}
-        tb.analyze(table, tb.Mean("y", UNIT, covariate="x"), by="arm", baseline="A", **design)
-    assert len(draws) == (2 if design else 1)
-
-
-def test_one_seed_leaves_out_every_rank_of_sorted_rows_equally_often():
-    rng, runs, n = np.random.default_rng(9), 400, 45
-    left_out = np.zeros(n)
-    for _ in range(runs):
-        rows = slope.CovariateRows(np.sort(rng.random(n)), rng.random(n))
-        _, (rest,) = slope.slope_from_pilot([rows], slope.reseeded(np.random.default_rng(0), [rows]))
-        left_out += ~np.isin(rows.y, rest.y)
-    # Five standard errors: by chance, 1 in 30,000.
-    assert left_out / runs == pytest.approx(np.full(n, 0.2), abs=0.1)
-
-
-def test_the_result_names_the_covariates_assumption_and_calls_no_adjusted_mean_observed():
+def test_the_result_prints_the_premise_and_calls_no_adjusted_mean_observed():
     rng = np.random.default_rng(10)
-    text = str(compare_adjusted(arm(rng, 200), arm(rng, 200), WIDE, WIDE, slope=0.7))
-    assert f"the covariate of b alike, {WIDE.describe()}" in text
+    text = str(compare(arm(rng, 200), arm(rng, 200), WIDE))
+    assert "the covariate has the same distribution in every group" in text
     assert "Adjusted for the covariate: " in text
     assert "Observed" not in text
 
@@ -187,41 +262,12 @@ def test_the_grid_keeps_the_truth_if_only_its_own_cell_is_right(mean_a, ratio):
     assert math.isfinite(found.difference.high - found.difference.low)
 
 
-@pytest.mark.parametrize("stated", [WIDE, None])
-def test_a_covariate_that_the_treatment_moved_is_refused(stated):
-    rng = np.random.default_rng(7)
-    a, b = arm(rng, 20_000), arm(rng, 20_000)
-    with pytest.raises(tb.AssumptionViolated, match="covariate's mean differs"):
-        compare_adjusted(a, (b[0], 1.2 * b[1]), WIDE, stated, fit=None if stated else tb.fit_tail)
+def test_constant_covariates_and_single_rows():
+    result = compare(([0.1, 0.9], [0.3, 0.3]), ([0.4], [0.3]), UNIT, scale="relative")
+    assert (result.n_a, result.n_b, result.estimate) == (2, 1, pytest.approx(-0.1))
+    assert Adjustment.learned_from([rows_of((np.arange(7), [0.1] * 7))]).slope == 0
 
 
-def test_a_drifting_covariate_is_refused_unless_the_check_is_skipped():
-    rng = np.random.default_rng(8)
-    a, b = ((rng.random(3000), np.sin(np.arange(3000) / 200) ** 2) for _ in "ab")
-    with pytest.raises(tb.AssumptionViolated, match="less its covariate"):
-        compare_adjusted(a, b, UNIT, UNIT, slope=1)
-    assert compare_adjusted(a, b, UNIT, UNIT, slope=1, independent=True).verdict == "undecided"
-
-
-def test_missing_values_constant_covariates_and_single_rows():
-    y, x = [0.1, 0.5, np.nan, 0.9], [0.3, np.nan, 0.3, 0.3]
-    result = compare_adjusted((y, x), ([0.4], [0.3]), UNIT, UNIT, nan_policy="omit", scale="relative")
-    assert (result.n_a, result.n_b, result.omitted, result.estimate) == (2, 1, 2, pytest.approx(-0.1))
-    assert slope.covariate_slope(np.arange(7), [0.1] * 7) == 0
-
-
-@pytest.mark.parametrize(
-    ("a", "options", "message"),
-    [
-        (([0, 1], [0]), {}, "has 2 rows and the covariate of a has 1"),
-        (([], []), {}, "a has no rows"),
-        (([0, 1], [0, 2]), {}, "covariate of a: row 1 .* above the stated ceiling"),
-        (([0, 1], [0, np.nan]), {}, "covariate of a: row 1 .* missing"),
-        ([0, 1, 1], {}, "a pair of columns"),
-        (([0], [0]), {"slope": math.nan}, "slope must be"),
-        (([0], [0]), {"covariate_tail": None}, "covariate needs an assumption"),
-    ],
-)
-def test_bad_input_is_named(a, options, message):
-    with pytest.raises(tb.TailboundError, match=message):
-        compare_adjusted(a, ([0, 1], [0, 1]), **{"tail": UNIT, "covariate_tail": UNIT} | options)
+def test_a_metric_outside_its_assumption_is_refused():
+    with pytest.raises(tb.AssumptionViolated, match="above the stated ceiling"):
+        compare(([0, 1], [0, 1]), ([0, 2], [0, 1]), UNIT)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...assumptions import Tail
+from ...assumptions import Tail, require_tail
 from ...core.arrays import Floats
 from ...numerics.roots import SLACK
 from ..fitting.contradiction import checked_summary
@@ -46,7 +46,7 @@ class Weighing(NamedTuple):
         if size_tail is None:
             return cls(rows, None, WeightCap(1.0, 0.0), 0.0)
         name = f"the units' {'numbers of rows' if rows.weights is None else 'weights'}{owner}"
-        totals = checked_summary(np.sort(rows.totals), size_tail, name)
+        totals = checked_summary(np.sort(rows.totals), require_tail(size_tail, "size_tail"), name)
         floor, ceiling = size_tail.support
         above_mean, excess, _ = clipping_for(size_tail.mirrored, rows.n, math.log(delta / 2))
         if not max(floor, 0) + above_mean + excess < ceiling:
@@ -116,8 +116,6 @@ class QuantileAbove:
 
     def _log_p_of(self, terms: Bins) -> float:
         level, bias = (self._share_above * each * (1 + SLACK) for each in self._cap)
-        if math.isinf(level + bias):
-            return 0.0
         return DirichletTest(terms, -math.inf, Clipping(level, bias, level + bias)).log_p(0.0)
 
 

@@ -1,11 +1,13 @@
 """A comparison of means that is narrowed by a covariate. Proof: docs/proofs/covariate.md."""
 
 import math
+from functools import partial
 
 from ....assumptions import Tail, shown_tails
 from ....core.checks import Side
 from ...fitting.contradiction import checked_summary
-from ...fixed.mean import mean_interval
+from ...fixed.mean import mean_of_summary
+from ...open_ends import under_ceilings, with_ceilings
 from ..pooled.means import limits_of_means
 from ..two_sample import (
     INDEPENDENT_SAMPLES,
@@ -38,13 +40,22 @@ def compare_adjusted_arms(
 ) -> Comparison:
     """An interval for mean(b) − mean(a) from which a covariate has taken noise, as in CUPED, but at every sample size.
 
-    `tail` is the assumption on the metric, or one for each arm. The covariate needs none. The estimates are CUPED's,
-    from all the rows: each arm's mean, moved to the covariate's overall mean.
+    `tail` is the assumption on the metric, or one for each arm; if it is open or fitted, the result has ceilings.
+    The covariate needs none. The estimates are CUPED's, from all the rows: each arm's mean, moved to
+    the covariate's overall mean.
     """
-    tails = pair_of_tails(tail)
+    tails = pair_of_tails(tail, open_ends=True)
     for name, samples, assumed in zip("ab", (arms.a, arms.b), tails, strict=True):
         for sample in samples:
             checked_summary(sample.own, assumed, name)
+    solve, seen = partial(_compare, arms, delta, side, scale), [sample.own for sample in (*arms.a, *arms.b)]
+    if any(each.is_open for each in tails):
+        return under_ceilings(solve, tails, seen)
+    return with_ceilings(solve(tails), solve, tails, seen)
+
+
+def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tail: Tails) -> Comparison:
+    tails = pair_of_tails(tail)
     n_a, n_b = (sum(sample.own.n for sample in samples) for samples in (arms.a, arms.b))
 
     baseline = _baseline(arms, tails[0], BASELINE_SHARE * delta)
@@ -80,7 +91,7 @@ def compare_adjusted_arms(
 def _baseline(arms: AdjustedArms, tail: Tail, delta: float) -> Span:
     """An interval for mean(a)."""
     (a,) = arms.a
-    found = mean_interval(a.own, tail, delta)
+    found = mean_of_summary(a.own, tail, delta)
     return Span(found.low, found.high)
 
 
