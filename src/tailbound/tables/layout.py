@@ -8,6 +8,8 @@ from typing import NamedTuple
 FILE, FAILED = "file", "failed"
 #: Columns of benchmarks. A rate is a value of which more is better.
 BENCHMARK, IS_RATE = "benchmark", "is_rate"
+#: hyperfine's values for the placeholders in a command.
+PARAMETERS = "parameters"
 #: Columns of evaluation logs. A question's name holds that of its task.
 MODEL, TASK, QUESTION, FILTER = "model", "task", "question", "filter"
 
@@ -38,6 +40,16 @@ class Layout:
     always_pooled: bool = False
     #: The measures of which more is better. Where that differs from row to row, the column `is_rate` says.
     rates: frozenset[str] = frozenset()
+    #: The measures of which less is better, and those that are in seconds, in rows that are not rates.
+    costs: frozenset[str] = frozenset()
+    times: frozenset[str] = frozenset()
+    #: The measures that the tool prints to as few as three digits. The others are written in full.
+    rounded: frozenset[str] = frozenset()
+    #: The processor, if the file names it.
+    machine: str | None = None
+    #: The tool's own options for more runs, and for shorter ones.
+    more_runs: str = ""
+    shorter_runs: str = ""
     #: The measures that lie between 0 and 1 by their definition.
     shares: frozenset[str] = frozenset()
     corpus_scores: Mapping[str, CorpusScore] = field(default_factory=dict)

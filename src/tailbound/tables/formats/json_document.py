@@ -53,11 +53,6 @@ def _values(text: str, name: str, in_array: bool = False) -> Iterator[Any]:
         raise TailboundError(f"{name} has JSON that is nested too deeply, or a number that is too long.") from None
 
 
-def load_documents(file: File, hints: Hints) -> list[Any]:
-    """There are several where jq has printed objects one after another."""
-    return list(_values(_text_of(file, hints), file.name))
-
-
 def open_json_document(file: File, start: str, hints: Hints) -> Part:
     text, notes = _text_of(file, hints), list[str]()
     rows: Callable[[], Iterator[Any]]
