@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats
 
 # Validity: generous room for floating-point error, in all and for each unit of the terms that cancel in a logarithm.
-_ROUNDING = 1e-9
-_ROUNDING_OF_TERMS = 4e-15
+ROUNDING = 1e-9
+ROUNDING_OF_TERMS = 4e-15
 
 # Width and speed only: any values are valid.
 _TOLERANCE = 2e-3
@@ -67,10 +67,10 @@ def _at_the_pole(hulls: Hulls) -> tuple[Floats, NDArray[np.bool_]]:
     means = hulls.means / depths
     logs, room = np.log1p(means), np.maximum(1 + means - hulls.reaches / depths, 0)
     within_groups = (hulls.spreads / depths / room) ** 2
-    bounds = (within_groups.sum(axis=2) / 2 + (_ROUNDING_OF_TERMS * np.abs(logs) - logs) @ hulls.counts).max(axis=1)
+    bounds = (within_groups.sum(axis=2) / 2 + (ROUNDING_OF_TERMS * np.abs(logs) - logs) @ hulls.counts).max(axis=1)
     pulls = means / (1 + means)
     deviations = np.sqrt((pulls * pulls) @ hulls.counts + within_groups.sum(axis=2))
-    return np.fmin(bounds + _ROUNDING, 0), (pulls @ hulls.counts > _NEGLIGIBLE_DEVIATIONS * deviations).all(axis=1)
+    return np.fmin(bounds + ROUNDING, 0), (pulls @ hulls.counts > _NEGLIGIBLE_DEVIATIONS * deviations).all(axis=1)
 
 
 def _with_last_term(hulls: Hulls) -> Hulls:
@@ -116,7 +116,7 @@ def _by_trapezoids(hulls: Hulls, log_target: float) -> HullBounds:
         """The best of stopping at each node."""
         errors = (sizes * weights * (np.expm1(log_doubt) + doubt)).cumsum(axis=1)
         beyond = sizes * np.exp(log_doubt) * np.abs(z) / powers
-        return np.log(np.fmin.reduce(sums + errors + beyond, axis=1) / math.pi) + log_unit[:, 0] + _ROUNDING
+        return np.log(np.fmin.reduce(sums + errors + beyond, axis=1) / math.pi) + log_unit[:, 0] + ROUNDING
 
     return HullBounds(total(of_groups + of_hull, of_turning), total(of_groups, 0.0))
 
@@ -138,21 +138,25 @@ def _log_integrand(hulls: Hulls, tau: Floats, z: NDArray[np.complex128]) -> tupl
         second_order = (scatters * (1 - squares)).sum(axis=3) / 2 - 1j * (scatters * slants).sum(axis=3)
         log_m += (z * z)[:, None] * second_order
     terms = (np.abs(logs) @ counts).max(axis=1)[:, None] + z.imag * (np.abs(pulls) @ counts).max(axis=1)[:, None]
-    return log_m - np.log(z)[:, None], _ROUNDING_OF_TERMS * terms + _ROUNDING
+    return log_m - np.log(z)[:, None], ROUNDING_OF_TERMS * terms + ROUNDING
 
 
 def _path(counts: Floats, centres: Floats, log_target: float) -> tuple[Floats, Floats, int]:
     """Columns of τ in (0, 1) and of the step between nodes, and the number of nodes. Any such choice is valid."""
     tau, pulls = _saddles(counts, centres, highest=1 - 1 / (3 - log_target))
     deviation = np.sqrt((pulls * pulls) @ counts)
-    # The rule adds the probabilities of being a whole number of periods away, on either side, which must be small.
-    digits = -math.log(_TOLERANCE)
-    below = np.hypot(_NEGLIGIBLE_DEVIATIONS * deviation, digits / (1 - tau))
-    step = 2 * math.pi / np.maximum((digits - log_target) / tau, below)
+    step = step_between_nodes(tau, deviation, log_target)
     slants = (step[:, None] * pulls)[:, None] ** 2 * _NODE_COUNTS[:, None] ** 2
     beyond = np.exp(-np.log1p(slants) @ counts / 2) / ((slants / (1 + slants)) @ counts)
     too_few = (beyond * np.hypot(tau * deviation, 1)[:, None] > _TOLERANCE).any(axis=0)
     return tau[:, None], step[:, None], int(_NODE_COUNTS[min(too_few.sum(), len(_NODE_COUNTS) - 1)])
+
+
+def step_between_nodes(tau: Floats, deviation: Floats, log_target: float) -> Floats:
+    """The rule adds the probabilities of being a whole number of periods away, on either side, which must be small."""
+    digits = -math.log(_TOLERANCE)
+    below = np.hypot(_NEGLIGIBLE_DEVIATIONS * deviation, digits / (1 - tau))
+    return 2 * math.pi / np.maximum((digits - log_target) / tau, below)
 
 
 def _saddles(counts: Floats, centres: Floats, highest: float) -> tuple[Floats, Floats]:

@@ -1,0 +1,66 @@
+"""The choices that go before the test of a weighted sum. Proof: docs/proofs/weighted.md.
+
+All come from the sizes, the weights, the assumptions and the level. One that came from the values would void the test.
+Any such choice is valid, so the formulas here concern only the width.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from ...assumptions import Tail
+from ...core.arrays import Floats
+from ...numerics.roots import in_leading_bits
+from ..fixed.dirichlet import clipping_for
+
+# Sizes that agree in this many bits share a clipping level, which is slow to find.
+_SIZE_BITS = 3
+_LEAST_BOX_SHARE, _GREATEST_BOX_SHARE = 0.005, 0.3
+
+
+def share_for_box(sizes: Floats, weights: Floats, log_alpha: float) -> float:
+    """The share of delta for the samples' own limits. With more rows, the box matters less to the width."""
+    variances = (weights / np.abs(weights).max()) ** 2 / sizes
+    typical_size = variances.sum() / (variances / sizes).sum()
+    return min(max((1 - log_alpha) / typical_size, _LEAST_BOX_SHARE), _GREATEST_BOX_SHARE)
+
+
+@lru_cache(maxsize=64)
+def clipping_levels(tails: tuple[Tail, ...], sizes: tuple[float, ...], log_alpha: float) -> tuple[Floats, Floats]:
+    """Each sample's level and bias, as for one mean of so many rows."""
+    rounded = (in_leading_bits(min(n, 1e30), _SIZE_BITS, round) for n in sizes)
+    levels, biases, _ = np.array([clipping_for(tail, n, log_alpha) for tail, n in zip(tails, rounded, strict=True)]).T
+    return levels, biases
+
+
+def pooled_clipping_levels(
+    tails: tuple[Tail, ...], sizes: Floats, weights: Floats, log_alpha: float
+) -> tuple[Floats, Floats]:
+    """The samples share one E₀, so each pays only its weight's share of the price of a level."""
+    return clipping_levels(tails, tuple((sizes * weights.sum() / weights).tolist()), log_alpha)
+
+
+def worth_pooling(
+    tails: Sequence[Tail], sizes: Floats, weights: Floats, levels: Floats, log_edge: float, log_alpha: float
+) -> NDArray[np.bool_]:
+    """Which samples go into the test. The others, whose few rows would set the depth for all, count by their edges."""
+    # Where nothing is known of the noise, the samples are taken to be alike.
+    known = np.isfinite(levels)
+    sds = weights * np.where(known, [tail.noise_scale for tail in tails], 1.0)
+    ranges = weights * np.where(known, [tail.noise_radius for tail in tails], 4.0)
+    depths = weights * np.where(known, levels, 2.0) / sizes
+    by_edge = np.minimum(np.hypot(sds * np.sqrt(-2 * log_edge / sizes), log_edge * depths / 2), ranges / 2)
+    variances = sds**2 / sizes * (1 + np.minimum(-2 * log_edge / sizes, 1.5 * (ranges / sds / 2) ** 2))
+
+    # Entry j is the width if the j deepest samples are left out.
+    order, z = np.argsort(-depths, kind="stable"), max(-float(special.ndtri_exp(log_alpha)), 0.0)
+    depths, variances = np.append(depths[order], 0.0), np.append(variances[order][::-1].cumsum()[::-1], 0.0)
+    of_test = depths + np.hypot(z * np.sqrt(variances), min(log_alpha + 1, 0) * depths)
+    widths = np.append(0.0, by_edge[order].cumsum()) + of_test
+    pooled = np.ones(len(order), dtype=bool)
+    pooled[order[: int(np.argmin(np.fmin(widths, math.inf)))]] = False
+    return pooled

@@ -1,0 +1,71 @@
+"""Limits for a weighted sum of the means of independent samples. Proof: docs/proofs/weighted.md."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core import checks
+from ...core.arrays import Floats
+from ...core.checks import Side
+from ..comparison.pooled.limits import divided
+from ..comparison.pooled.region import Range
+from ..fixed.mean import mean_interval
+from .box import Box, Term
+from .gaffke import SumTest
+from .plan import share_for_box
+
+
+class WeightedSum:
+    """The box of some terms, none with a weight of 0, and the tests that share it."""
+
+    def __init__(self, terms: Sequence[Term], delta: float, side: Side) -> None:
+        self._weights = np.abs([term.weight for term in terms])
+        sizes = np.array([term.summary.n for term in terms], dtype=float)
+        share = share_for_box(sizes, self._weights, checks.log_level(delta, side))
+        self.levels = divided(delta, side, share, edges=2 * len(terms))
+        self._up, self._down = Box.both_ways(terms, self.levels.log_edge)
+
+    def above(self, factors: Floats | float = 1.0) -> SumTest:
+        """The test that the sum is not low, with the weights multiplied by positive `factors`."""
+        return SumTest(self._up, self._weights * factors, *self.levels)
+
+    def below(self, factors: Floats | float = 1.0) -> SumTest:
+        """The same for the negated sum."""
+        return SumTest(self._down, self._weights * factors, *self.levels)
+
+
+def estimate_of(terms: Sequence[Term]) -> float:
+    return math.fsum(term.weight * term.summary.mean for term in terms)
+
+
+def support_of(terms: Sequence[Term]) -> Range:
+    """What the known ends alone say of the sum."""
+    ends = [sorted(term.weight * end for end in term.tail.support) for term in terms if term.weight]
+    return math.fsum(low for low, _ in ends), math.fsum(high for _, high in ends)
+
+
+def limits_of_sum(terms: Sequence[Term], delta: float, side: Side) -> Range:
+    """Limits that hold the estimate. Some weight is not 0."""
+    terms = [term for term in terms if term.weight]
+    (low, high), estimate = support_of(terms), estimate_of(terms)
+    if len(terms) == 1:
+        least, greatest = _limits_of_one(terms[0], delta, side)
+    else:
+        tests = WeightedSum(terms, delta, side)
+        least = tests.above().limit() if side != "upper" else low
+        greatest = 0.0 - tests.below().limit() if side != "lower" else high
+    return min(max(low, least), estimate), max(min(high, greatest), estimate)
+
+
+def _limits_of_one(term: Term, delta: float, side: Side) -> Range:
+    mirrored: dict[Side, Side] = {"lower": "upper", "upper": "lower", "two-sided": "two-sided"}
+    interval = mean_interval(term.summary, term.tail, delta, side=side if term.weight > 0 else mirrored[side])
+    low, high = sorted((term.weight * interval.low, term.weight * interval.high))
+    if abs(term.weight) == 1:
+        return low, high
+    return math.nextafter(low, -math.inf), math.nextafter(high, math.inf)
+
+
+def negated_terms(terms: Sequence[Term]) -> list[Term]:
+    return [term._replace(weight=-term.weight) for term in terms]
