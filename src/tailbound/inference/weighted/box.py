@@ -31,6 +31,9 @@ class Term(NamedTuple):
     weight: float
     tail: Tail
 
+    def negated(self) -> "Term":
+        return self._replace(weight=-self.weight)
+
 
 class Box(NamedTuple):
     """Samples, each negated if its weight is negative, with the limits of their means as shifts from `origins`."""
@@ -45,10 +48,10 @@ class Box(NamedTuple):
 
     @classmethod
     def both_ways(cls, terms: Sequence[Term], log_edge: float) -> tuple[Self, Self]:
-        """The box of the terms and that of their negation. Each edge is wrong with probability at most exp(log_edge)."""
+        """The box of the terms and that of their negation. Each edge misses with probability at most exp(log_edge)."""
         rows = [Residuals.of_values(term.summary.bins, term.summary.mean) for term in terms]
         up = cls._from_below(terms, rows, log_edge)
-        down = cls._from_below([term._replace(weight=-term.weight) for term in terms], rows, log_edge)
+        down = cls._from_below([term.negated() for term in terms], rows, log_edge)
         return up._replace(highs=-down.lows), down._replace(highs=-up.lows)
 
     @classmethod

@@ -15,11 +15,12 @@ from scipy import special
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...numerics.roots import in_leading_bits
-from ..fixed.dirichlet import clipping_for
+from ..fixed.dirichlet import Clipping, clipping_for
 
 # Sizes that agree in this many bits share a clipping level, which is slow to find.
 _SIZE_BITS = 3
 _LEAST_BOX_SHARE, _GREATEST_BOX_SHARE = 0.005, 0.3
+_UNCLIPPED = Clipping(level=math.inf, bias=0.0, reach=math.inf)
 
 
 def share_for_box(sizes: Floats, weights: Floats, log_alpha: float) -> float:
@@ -33,7 +34,12 @@ def share_for_box(sizes: Floats, weights: Floats, log_alpha: float) -> float:
 def clipping_levels(tails: tuple[Tail, ...], sizes: tuple[float, ...], log_alpha: float) -> tuple[Floats, Floats]:
     """Each sample's level and bias, as for one mean of so many rows."""
     rounded = (in_leading_bits(min(n, 1e30), _SIZE_BITS, round) for n in sizes)
-    levels, biases, _ = np.array([clipping_for(tail, n, log_alpha) for tail, n in zip(tails, rounded, strict=True)]).T
+    levels, biases, _ = np.array(
+        [
+            _UNCLIPPED if tail.is_open else clipping_for(tail, n, log_alpha)
+            for tail, n in zip(tails, rounded, strict=True)
+        ]
+    ).T
     return levels, biases
 
 

@@ -10,7 +10,7 @@ from ...core.arrays import Floats
 from ...core.checks import Side
 from ..comparison.pooled.limits import divided
 from ..comparison.pooled.region import Range
-from ..fixed.mean import mean_interval
+from ..fixed.mean import mean_of_summary
 from .box import Box, Term
 from .gaffke import SumTest
 from .plan import share_for_box
@@ -23,20 +23,16 @@ class WeightedSum:
         self._weights = np.abs([term.weight for term in terms])
         sizes = np.array([term.summary.n for term in terms], dtype=float)
         share = share_for_box(sizes, self._weights, checks.log_level(delta, side))
-        self.levels = divided(delta, side, share, edges=2 * len(terms))
-        self._up, self._down = Box.both_ways(terms, self.levels.log_edge)
+        self._levels = divided(delta, side, share, edges=2 * len(terms))
+        self._up, self._down = Box.both_ways(terms, self._levels.log_edge)
 
-    def above(self, factors: Floats | float = 1.0) -> SumTest:
-        """The test that the sum is not low, with the weights multiplied by positive `factors`."""
-        return SumTest(self._up, self._weights * factors, *self.levels)
-
-    def below(self, factors: Floats | float = 1.0) -> SumTest:
-        """The same for the negated sum."""
-        return SumTest(self._down, self._weights * factors, *self.levels)
+    def test(self, sign: int, factors: Floats | float = 1.0) -> SumTest:
+        """The test that sign·(the sum) is not low, with the weights multiplied by positive `factors`."""
+        return SumTest(self._up if sign > 0 else self._down, self._weights * factors, *self._levels)
 
 
-def estimate_of(terms: Sequence[Term]) -> float:
-    return math.fsum(term.weight * term.summary.mean for term in terms)
+def estimate_of(terms: Sequence[Term], support: Range) -> float:
+    return min(max(math.fsum(term.weight * term.summary.mean for term in terms), support[0]), support[1])
 
 
 def support_of(terms: Sequence[Term]) -> Range:
@@ -45,27 +41,26 @@ def support_of(terms: Sequence[Term]) -> Range:
     return math.fsum(low for low, _ in ends), math.fsum(high for _, high in ends)
 
 
-def limits_of_sum(terms: Sequence[Term], delta: float, side: Side) -> Range:
-    """Limits that hold the estimate. Some weight is not 0."""
+def limits_of_sum(terms: Sequence[Term], support: Range, delta: float, side: Side) -> Range:
+    """Limits that hold the estimate, within the `support` in which the sum must lie. Some weight is not 0."""
     terms = [term for term in terms if term.weight]
-    (low, high), estimate = support_of(terms), estimate_of(terms)
+    (low, high), estimate = support, estimate_of(terms, support)
+    if delta == 0:
+        # A share of a tiny delta has underflowed.
+        return support
     if len(terms) == 1:
         least, greatest = _limits_of_one(terms[0], delta, side)
     else:
         tests = WeightedSum(terms, delta, side)
-        least = tests.above().limit() if side != "upper" else low
-        greatest = 0.0 - tests.below().limit() if side != "lower" else high
+        least = tests.test(1).limit() if side != "upper" else low
+        greatest = 0.0 - tests.test(-1).limit() if side != "lower" else high
     return min(max(low, least), estimate), max(min(high, greatest), estimate)
 
 
 def _limits_of_one(term: Term, delta: float, side: Side) -> Range:
     mirrored: dict[Side, Side] = {"lower": "upper", "upper": "lower", "two-sided": "two-sided"}
-    interval = mean_interval(term.summary, term.tail, delta, side=side if term.weight > 0 else mirrored[side])
+    interval = mean_of_summary(term.summary, term.tail, delta, side=side if term.weight > 0 else mirrored[side])
     low, high = sorted((term.weight * interval.low, term.weight * interval.high))
     if abs(term.weight) == 1:
         return low, high
     return math.nextafter(low, -math.inf), math.nextafter(high, math.inf)
-
-
-def negated_terms(terms: Sequence[Term]) -> list[Term]:
-    return [term._replace(weight=-term.weight) for term in terms]

@@ -174,7 +174,7 @@ def _compare_ratio(
         log_alpha = checks.log_level(delta, side) + math.log1p(-BASELINE_SHARE)
         lower, upper = _least_changes(a, b, pairs, sign * size, log_alpha, side)
     if baseline_independent:
-        lower, upper = (_with_difference(each.change, a_range) for each in (lower, upper))
+        lower, upper = (with_difference(each.change, a_range) for each in (lower, upper))
         least, greatest = Difference(tail_a, pairs.tails[1]).support
         lower, upper = Least(max(lower[0], least), lower.change), Least(max(upper[0], -greatest), upper.change)
     return pairs.result(Limits.around(mean_a, pairs.differences.mean, lower, upper), delta, side, "relative", premise)
@@ -194,7 +194,7 @@ def _least_changes(
     return Least(change=low), Least(change=negated_high)
 
 
-def _with_difference(change: float, a_range: Range) -> Least:
+def with_difference(change: float, a_range: Range) -> Least:
     if math.isinf(change):
         return Least()
     difference = min(change * abs(end) for end in a_range) if change else 0.0

@@ -26,7 +26,7 @@ _FEWEST_CLIPPED = 12
 
 def are_few(sizes: tuple[int, int], tails: tuple[Tail, Tail], log_alpha: float) -> bool:
     """Whether this method is used in place of the pooled test. The values have no say in that."""
-    log_edge = float(special.log_ndtr(-_radius(log_alpha)))
+    log_edge = float(special.log_ndtr(-joint_radius(log_alpha)))
     sides = [(each, n) for tail, n in zip(tails, sizes, strict=True) for each in (tail, tail.mirrored)]
     if any(n < _FEWEST_CLIPPED and not needs_no_clipping(tail, n, log_alpha) for tail, n in sides):
         return True
@@ -34,7 +34,7 @@ def are_few(sizes: tuple[int, int], tails: tuple[Tail, Tail], log_alpha: float) 
 
 
 def separate_limits(a: Summary, b: Summary, tails: tuple[Tail, Tail], log_alpha: float, side: Side) -> Limits:
-    radius = _radius(log_alpha)
+    radius = joint_radius(log_alpha)
     log_edge = float(special.log_ndtr(-radius))
     of_a = _evidence(a, tails[0], log_edge, (side != "lower", side != "upper"), "a")
     of_b = _evidence(b, tails[1], log_edge, (side != "upper", side != "lower"), "b")
@@ -42,7 +42,7 @@ def separate_limits(a: Summary, b: Summary, tails: tuple[Tail, Tail], log_alpha:
 
 
 @lru_cache(maxsize=64)
-def _radius(log_alpha: float) -> float:
+def joint_radius(log_alpha: float) -> float:
     """The r with ½·P(χ²₁ > r²) + ¼·P(χ²₂ > r²) ≤ α."""
     return float(least_where(lambda r: _log_quadrant_tail(r) <= log_alpha - SLACK))
 

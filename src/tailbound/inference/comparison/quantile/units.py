@@ -13,7 +13,7 @@ from ...fixed.quantile import rows_for_a_limit
 from ...fixed.share_test import QuantileAbove, Weighing
 from ...fixed.unit_quantile import size_name
 from ...fixed.unit_rows import UnitRows
-from ..pooled.few_rows import _radius
+from ..pooled.few_rows import joint_radius
 from ..pooled.frontier import Frontier, ScoreCurve
 from ..pooled.region import Least
 from ..two_sample import Tails, pair_of_tails
@@ -42,7 +42,7 @@ def compare_unit_quantiles(
     tails = None if size_tail is None else pair_of_tails(size_tail, "size_tail")
     tail_a, tail_b = tails or (None, None)
     first, second = Weighing.of(a, tail_a, delta, " in a"), Weighing.of(b, tail_b, delta, " in b")
-    radius = _radius(checks.log_level(delta - first.spent - second.spent, side))
+    radius = joint_radius(checks.log_level(delta - first.spent - second.spent, side))
     log_edge = float(special.log_ndtr(-radius))
     estimate_a, estimate_b = first.estimate(q), second.estimate(q)
 

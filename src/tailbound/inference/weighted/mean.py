@@ -1,0 +1,153 @@
+"""An interval for a weighted sum of the means of independent samples. Proof: docs/proofs/weighted.md."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ...assumptions import Tail, require_tail
+from ...core import checks
+from ...core.arrays import NanPolicy, as_column, drop_missing
+from ...core.checks import Side
+from ...core.errors import FALSE_ALARM, TailboundError
+from ...core.text import counted
+from ...guards.order.trace import check_order
+from ..capping import capped_sample, with_cuts
+from ..fitting.contradiction import checked_summary
+from ..summaries.summary import Summary
+from .box import Term
+from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
+from .sums import support_of
+
+_PREMISE = (
+    "all {row}s are independent, those of each sample share one mean, "
+    "and the sample sizes and weights were not chosen by looking at the values"
+)
+
+
+def weighted_mean(
+    samples: Any,
+    weights: Any,
+    tail: Tail | Sequence[Tail] | Mapping[Any, Tail],
+    delta: float = 0.05,
+    *,
+    side: Side = "two-sided",
+    nan_policy: NanPolicy = "raise",
+    independent: bool = False,
+) -> WeightedInterval:
+    """An interval for Σ weight·mean over independent samples, valid at every sample size.
+
+    Weights that add up to 1 give a stratified mean, and weights of both signs a contrast, such as a difference in
+    differences. It rests on Gaffke's test (docs/proofs/weighted.md).
+
+    Parameters
+    ----------
+    samples : list or dict
+        An array-like or a `Summary` for each sample.
+    weights : list or dict
+        A number for each sample, in the same order or under the same keys. They are used as given, and not rescaled.
+        Choose them before you see the values.
+    tail : Tail, or a list or dict of them
+        The assumption on the values: one for all the samples, or one for each.
+    delta : float
+        The most probability that the interval misses.
+    side : {"two-sided", "upper", "lower"}
+        Which limits are wanted. One alone gets all of `delta`.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or is dropped and counted.
+    independent : bool
+        True skips the check on the order of each sample's rows, for independent rows that were rearranged afterwards.
+
+    Returns
+    -------
+    MeanInterval
+        With `low`, `high`, `estimate` and `n`.
+
+    Raises
+    ------
+    AssumptionViolated
+        If a sample contradicts its assumption, or its order shows that the rows are dependent.
+    TailboundError
+        If a sample is empty or is given twice, or the weights or assumptions do not match the samples.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import tailbound as tb
+    >>> rng = np.random.default_rng(0)
+    >>> tasks = {"code": rng.random(164) < 0.4, "maths": rng.random(800) < 0.7}
+    >>> result = tb.weighted_mean(tasks, {"code": 0.5, "maths": 0.5}, tb.Bounded(0, 1))
+    >>> round(result.low, 2), round(result.high, 2)
+    (0.46, 0.55)
+    """
+    checks.log_level(delta, side)
+    given = _by_key(samples)
+    names = [f"sample {key!r}" for key in given]
+    factors = [_weight(each, name) for each, name in zip(_matched(weights, "weights", samples), names, strict=True)]
+    if not any(factors):
+        raise TailboundError("Every weight is 0, so there is nothing to estimate.")
+    tails = _matched(tail, "tail", samples) if isinstance(tail, Mapping | list | tuple) else [tail] * len(given)
+    tails = [require_tail(each, open_ends=True) for each in tails]
+    capped, cuts = zip(*map(capped_sample, given.values(), tails, names), strict=True)
+    check = partial(_checked, nan_policy=nan_policy, independent=independent, false_alarm=FALSE_ALARM / len(given))
+    summaries = list(map(check, capped, tails, names))
+    terms = list(map(Term, summaries, factors, tails))
+    result = with_own_ceilings(_interval(terms, delta, side), partial(_in_range, terms, delta, side), tails, summaries)
+    return with_cuts(replace(result, _names=tuple(names)), *cuts)
+
+
+def _interval(terms: Sequence[Term], delta: float, side: Side) -> WeightedInterval:
+    subject, sources = "the weighted sum of the means", f" in {counted(len(terms), 'sample')}"
+    return interval_of_terms(terms, support_of(terms), delta, side, subject=subject, premise=_PREMISE, sources=sources)
+
+
+def _in_range(terms: Sequence[Term], delta: float, side: Side, tail: Tail) -> WeightedInterval:
+    return _interval([term._replace(tail=tail) for term in terms], delta, side)
+
+
+def _by_key(samples: Any) -> dict[Hashable, Any]:
+    if not isinstance(samples, Mapping | list | tuple) or not samples:
+        checks.refuse("samples", samples, "a list or a dict with one or more samples")
+    given = dict(samples if isinstance(samples, Mapping) else enumerate(samples))
+    first_keys: dict[int, Hashable] = {}
+    for key, sample in given.items():
+        if (first := first_keys.setdefault(id(sample), key)) != key and hasattr(sample, "__len__"):
+            raise TailboundError(
+                f"Samples {first!r} and {key!r} are the same object, so they are not independent. "
+                "Give it once, with the sum of its weights."
+            )
+    return given
+
+
+def _matched(values: Any, name: str, samples: Any) -> list[Any]:
+    """One of `values` for each sample, in the samples' order."""
+    # A pandas series has keys too, and its order may be another.
+    if isinstance(values, Mapping) or (isinstance(samples, Mapping) and hasattr(values, "keys")):
+        keys, values = list(samples if isinstance(samples, Mapping) else range(len(samples))), dict(values)
+        if lacking := [key for key in keys if key not in values]:
+            raise TailboundError(f"{name} has nothing for sample {lacking[0]!r}. Give one for every sample.")
+        if extra := values.keys() - keys:
+            raise TailboundError(f"{name} names {min(extra, key=repr)!r}, but there is no such sample.")
+        return [values[key] for key in keys]
+    try:
+        listed = list(values)
+    except TypeError:
+        listed = []
+    if isinstance(values, str) or len(listed) != len(samples):
+        checks.refuse(name, values, f"a list or a dict with one entry for each of the {len(samples):,} samples")
+    return listed
+
+
+def _weight(value: object, sample: str) -> float:
+    name = f"the weight of {sample}"
+    if weight := checks.finite(name, value):
+        checks.scale(f"the size of {name}", abs(weight))
+    return weight
+
+
+def _checked(x: Any, tail: Tail, name: str, nan_policy: NanPolicy, independent: bool, false_alarm: float) -> Summary:
+    if not isinstance(x, Summary):
+        x = as_column(x, name)
+        if not independent:
+            check_order(drop_missing(x, name, nan_policy), name, false_alarm=false_alarm)
+    return checked_summary(x, tail, name, nan_policy, false_alarm)

@@ -1,0 +1,156 @@
+"""Means and comparisons over strata. Proof: docs/proofs/weighted.md.
+
+The summaries are not empty, and were capped and checked against their assumptions. The weights are those of
+`stratum_weights`, in the order of the strata.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from ...assumptions import Difference, Tail, shown_tails
+from ...core.arrays import Floats
+from ...core.checks import Side
+from ..comparison.two_sample import Comparison, Scale
+from ..open_ends import Seen, under_ceilings, with_ceilings
+from ..summaries.summary import Summary
+from .box import Term
+from .changes import Contrast, TestAt
+from .comparison import comparison_of
+from .gaffke import SumTest
+from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
+from .sums import WeightedSum
+
+_FIXED = "and the sample sizes and weights were not chosen by looking at the values"
+_STRATA = f"all {{row}}s are independent, those of each stratum share one mean, {_FIXED}"
+_GROUPS = f"all {{row}}s are independent, those of each group in each stratum share one mean, {_FIXED}"
+_PAIRS = f"the {{pair}}s are independent, those of each stratum share one pair of means, {_FIXED}"
+
+Tails = tuple[Tail, Tail]
+#: One stratum's a, b and b − a.
+PairedSummaries = tuple[Summary, Summary, Summary]
+Columns = tuple[Floats, Floats]
+
+
+def stratified_mean(
+    strata: Sequence[Summary], weights: Sequence[float], tail: Tail, delta: float, *, side: Side = "two-sided"
+) -> WeightedInterval:
+    """The weighted average of the strata's means."""
+    solve = partial(_mean, strata, weights, delta, side)
+    return with_own_ceilings(solve(tail), solve, [tail], strata)
+
+
+def compare_strata(
+    a: Sequence[Summary],
+    b: Sequence[Summary],
+    weights: Sequence[float],
+    tails: Tails,
+    delta: float,
+    *,
+    side: Side = "two-sided",
+    scale: Scale = "absolute",
+) -> Comparison:
+    """Two independent groups, each averaged over the strata with the same weights."""
+    return solved(partial(_groups, a, b, weights, delta, side, scale), tails, [*a, *b])
+
+
+def compare_paired_strata(
+    strata: Sequence[PairedSummaries],
+    weights: Sequence[float],
+    tails: Tails,
+    delta: float,
+    *,
+    difference_tail: Tail | None = None,
+    side: Side = "two-sided",
+    columns: Sequence[Columns] | None = None,
+) -> Comparison:
+    """Pairs in strata. With each stratum's `columns` of a and b, the relative change is made narrowest."""
+    solve = partial(_pairs, strata, weights, delta, side, columns)
+    samples = [each for stratum in strata for each in stratum[:2]]
+    guaranteed = difference_tail if difference_tail and difference_tail.guaranteed else None
+    return solved(partial(solve, difference_tail), tails, samples, partial(solve, guaranteed))
+
+
+def solved(
+    solve: Callable[[Tails], Comparison],
+    tails: Tails,
+    samples: Sequence[Seen],
+    solve_unfitted: Callable[[Tails], Comparison] | None = None,
+) -> Comparison:
+    """The comparison under `tails`, with ceilings if an end is unknown or a tail was fitted."""
+    in_range = partial(_in_range, solve_unfitted or solve)
+    if any(tail.is_open for tail in tails):
+        return under_ceilings(in_range, tails, samples)
+    return with_ceilings(solve(tails), in_range, tails, samples)
+
+
+def _in_range(solve: Callable[[Tails], Comparison], tail: Tail) -> Comparison:
+    return solve((tail, tail))
+
+
+def terms_of(strata: Sequence[Summary], weights: Sequence[float], tail: Tail) -> list[Term]:
+    return [Term(summary, weight, tail) for summary, weight in zip(strata, weights, strict=True) if weight]
+
+
+def _mean(
+    strata: Sequence[Summary], weights: Sequence[float], delta: float, side: Side, tail: Tail
+) -> WeightedInterval:
+    terms = terms_of(strata, weights, tail)
+    sources = f" in {len(terms):,} strata" if len(terms) > 1 else ""
+    subject = "the weighted mean"
+    return interval_of_terms(terms, tail.support, delta, side, subject=subject, premise=_STRATA, sources=sources)
+
+
+def _groups(
+    a: Sequence[Summary],
+    b: Sequence[Summary],
+    weights: Sequence[float],
+    delta: float,
+    side: Side,
+    scale: Scale,
+    tails: Tails,
+) -> Comparison:
+    of_a, of_b = terms_of(a, weights, tails[0]), terms_of(b, weights, tails[1])
+    contrast = Contrast(of_a, of_b, [*(term.negated() for term in of_a), *of_b], tails)
+    # The limits of each stratum's own mean serve for every ratio.
+    tests = cache(partial(WeightedSum, contrast.difference, side=side))
+
+    def test_at(ratio: float, sign: int, delta: float) -> SumTest:
+        return tests(delta).test(sign, np.repeat([ratio, 1.0], len(of_a)))
+
+    limits = contrast.limits(delta, side, test_at if scale == "relative" else None)
+    return comparison_of(contrast, limits, delta, side, scale, paired=False, tail=shown_tails(tails), premise=_GROUPS)
+
+
+def _pairs(
+    strata: Sequence[PairedSummaries],
+    weights: Sequence[float],
+    delta: float,
+    side: Side,
+    columns: Sequence[Columns] | None,
+    stated: Tail | None,
+    tails: Tails,
+) -> Comparison:
+    implied = Difference(*tails)
+    of_difference = implied if stated is None else stated.within(*implied.support)
+    a, b, differences = map(terms_of, zip(*strata, strict=True), [weights] * 3, [*tails, of_difference])
+    contrast = Contrast(a, b, differences, tails)
+    test_at = None if columns is None else _tests_of_pairs(columns, weights, side, tails, stated and of_difference)
+    limits, shown = contrast.limits(delta, side, test_at), implied if stated is None else (*tails, stated)
+    scale: Scale = "absolute" if columns is None else "relative"
+    return comparison_of(contrast, limits, delta, side, scale, paired=True, tail=shown, premise=_PAIRS)
+
+
+def _tests_of_pairs(
+    columns: Sequence[Columns], weights: Sequence[float], side: Side, tails: Tails, of_difference: Tail | None
+) -> TestAt:
+    @cache
+    def tests(ratio: float, delta: float) -> WeightedSum:
+        if of_difference is None:
+            tail, rows = tails[1].minus(tails[0], ratio), [b - ratio * a for a, b in columns]
+        else:
+            tail, rows = of_difference.minus(tails[0], ratio - 1), [b - a - (ratio - 1) * a for a, b in columns]
+        return WeightedSum(terms_of([Summary.of_checked(each) for each in rows], weights, tail), delta, side)
+
+    return lambda ratio, sign, delta: tests(ratio, delta).test(sign)
