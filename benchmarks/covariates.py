@@ -93,7 +93,8 @@ def report(data: Path | None) -> str:
 ## Capped revenue
 
 Users are drawn from each population into two arms, and both columns are capped at the buyers' p99. Widths over those of
-tea-tasting's CUPED on the same values, each on the `scale` that was asked for. Medians of {RUNS} runs, with the greatest in brackets:
+tea-tasting's CUPED on the same values, each on the `scale` that was asked for. Medians of {RUNS} runs, with the
+greatest in brackets:
 
 {table(["Population", "Buyers", "Users", "Difference", "Relative change"], capped_rows)}
 

@@ -82,14 +82,15 @@ def report(data: Path | None) -> str:
 
 ## Each unit counts the same
 
-Normal rows that correlate at 0.1 within a unit. The median width over that of the exact interval from one row of each unit:
+Normal rows that correlate at 0.1 within a unit. The median width over that of the exact interval from one row of
+each unit:
 
 {table(["Units", "Rows in each", "q", "One sample", "A comparison"], widths)}
 
 ## Every row counts
 
-The p95 of requests, from 10,000 users an arm who make 6 requests on average, under `size_tail=Bounded(1, 300)`. Busy users are
-those with over 40 requests, and are slowed by 45%. The change and its limits are medians:
+The p95 of requests, from 10,000 users an arm who make 6 requests on average, under `size_tail=Bounded(1, 300)`.
+Busy users are those with over 40 requests, and are slowed by 45%. The change and its limits are medians:
 
 {table(header, rows)}
 

@@ -116,6 +116,8 @@ class QuantileAbove:
 
     def _log_p_of(self, terms: Bins) -> float:
         level, bias = (self._share_above * each * (1 + SLACK) for each in self._cap)
+        if math.isinf(level + bias):
+            return 0.0
         return DirichletTest(terms, -math.inf, Clipping(level, bias, level + bias)).log_p(0.0)
 
 
