@@ -167,6 +167,15 @@ def test_the_adjusted_values_fill_their_assumed_range(slope):
     assert adjustment.tail_after(UNIT).support == (adjusted.min(), adjusted.max())
 
 
+@pytest.mark.parametrize("name", ["subweibull", "twosided"])
+@pytest.mark.parametrize("chance", [0.3, 0.01, 1e-4])
+def test_the_bias_of_clipping_is_covered_where_the_adjustment_and_a_rare_low_value_come_together(name, chance):
+    tail, levels = ASSUMPTIONS[name][0], np.linspace(0, 20, 81)
+    adjusted, (rare, _) = Adjustment(1, 0, 2).tail_after(tail), worst_two_point(name, chance, -1)
+    assert np.all(adjusted.shortfall(levels) >= chance * np.maximum(2 * (1 - chance) - rare - levels, 0))
+    assert np.all(adjusted.shortfall(levels + 2.001) <= tail.shortfall(levels))
+
+
 @both_scales
 def test_both_intervals_hold_at_once_for_a_large_change(scale):
     rng, runs, delta = np.random.default_rng(1), 20, 0.3

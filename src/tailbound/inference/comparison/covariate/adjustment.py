@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....assumptions import Bounded, Tail
+from ....assumptions import Bounded, Difference, Tail
 from ....core.arrays import Floats
 from ....core.checks import LARGEST
+from ....numerics.roots import SLACK
 from ...summaries.bins import CHUNK
 
 # Width only: the range leaves out one value in this many at each end, so that an outlier in a long history is clipped.
@@ -55,7 +56,15 @@ class Adjustment(NamedTuple):
         """The assumption on Y less the adjustment, from that on Y alone."""
         if self.slope == 0:
             return tail
-        return tail.minus(Bounded(*sorted((0.0, self.slope * (self.high - self.low)))))
+        return _LessBounded(Bounded(*sorted((0.0, self.slope * (self.high - self.low)))), tail)
+
+
+class _LessBounded(Difference):
+    """B − A for a bounded A. Clipping B − A further out by A's whole range costs no more than clipping B."""
+
+    def _shortfall(self, y: Floats) -> Floats:
+        left = y - self.a.noise_radius * (1 + SLACK)
+        return np.minimum(super()._shortfall(y), np.where(left >= 0, self.b.shortfall(np.maximum(left, 0)), np.inf))
 
 
 def total(values: Floats) -> float:
