@@ -211,7 +211,7 @@ class Readout(Rendered):
 
     def to_document(self, spell: Speller = as_keywords) -> Document:
         """What every rendering shows: the answer, the table, the premise and the details."""
-        return readout_document(self.to_dict(spell), self.title)
+        return readout_document(self.to_dict(spell), self.title, spell)
 
     def to_markdown(self, *, plots: bool = False) -> str:
         """A Markdown page: the answer, the table and the premise. It holds no images, so `plots` has no effect."""

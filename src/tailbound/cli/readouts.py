@@ -44,7 +44,7 @@ def show_analysis(
 
 def show_readout(readout: "Readout", output: Printing) -> None:
     record = readout.to_dict(as_flags)
-    output.show(readout, document=readout_document(record, readout.title), record=_json_of(readout, record))
+    output.show(readout, document=readout_document(record, readout.title, as_flags), record=_json_of(readout, record))
 
 
 def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ def as_keywords(options: Mapping[str, Any]) -> str:
     """The options as Python takes them."""
     if options == {"low": ..., "high": ...}:
         return "tail=Bounded(low, high)"
+    if options == {"cap": ..., "low": ...}:
+        return "tail=Capped(cap, low=low)"
     if options == {"tail": "fit"}:
         return "tail=Fitted()"
     reading = _keywords({name: value for name, value in options.items() if name in _OF_READ})

@@ -47,6 +47,11 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def with_commas(value: float) -> str:
+    """Up to six digits, with commas between the thousands."""
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}" if value else "0"
+
+
 def confidence(delta: float) -> str:
     """1 - delta as a percentage, never rounded up."""
     if delta < 1e-8:

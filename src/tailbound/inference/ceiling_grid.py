@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..assumptions import Bounded
-from ..core.text import exact
+from ..reports import ceilings as wording
 
 _DIGITS = (1, 2, 5)
 # The grid runs from 1e-130 to 1e140, which is about the range of scales that an assumption may have.
@@ -65,25 +65,13 @@ class CeilingGrid:
 
     def condition(self, ceiling: float | None, name: str) -> str:
         """Such as "no value of 'usd' can exceed 5,000". With no ceiling, it stops short, to head a column."""
-        value, shown = f"value of {name}" if name else "value", "H" if ceiling is None else grouped(ceiling)
-        if self.bounds == "size":
-            return f"every {value} is between -{shown} and {shown}"
-        if self.bounds == "below":
-            return f"no {value} can be below -{shown}"
-        return f"no {value} can exceed" + ("" if ceiling is None else f" {shown}")
+        return wording.condition(self.bounds, ceiling, name)
 
     def seen(self) -> str:
         """Such as "the largest seen is 412"."""
-        if self.bounds == "below":
-            return f"the least seen is {grouped(self.least_seen)}"
-        return f"the largest {'size ' if self.bounds == 'size' else ''}seen is {grouped(self.largest)}"
+        return wording.seen(self.bounds, self.largest, self.least_seen)
 
 
 def _at(place: int) -> float:
     power, digit = divmod(place, len(_DIGITS))
     return float(f"{_DIGITS[digit]}e{power}")
-
-
-def grouped(value: float) -> str:
-    """Up to six digits, with commas between the thousands."""
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}" if value else exact(0)

@@ -4,28 +4,41 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..core.text import ESTIMATED, confidence, counted
-from .basis import grouped, place_text
+from .basis import basis, grouped, place_text
+from .ceilings import ceiling_clause, gate_state, is_open, survival, under_a_ceiling
 from .changes import change_cells, change_sentence, in_percent, is_comparison
 from .document import Record
 from .numbers import limits, shown, span
 
 _MOST_NAMED = 3
+_STATES = "failed", "waiting for a ceiling", "undecided", "passed"
 
 
 def answer_lines(readout: Record) -> list[str]:
-    results = readout["results"]
+    results = list(map(under_a_ceiling, readout["results"]))
     gates = gates_sentence([*results, *readout["gaps"]])
     if not results:
         return ["No result could be computed.", *filter(None, [gates])]
     leading = _leading(results)
-    if not leading:
-        lines = [_with_caveat(_overview(readout), results)]
+    if len(results) == 1 and _speaks_for_itself(results[0]):
+        lines = [results[0]["statement"]]
+    elif not leading:
+        lines = [_with_caveat(_overview({**readout, "results": results}), results)]
     elif is_comparison(leading[0]):
         lines = [_with_caveat(_change(result, readout), [result]) for result in leading]
     else:
         lines = [_with_caveat(_values(leading, readout), leading)]
+    if len(leading) == 1 and leading[0]["statement"] not in lines[0]:
+        lines += filter(None, [survival(leading[0])])
     others = [result for result in results if _is_shown(result) and not any(result is each for each in leading)]
     return [*lines, *filter(None, [leading and _other_changes(others, readout), gates])]
+
+
+def _speaks_for_itself(result: Record) -> bool:
+    """Whether a lone result's own statement is the best answer. It names no group or segment, and repeats any cap."""
+    if is_comparison(result):
+        return is_open(result) and result["segment"] is None and result["group"] in (None, result["labels"][1])
+    return result["group"] is None and result["segment"] is None and not any(result.get("cuts", ()))
 
 
 def _is_shown(result: Record) -> bool:
@@ -53,19 +66,19 @@ def _change(result: Record, readout: Record) -> str:
     subject += "" if result["segment"] is None else f" in {result['segment']}"
     # Two columns may be compared within each group.
     subject += "" if result["group"] in (None, result["labels"][1]) else f" in {result['group']}"
-    return change_sentence(result, subject, causal=bool(readout.get("split")))
+    sentence = change_sentence(result, subject, causal=bool(readout.get("split")))
+    return f"{sentence.removesuffix('.')}, if {ceiling_clause(result)}." if "ceiling" in result else sentence
 
 
 def _values(results: Sequence[Record], readout: Record) -> str:
     """One metric in a few groups."""
     first = results[0]
-    if len(readout["results"]) == 1 and first["group"] is None and first["segment"] is None:
-        return first["statement"]
     parts = []
     for result in results:
         low, _, high = shown(*limits(result))
         place = " in ".join(filter(None, [result["group"], result["segment"]]))
-        parts.append(span(low, high, "between {} and {}") + (f" for {place}" if place else ""))
+        where = span(low, high, "between {} and {}") + (f" for {place}" if place else "")
+        parts.append(f"{where} {result['basis']}" if "ceiling" in result else where)
     return f"With {confidence(readout['delta'])} confidence, {first['quantity']} is {'; '.join(parts)}."
 
 
@@ -76,7 +89,8 @@ def _overview(readout: Record) -> str:
         count = Counter(result["verdict"] for result in results)
         words = {"higher": "higher", "lower": "lower", "undecided": "without enough data to tell"}
         parts = ", ".join(f"{count[verdict]:,} {text}" for verdict, text in words.items() if count[verdict])
-        return f"{counted(len(results), 'comparison')} with {results[0]['labels'][0]}: {parts}."
+        caveat = " Each depends on the ceiling in its row." if any(map(is_open, results)) else ""
+        return f"{counted(len(results), 'comparison')} with {results[0]['labels'][0]}: {parts}.{caveat}"
     first = next(iter(grouped(results, lambda result: result["metric"]).values()))
     ranked = sorted((each for each in first if each["estimate"] is not None), key=lambda each: each["estimate"])
     if not ranked:
@@ -95,7 +109,7 @@ def _other_changes(changed: Sequence[Record], readout: Record) -> str:
     for result in changed:
         name = place_text(result) + (f" for {result['group']}" if names_groups else "")
         estimate, _ = change_cells(result, in_percent(result))
-        parts.append(f"{name} {estimate}" + ("" if result["guaranteed"] else " (estimated)"))
+        parts.append(f"{name} {estimate}" + ("" if basis(result) == "guaranteed" else f" ({basis(result)})"))
     return f"Also changed: {'; '.join(parts)}." if parts else ""
 
 
@@ -107,21 +121,19 @@ def gates_sentence(results: Sequence[Record]) -> str:
     if len(gated) == 1:
         (only,) = gated
         name = f"{place_text(only)} " if len(results) > 1 else ""
-        return gate_sentence(only["gate"], name + only["required"], only.get("guaranteed", True))
-    count = Counter(result["gate"] for result in gated)
+        return gate_sentence(gate_state(only), name + only["required"], only.get("guaranteed", True))
+    count = Counter(map(gate_state, gated))
     caveat = "" if all(result.get("guaranteed", True) for result in gated) else f" ({ESTIMATED})"
     if len(count) == 1:
-        verdict = "are undecided" if "undecided" in count else next(iter(count))
+        (state,) = count
+        verdict = state if state in ("passed", "failed") else f"are {state}"
         return f"{'Both' if len(gated) == 2 else f'All {len(gated):,}'} gates {verdict}{caveat}."
     parts = []
-    for verdict, own in sorted(grouped(gated, lambda result: result["gate"]).items(), key=lambda pair: _ORDER[pair[0]]):
+    for verdict, own in sorted(grouped(gated, gate_state).items(), key=lambda pair: _STATES.index(pair[0])):
         names = list(dict.fromkeys(map(place_text, own)))
         is_telling = verdict != "passed" and len(names) <= _MOST_NAMED and len(set(map(place_text, gated))) > 1
         parts.append(f"{len(own):,} {verdict}" + (f" ({'; '.join(names)})" if is_telling else ""))
     return f"Gates: {', '.join(parts)}{caveat and f'; some are {ESTIMATED}'}."
-
-
-_ORDER = {"failed": 0, "undecided": 1, "passed": 2}
 
 
 def gate_sentence(verdict: str, required: str, guaranteed: bool) -> str:

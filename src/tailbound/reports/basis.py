@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ..core.text import ESTIMATED
+from ..core.text import ESTIMATED, with_commas
 from .document import Record
 
 # Past this many characters, the assumptions on the values are left to the details.
 _LONGEST_STATED = 240
+_FITTED = f"Results with an estimated tail are {ESTIMATED}: a rare value far beyond those seen would void them."
 
 
 def basis(result: Record) -> str:
     """A record may give its own, under "basis"."""
     if "basis" in result:
         return result["basis"]
-    return "guaranteed" if result["guaranteed"] else "estimated tail"
+    caps = {cut["cap"] for cut in result.get("cuts", ()) if cut}
+    capped = f", capped at {' and '.join(map(with_commas, sorted(caps)))}" if caps else ""
+    return ("guaranteed" if result["guaranteed"] else "estimated tail") + capped
 
 
 def place_text(result: Record) -> str:
@@ -59,7 +62,4 @@ def tails_in_brief(results: Sequence[Record]) -> list[str]:
     if len(stated) > _LONGEST_STATED:
         stated = "The guarantees also need the values to keep to their stated ranges and tails."
     fitted = any(basis(result).startswith("estimated") for result in results)
-    return [*filter(None, [stated]), *([FITTED] if fitted else [])]
-
-
-FITTED = f"A result with an estimated tail is {ESTIMATED}: a rare value far beyond those seen would void it."
+    return [*filter(None, [stated]), *([_FITTED] if fitted else [])]

@@ -63,6 +63,8 @@ class Document:
     #: What was left out of the data, and other cautions. With `--json` they go to standard error.
     remarks: Sequence[str] = ()
     premise: Sequence[str] = ()
+    #: What the user might do next.
+    advice: Sequence[str] = ()
     #: What `--explain` adds, and a page folds away.
     details: Sequence[Block] = ()
     #: How the input was read. A command prints these on standard error.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..core.text import confidence, round_down
 from .basis import basis
+from .ceilings import gate_state, under_a_ceiling
 from .changes import change_cells, change_limits, in_percent, is_comparison, own_values
 from .document import Bar, Grid, Record, Tone
 from .numbers import limits, shown, span
@@ -16,6 +17,7 @@ _GATE_LIMIT = re.compile(r"(?:above|below) ([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*(%?)
 
 def results_grid(results: Sequence[Record], readout: Record, delta: float) -> Grid:
     """Each result's values, change, interval, gate and basis. The intervals hold together but for `delta`."""
+    results = list(map(under_a_ceiling, results))
     interval = "interval", f"{confidence(delta)} interval"
     headings = _value_headings(results)
     is_gated = any(result["gate"] for result in results)
@@ -29,10 +31,13 @@ def results_grid(results: Sequence[Record], readout: Record, delta: float) -> Gr
             low, estimate, high = shown(*limits(result))
             count = {("n", f"{result['row']}s"): f"{result['n']:,}"} if "n" in result else {}
             numbers.append(count | {("estimate", "estimate"): estimate or "", interval: span(low, high)})
-        gate = f"{result['gate']}: {result['required']}" if result["gate"] else ""
-        words.append(({("gate", "gate"): gate} if is_gated else {}) | {("basis", "basis"): basis(result)})
+        words.append(({("gate", "gate"): _gate(result)} if is_gated else {}) | {("basis", "basis"): basis(result)})
     grid = _grid(results, readout, numbers, words)
     return grid._replace(tones=[tone(result) for result in results], bars=[_bar(result) for result in results])
+
+
+def _gate(result: Record) -> str:
+    return f"{gate_state(result)}: {result['required']}" if result["gate"] else ""
 
 
 def _value_headings(results: Sequence[Record]) -> list[str]:

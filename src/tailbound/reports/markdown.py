@@ -16,6 +16,7 @@ def as_markdown(document: Document) -> str:
     parts = [
         f"# {_escaped(document.title)}",
         *_blocks([*document.answer, *document.body, *document.remarks, *document.notes, *document.premise]),
+        *_blocks(document.advice),
     ]
     if details := _blocks(document.details):
         parts += ["<details><summary>Details</summary>", *details, "</details>"]

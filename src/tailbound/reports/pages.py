@@ -47,7 +47,7 @@ def _content(document: Document, *, drawings: bool) -> str:
         section(f"answer {document.tone}", document.answer),
         section("body", document.body),
         section("remarks", document.remarks),
-        section("small", [*document.notes, *document.premise]),
+        section("small", [*document.notes, *document.premise, *document.advice]),
         details and f"<details><summary>Assumptions and details</summary>{details}</details>",
     ]
     # The classes keep MathJax from reading a dollar sign in a label as the start of a formula.

@@ -1,68 +1,66 @@
 """A readout's record as a document."""
 
+from ..core.errors import Speller, as_keywords
 from ..core.text import confidence
 from .answers import answer_lines
 from .basis import grouped, place_text, premises, tails, tails_in_brief
-from .changes import change_cells, in_percent, is_comparison
+from .ceilings import ceilings_grid, is_open, survival, under_a_ceiling, ways_to_close
 from .document import Block, Document, Record
+from .footing import cuts, footing
 from .grids import details_grid, results_grid, tone
 
 
-def readout_document(readout: Record, title: str = "Readout") -> Document:
+def readout_document(readout: Record, title: str = "Readout", spell: Speller = as_keywords) -> Document:
+    """`spell` writes the options that it suggests."""
     results = readout["results"]
-    body: list[Block] = []
-    details: list[Block] = []
-    if results:
-        body += [results_grid(results, readout, readout["delta"]), *_footing(readout)]
-        details += [details_grid(results, readout), *_quantities(readout), *tails(results)]
+    explored = (readout.get("explored") or {}).get("results", [])
     gaps = [
         f"No result for {place_text(gap)}, {gap['group'] or 'all groups'}. {gap['reason']}" for gap in readout["gaps"]
     ]
+    premise = [f"Assumes that {readout['premise']}."] if readout.get("premise") else premises(results)
     return Document(
         title=title,
         answer=answer_lines(readout),
         tone=readout["gate"] or (tone(results[0]) if results else "plain"),
-        body=body,
-        remarks=[*gaps, *readout["remarks"]],
-        premise=[*premises(results), *tails_in_brief(results)],
-        details=details,
+        body=[*_tables(readout), *_explored(readout)],
+        remarks=[*gaps, *cuts(results), *readout["remarks"]],
+        premise=[*premise, *tails_in_brief([*results, *explored])],
+        advice=ways_to_close(results, spell),
+        details=_details(readout) if results else [],
         notes=readout["notes"],
     )
 
 
-def _footing(readout: Record) -> list[str]:
-    """How many units there are, and that the intervals hold together; or a lone change on its other scale."""
-    first, *others = readout["results"]
-    sentences = []
-    if is_comparison(first):
-        if not others:
-            percent = not in_percent(first)
-            estimate, where = change_cells(first, percent)
-            if estimate and where != "unbounded":
-                sentences.append(f"The {'relative change' if percent else 'difference'} is {estimate} ({where}).")
-        sentences.append(_sizes(readout))
-    if others:
-        sentences.append(f"The intervals hold together, with {confidence(readout['delta'])} confidence.")
-    return list(filter(None, [" ".join(filter(None, sentences))]))
+def _tables(readout: Record) -> list[Block]:
+    if not (results := readout["results"]):
+        return []
+    if len(results) == 1 and is_open(results[0]):
+        return [ceilings_grid(results[0], readout["delta"]), *footing(readout)]
+    return [results_grid(results, readout, readout["delta"]), *footing(readout)]
 
 
-def _sizes(readout: Record) -> str:
-    """Those of the first metric over all rows."""
-    first = readout["results"][0]
-    own = [each for each in readout["results"] if (each["metric"], each["segment"]) == (first["metric"], None)]
-    if not own or len(own) > _MOST_COUNTED:
-        return ""
-    if first["paired"]:
-        counts = " and ".join(dict.fromkeys(f"{each['n_a']:,}" for each in own))
-        return f"{counts} pairs." if first["row"] == "row" else f"{counts} paired {first['row']}s."
-    sizes = {first["labels"][0]: first["n_a"]} | {each["labels"][1]: each["n_b"] for each in own}
-    return f"{first['row'].capitalize()}s: {', '.join(f'{n:,} in {label}' for label, n in sizes.items())}."
+def _explored(readout: Record) -> list[Block]:
+    if not (explored := readout.get("explored")) or not explored["results"]:
+        return []
+    grid = results_grid(explored["results"], {**readout, "segment": []}, explored["delta"])
+    level = confidence(explored["delta"])
+    return [
+        grid._replace(caption="Explored segments"),
+        f"These have no gates and do not change the decision. They hold together, at a separate {level} confidence.",
+    ]
 
 
-_MOST_COUNTED = 6
-
-
-def _quantities(readout: Record) -> list[str]:
-    """What each metric is."""
-    by_metric = grouped(readout["results"], lambda result: result["metric"])
-    return [f"{metric} is {results[0]['quantity']}." for metric, results in by_metric.items()]
+def _details(readout: Record) -> list[Block]:
+    results = readout["results"]
+    by_metric = grouped(results, lambda result: result["metric"])
+    details: list[Block] = [details_grid(list(map(under_a_ceiling, results)), readout)]
+    details += [f"{metric} is {own[0]['quantity']}." for metric, own in by_metric.items()]
+    details += [*(premises(results) if readout.get("premise") else []), *tails(results)]
+    if len(results) > 1:
+        for result in results:
+            name = ", ".join(filter(None, [place_text(result), result["group"]]))
+            if is_open(result):
+                details.append(ceilings_grid(result, readout["delta"], f"{name}, under each ceiling"))
+            elif sentence := survival(result):
+                details.append(f"{name}: {sentence}")
+    return details

@@ -1,5 +1,6 @@
 """The record of any one result as a document."""
 
+from .ceilings import ceilings_grid, is_open
 from .document import Block, Document, Record
 from .grids import results_grid
 
@@ -20,4 +21,5 @@ def result_document(record: Record, *body: Block, title: str = "Result") -> Docu
 def interval_document(record: Record) -> Document:
     """An interval or a comparison, with the row that it would have in a readout."""
     row = {**record, "metric": record["quantity"], "group": None, "segment": None, "gate": None, "required": None}
-    return result_document(record, results_grid([row], {}, record["delta"]))
+    delta = record["delta"]
+    return result_document(record, ceilings_grid(row, delta) if is_open(row) else results_grid([row], {}, delta))

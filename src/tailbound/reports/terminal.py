@@ -14,6 +14,7 @@ def text_lines(document: Document, *, explain: bool = False) -> list[str]:
     paragraphs = [
         *_paragraphs(document.answer),
         *_paragraphs([*document.body, *document.remarks, *document.premise]),
+        *_paragraphs(document.advice),
         *_paragraphs(document.details if explain else ()),
     ]
     return [line for paragraph in paragraphs for line in ("", *paragraph)][1:]
