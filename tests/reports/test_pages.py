@@ -1,4 +1,3 @@
-import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -7,6 +6,10 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import tailbound as tb
+from tailbound.core.errors import Remedy
+from tailbound.reports.document import Document
+from tailbound.reports.markdown import as_markdown
+from tailbound.reports.terminal import text_lines
 
 NASTY = "<script>x</script> | **b** [l](u) `c` $x_1$ &amp; \x1b[2J"
 SHOWN = NASTY.replace("\x1b", r"\x1b")
@@ -39,14 +42,53 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("kind", ["html", "markdown"])
 def test_a_page_is_whole_in_itself_and_keeps_labels_as_text(readout, kind):
-    source = readout.to_html() if kind == "html" else MarkdownIt("js-default").render(readout.to_markdown(plots=True))
-    page = Page(source)
-    assert not page.tags & {"script", "a", "code"}
+    markdown = MarkdownIt("js-default", {"html": True})
+    page = Page(readout.to_html() if kind == "html" else markdown.render(readout.to_markdown(plots=True)))
+    assert not page.tags & {"script", "a", "code", "img", "strong"}
+    assert not page.sources
+    assert ("svg" in page.tags) == (kind == "html")
     assert SHOWN in page.texts
-    assert len(page.sources) == 3
-    assert all(each.startswith("data:image/") for each in page.sources)
     text = "".join(page.texts)
-    assert text.index("Every gate passed") < text.index("Results") < text.index("Assumes that")
+    assert text.index("Gate passed") < text.index("95% interval") < text.index("Assumes that") < text.index("of delta")
+
+
+@pytest.mark.parametrize("label", ["- x", "+ x", "1. x", "2) x", "---", "# x", "> x", "    x"])
+def test_a_label_that_opens_a_line_of_markdown_stays_text(label):
+    page = Page(MarkdownIt("js-default").render(as_markdown(Document(answer=[label]))))
+    assert page.tags == {"h1", "p"}
+    assert label.strip() in page.texts
+
+
+def test_text_cannot_steer_a_terminal(readout):
+    error = tb.TailboundError(f"No {NASTY}\nError: forged.", Remedy(f"For {NASTY}", by=NASTY), Remedy("Try again"))
+    assert len(str(error).splitlines()) == 3
+    assert str(error).endswith("\n  Try again.")
+    assert "\x1b" not in "".join([str(error), *text_lines(readout.to_document(), explain=True)])
+
+
+def results():
+    x, unit = RNG.integers(2, size=(3, 200)), tb.Bounded(0, 1)
+    scores = dict(zip("abc", x, strict=True))
+    return [
+        tb.mean_interval(x[0], unit),
+        tb.quantile_interval(x[0], 0.999),
+        tb.compare(x[0], x[1], unit),
+        tb.compare_quantiles(x[0], x[1], 0.5),
+        tb.mean_sequence(x[0], unit),
+        tb.rank(scores, unit, goal="max"),
+        tb.select_model(scores, unit),
+        tb.plan(unit, 0.1),
+        tb.sum_of(unit, 10),
+        tb.tail_report(RNG.normal(size=200)),
+        tb.simulate_bandit(list(x), unit, 20, runs=1, rng=0),
+    ]
+
+
+@pytest.mark.parametrize("result", results(), ids=lambda result: type(result).__name__)
+def test_every_result_has_both_pages(result):
+    for source in result.to_html(), MarkdownIt("js-default").render(result.to_markdown()):
+        assert result.statement() in Page(source).texts
+        assert result.to_dict()["assumes"] in Page(source).texts
 
 
 def test_no_rendering_drops_the_caveat(readout):
@@ -62,14 +104,6 @@ def test_no_rendering_drops_the_caveat(readout):
     assert all("estimated, not guaranteed" in each for each in renderings)
     assert "estimated, not guaranteed" in readout.get(NASTY).statement()
     assert list(readout.to_pandas()["guaranteed"]) == [False, True]
-
-
-def test_printed_limits_are_rounded_outward(readout):
-    result = readout.get("big")
-    (row,) = (line for line in repr(readout).splitlines() if line.startswith("big  "))
-    low, high, relative_low, relative_high = map(float, re.findall(r"[+-][\d.]+(?=%? )", row)[-4:])
-    assert low <= result.low < result.high <= high < result.high + 0.001
-    assert relative_low <= 100 * result.relative.low < 100 * result.relative.high <= relative_high
 
 
 def test_the_plot_draws_the_gate(readout):
@@ -91,40 +125,7 @@ def test_a_failed_plot_leaves_the_old_picture(readout, tmp_path, monkeypatch):
     assert (picture.read_bytes(), list(tmp_path.iterdir())) == (b"old", [picture])
 
 
-def test_a_decision_names_its_quantity_its_group_and_only_the_limits_that_there_are():
-    table = {"user": np.arange(400) // 2, "site": np.arange(400) // 200, "old": [0, 1] * 200, "new": [1] * 400}
-    metrics = {
-        "p50": tb.Quantile("old", 0.5, per_unit="mean"),
-        "gain": tb.Mean(("old", "new"), tb.Bounded(0, 1), per_unit="mean"),
-    }
-    page = tb.analyze(tb.read(table, unit="user"), metrics, by="site", side="lower").to_markdown()
-    assert "for 1, the 0.5 quantile of the mean of 'old' per 'user' is at least 0.5 " in page
-    assert "for 1, new is higher than old." in page
-
-
-def test_a_long_list_of_decisions_keeps_the_failed_gate():
-    table = {"site": np.arange(50).repeat(20), "down": np.arange(1000) >= 980}
-    page = tb.analyze(table, tb.Quantile("down", 0.5, require_below=0.5), by="site").to_markdown()
-    assert "Gate failed" in page
-
-
-def test_a_gate_on_a_difference_is_not_worded_as_one_on_the_value():
-    metric = tb.Quantile("usd + 80", 0.5, require_below=40)
-    assert (
-        "Gate passed (required: a difference below 40)"
-        in tb.analyze(TABLE, metric, by="arm", baseline="A").to_markdown()
-    )
-    assert "Gate failed (required: below 40)" in tb.analyze(TABLE, metric).to_markdown()
-
-
-def test_the_terminal_keeps_a_stated_assumption_beside_fitted_ones(readout):
-    assert "For big: every value lies between 0 and 1." in str(readout)
-    assert "the other tails are no heavier than estimated" in str(readout)
-
-
-def test_a_page_whose_decisions_all_pass_says_that_the_open_gates_are_in_segments():
+def test_the_plot_names_the_segments():
     table = TABLE | {"size": np.where(np.arange(2000) % 50, "most", "few")}
-    metric = tb.Mean("usd > 1", tb.Bounded(0, 1), require_above=-0.15)
-    readout = tb.analyze(table, metric, by="arm", baseline="A", segment="size")
-    assert "1 such result in segments" in readout.to_markdown()
+    readout = tb.analyze(table, tb.Mean("usd > 1", tb.Bounded(0, 1)), by="arm", baseline="A", segment="size")
     assert {label.get_text() for label in tb.plot(readout).get_yticklabels()} == {"(all)", "few", "most"}

@@ -13,7 +13,9 @@ _SWITCHES = {
 }
 #: What stands for a value that the user must fill in, where that is not a column.
 _PLACEHOLDERS = {
-    **dict.fromkeys(["low", "high", "require_below", "require_above", "slope", "delta", "margin", "effect"], "X"),
+    **dict.fromkeys(
+        ["low", "high", "cap", "require_below", "require_above", "slope", "delta", "margin", "effect"], "X"
+    ),
     **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail"], "SPEC"),
     **dict.fromkeys(["block", "header_row", "horizon", "n"], "N"),
     **dict.fromkeys(["sheet", "encoding"], "NAME"),

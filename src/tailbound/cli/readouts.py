@@ -62,5 +62,6 @@ def finish(readout: "Readout", output: Printing) -> None:
     """Exits with the gates' verdict, if there are any. The text has said it already, but JSON leaves that to a note."""
     if readout.verdict is not None:
         if output.as_json:
-            note(gates_sentence([each.to_dict() for each in (*readout.entries, *readout.gaps)]))
+            record = readout.to_dict()
+            note(gates_sentence([*record["results"], *record["gaps"]]))
         raise typer.Exit(int(readout.verdict))

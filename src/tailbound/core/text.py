@@ -2,6 +2,7 @@
 
 import decimal
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 
 ESTIMATED = "estimated, not guaranteed"
@@ -63,6 +64,11 @@ def confidence(delta: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def printable(label: object) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..core.text import ESTIMATED, confidence, counted
+from ..core.text import ESTIMATED, confidence, counted, listed
 from .basis import basis, grouped, place_text
 from .ceilings import ceiling_clause, gate_state, is_open, survival, under_a_ceiling
 from .changes import change_cells, change_sentence, in_percent, is_comparison
@@ -11,7 +11,7 @@ from .document import Record
 from .numbers import limits, shown, span
 
 _MOST_NAMED = 3
-_STATES = "failed", "waiting for a ceiling", "undecided", "passed"
+_STATES = "failed", "undecided without a ceiling", "undecided", "passed"
 
 
 def answer_lines(readout: Record) -> list[str]:
@@ -31,7 +31,12 @@ def answer_lines(readout: Record) -> list[str]:
     if len(leading) == 1 and leading[0]["statement"] not in lines[0]:
         lines += filter(None, [survival(leading[0])])
     others = [result for result in results if _is_shown(result) and not any(result is each for each in leading)]
-    return [*lines, *filter(None, [leading and _other_changes(others, readout), gates])]
+    if leading and others:
+        lines.append(_other_changes(others, readout))
+    # Good news about the first metric must not hide that another's gate holds things up.
+    if len(results) > 1 and readout["gate"] in ("failed", "undecided"):
+        return [gates, *lines]
+    return [*lines, gates] if gates else lines
 
 
 def _speaks_for_itself(result: Record) -> bool:
@@ -73,13 +78,14 @@ def _change(result: Record, readout: Record) -> str:
 def _values(results: Sequence[Record], readout: Record) -> str:
     """One metric in a few groups."""
     first = results[0]
+    conditions = [f" {result['basis']}" if "ceiling" in result else "" for result in results]
+    shared = f",{conditions[0]}" if len(set(conditions)) == 1 and conditions[0] else ""
     parts = []
-    for result in results:
+    for result, condition in zip(results, conditions, strict=True):
         low, _, high = shown(*limits(result))
         place = " in ".join(filter(None, [result["group"], result["segment"]]))
-        where = span(low, high, "between {} and {}") + (f" for {place}" if place else "")
-        parts.append(f"{where} {result['basis']}" if "ceiling" in result else where)
-    return f"With {confidence(readout['delta'])} confidence, {first['quantity']} is {'; '.join(parts)}."
+        parts.append(span(low, high, "between {} and {}") + (place and f" for {place}") + ("" if shared else condition))
+    return f"With {confidence(readout['delta'])} confidence{shared}, {first['quantity']} is {listed(parts)}."
 
 
 def _overview(readout: Record) -> str:
@@ -109,8 +115,8 @@ def _other_changes(changed: Sequence[Record], readout: Record) -> str:
     for result in changed:
         name = place_text(result) + (f" for {result['group']}" if names_groups else "")
         estimate, _ = change_cells(result, in_percent(result))
-        parts.append(f"{name} {estimate}" + ("" if basis(result) == "guaranteed" else f" ({basis(result)})"))
-    return f"Also changed: {'; '.join(parts)}." if parts else ""
+        parts.append(f"{name} {estimate}" + ("" if basis(result).startswith("guaranteed") else f" ({basis(result)})"))
+    return f"Also changed: {'; '.join(parts)}."
 
 
 def gates_sentence(results: Sequence[Record]) -> str:

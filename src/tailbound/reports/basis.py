@@ -59,7 +59,10 @@ def tails(results: Sequence[Record]) -> list[str]:
 def tails_in_brief(results: Sequence[Record]) -> list[str]:
     """A line for the assumptions that were stated, and one for those that were fitted."""
     stated = " ".join(tails([result for result in results if result["guaranteed"]]))
-    if len(stated) > _LONGEST_STATED:
+    clauses = {tuple(result["tails"]) for result in results}
+    if stated and len(clauses) == 1:
+        stated = f"Also assumes that {', and that '.join(clauses.pop())}."
+    elif len(stated) > _LONGEST_STATED:
         stated = "The guarantees also need the values to keep to their stated ranges and tails."
     fitted = any(basis(result).startswith("estimated") for result in results)
     return [*filter(None, [stated]), *([_FITTED] if fitted else [])]

@@ -45,7 +45,7 @@ def under_a_ceiling(result: Record) -> Record:
 
 def gate_state(result: Record) -> str:
     """The gate's verdict, unless only a stated ceiling could give it one."""
-    return "waiting for a ceiling" if result["gate"] == "undecided" and is_open(result) else result["gate"]
+    return "undecided without a ceiling" if result["gate"] == "undecided" and is_open(result) else result["gate"]
 
 
 def ceiling_clause(result: Record) -> str:
@@ -61,10 +61,10 @@ def survival(result: Record) -> str:
         return ""
     finding = ceilings["finding"] or f"{result['labels'][1]} is {result['verdict']}"
     if ceilings["holds_for_all"]:
-        return f"That {finding} is guaranteed, whatever the ceiling."
+        return f"Without the estimated tail, {finding}, whatever the ceiling."
     if ceilings["holds_up_to"] is None:
-        return f"That {finding} is not guaranteed, even if {ceiling_clause(result)}."
-    return f"That {finding} is guaranteed if {ceiling_clause({**result, 'ceiling': ceilings['holds_up_to']})}."
+        return f"Without the estimated tail, it is not shown that {finding}, even if {ceiling_clause(result)}."
+    return f"Without the estimated tail, {finding} if {ceiling_clause({**result, 'ceiling': ceilings['holds_up_to']})}."
 
 
 def ceilings_grid(result: Record, delta: float, caption: str = "") -> Grid:
@@ -121,9 +121,9 @@ def ways_to_close(results: Sequence[Record], spell: Speller) -> list[str]:
         return []
     floorless = [each for each in tables if each["bounds"] != "above"]
     remedies = [
-        Remedy("To state the limits that you know", low=..., high=...),
-        Remedy("To cap the metric, which needs no ceiling", cap=..., low=...),
-        Remedy("To estimate the tail instead, with no guarantee", tail="fit"),
+        Remedy("To state a floor and a ceiling", low=..., high=...),
+        Remedy("To cap large values instead", cap=..., low=...),
+        Remedy("To estimate the tail, with no guarantee", tail="fit"),
     ]
     if floorless and all(each["least_seen"] >= 0 for each in floorless):
         remedies.insert(0, Remedy("If no value can be negative, as none is here", tail=_Floor()))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..core.text import confidence, counted, round_up, with_commas
+from ..core.text import confidence, counted, listed, round_up, with_commas
 from .basis import place_text
-from .ceilings import is_open
+from .ceilings import is_open, under_a_ceiling
 from .changes import change_cells, in_percent, is_comparison, own_values
 from .document import Record
 
 _MOST_LISTED = 6
+_UNSURE = "An interval that includes 0 means that there is not enough data to tell, not that nothing changed."
 
 
 def footing(readout: Record) -> list[str]:
@@ -20,7 +21,8 @@ def footing(readout: Record) -> list[str]:
         _strata(readout),
         together if others else "",
     ]
-    return list(filter(None, [" ".join(filter(None, sentences))]))
+    is_unsure = any(each.get("verdict") == "undecided" for each in map(under_a_ceiling, others))
+    return list(filter(None, [" ".join(filter(None, sentences)), _UNSURE if is_unsure else ""]))
 
 
 def _other_scale(result: Record) -> str:
@@ -48,8 +50,8 @@ def _sizes(readout: Record) -> str:
         return f"{counts} {'pairs' if noun == 'rows' else f'paired {noun}'}."
     sizes = {first["labels"][0]: first["n_a"]} | {each["labels"][1]: each["n_b"] for each in own}
     (label, count), *rest = (split["counts"] if split else sizes).items()
-    listed = _listed([f"{count:,} {noun} in {label}", *(f"{n:,} in {name}" for name, n in rest)])
-    return f"{listed} ({_split(split)})." if split else f"{listed}."
+    counts = listed([f"{count:,} {noun} in {label}", *(f"{n:,} in {name}" for name, n in rest)])
+    return f"{counts} ({_split(split)})." if split else f"{counts}."
 
 
 def _split(split: Record) -> str:
@@ -87,7 +89,7 @@ def _taken(by_group: dict[str | None, Record]) -> str:
         return (
             f"{values}, and at most {_percent(max(cut['share'] or 0 for cut in by_group.values()))} of a group's total"
         )
-    return _listed(
+    return listed(
         [
             counted(cut["above"], "value")
             + (f" in {group}" if group else "")
@@ -99,7 +101,3 @@ def _taken(by_group: dict[str | None, Record]) -> str:
 
 def _percent(share: float) -> str:
     return f"{round_up(100 * share, 2)}%"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

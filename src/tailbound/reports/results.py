@@ -7,13 +7,14 @@ from .grids import results_grid
 
 def result_document(record: Record, *body: Block, title: str = "Result") -> Document:
     """The statement, then `body`, then all that it assumes."""
+    level = "" if record["delta"] is None else f", and delta is {record['delta']:g}"
     return Document(
         title=title,
         answer=[record["statement"]],
         body=body,
         remarks=record.get("remarks", ()),
         premise=[record["assumes"]],
-        details=[f"The method is {record['method']!r}, and delta is {record['delta']:g}."],
+        details=[f"The method is {record['method']!r}{level}."],
         notes=record.get("notes", ()),
     )
 

@@ -1,0 +1,101 @@
+import math
+import re
+
+import numpy as np
+import pytest
+
+import tailbound as tb
+from tailbound.reports.readouts import readout_document
+from tailbound.reports.terminal import text_lines
+
+RANGE = tb.Bounded(0, 200)
+
+
+def lines_of(table, metrics, **design):
+    return repr(tb.analyze(table, metrics, by="arm", baseline="A", **design)).splitlines()
+
+
+def row_of(lines, name):
+    (row,) = (line for line in lines if line.startswith(f"{name}  "))
+    return re.split(r"\s{2,}", row)
+
+
+def test_the_answer_comes_first_and_then_a_row_with_values_change_gate_and_basis(users):
+    metrics = {"revenue": tb.Mean("usd", RANGE, require_above="0%"), "time": tb.Mean("ms", tb.Fitted())}
+    readout = tb.analyze(users, metrics, by="arm", baseline="A")
+    lines, result = repr(readout).splitlines(), readout.get("revenue")
+    assert lines[0].startswith(f"revenue is {100 * result.relative.estimate:.1f}% higher for B than for A")
+    assert lines[1] == "Gate passed (required: revenue above 0%)."
+    _, a, b, _, interval, gate, basis = row_of(lines, "revenue")
+    assert (float(a), float(b)) == pytest.approx((result.estimate_a, result.estimate_b), abs=0.005)
+    low, high = map(float, interval.replace("%", "").split(" to "))
+    assert low <= 100 * result.relative.low < low + 0.1
+    assert high - 0.1 < 100 * result.relative.high <= high
+    assert (gate, basis, row_of(lines, "time")[-1]) == ("passed: above 0%", "guaranteed", "estimated tail")
+    assert any("every value lies between 0 and 200" in line for line in lines)
+
+
+def test_a_fall_is_worded_with_its_own_limits(users):
+    readout = tb.analyze(users, tb.Mean("usd", RANGE), by="arm", baseline="B")
+    found = re.match(r"The mean of 'usd' is (\S+)% lower for A than for B \((\S+)% to (\S+)%\)", repr(readout))
+    size, least, most = map(float, found.groups())
+    change = readout.get().relative
+    assert least <= -100 * change.high < size < -100 * change.low <= most
+
+
+def test_undecided_does_not_read_as_no_effect(users):
+    answer = lines_of(users, tb.Mean("ms", RANGE))[0]
+    assert re.match(r"Not enough data to tell .*: the change is between -[\d.]+% and \+[\d.]+%", answer)
+
+
+def test_only_a_stated_split_allows_the_causal_wording(users):
+    record = tb.analyze(users, tb.Mean("usd", RANGE), by="arm", baseline="A").to_dict()
+    split = {"counts": {"A": 2010, "B": 1990}, "shares": {"A": 0.5, "B": 0.5}, "p_value": 0.7412}
+    assert "raises" not in readout_document(record).answer[0]
+    document = readout_document(record | {"split": split})
+    assert document.answer[0].startswith("B raises the mean of 'usd' by")
+    assert "2,010 rows in A and 1,990 in B (50:50 split, p = 0.74)." in "".join(text_lines(document))
+
+
+@pytest.mark.parametrize(("limit", "state"), [("-10%", "failed"), ("0%", "undecided")])
+def test_a_gate_that_holds_things_up_comes_before_good_news(users, limit, state):
+    metrics = {"revenue": tb.Mean("usd", RANGE, require_above="0%"), "time": tb.Mean("ms", RANGE, require_below=limit)}
+    assert lines_of(users, metrics)[0] == f"Gates: 1 {state} (time), 1 passed."
+
+
+def test_one_failed_gate_among_many_groups_is_named():
+    table = {"site": np.arange(50).repeat(20), "down": np.arange(1000) >= 980}
+    first, second, *_ = repr(tb.analyze(table, tb.Quantile("down", 0.5, require_below=0.5), by="site")).splitlines()
+    assert first == "Gates: 1 failed, 49 passed."
+    assert second.endswith("for 49.")
+
+
+def test_an_open_gate_in_a_segment_is_named(users):
+    table = users | {"size": np.where(np.arange(4000) % 200, "most", "few")}
+    metric = tb.Mean("usd > 10", tb.Bounded(0, 1), require_above=-0.05)
+    assert "1 undecided (usd > 10 in few)" in lines_of(table, metric, segment="size")[0]
+
+
+def test_a_gate_on_a_difference_is_shown_in_its_own_units(users):
+    lines = lines_of(users, tb.Quantile("ms", 0.5, require_below=40))
+    assert lines[1] == "Gate passed (required: a difference below 40)."
+    assert "%" not in "".join(row_of(lines, lines[4].split("  ")[0]))
+
+
+def test_rows_left_out_and_the_caveat_are_never_among_the_details(users):
+    table = users | {"usd": np.where(np.arange(4000) < 7, np.nan, users["usd"])}
+    text = "\n".join(lines_of(table, tb.Mean("usd", tb.Fitted(low=0), nan_policy="omit")))
+    assert re.search(r"Left out.* 7 ", text)
+    assert "estimated, not guaranteed" in text.splitlines()[0]
+
+
+def test_an_unknown_ceiling_gives_a_row_for_each_that_matters(users):
+    a, b = (users["usd"][users["arm"] == arm] for arm in "AB")
+    result = tb.compare(a, b, tb.Bounded(0, math.inf))
+    (grid,) = result.to_document().body
+    *_, last_shown, first_lost = grid.rows
+    assert float(last_shown[0].replace(",", "")) == result.ceilings.holds_up_to
+    assert (last_shown[-1], first_lost[-1]) == ("b is higher", "not enough data to tell")
+    low, high = map(float, last_shown[1].split(" to "))
+    under = result.ceilings.at(result.ceilings.holds_up_to)
+    assert 0 < low <= under.low < under.high <= high
