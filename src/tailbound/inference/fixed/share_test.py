@@ -101,7 +101,7 @@ class QuantileAbove:
         Only the units with a row in that range change with x, so the others are summarised once.
         """
         window = slice(int(self._rows.values.searchsorted(lowest)), self._end)
-        values, units, weights = (column[window] for column in self._rows)
+        values, units, weights = self._rows.values[window], self._rows.units[window], self._rows.weights[window]
         moving, places = np.unique(units, return_inverse=True)
         surplus = self._above_estimate - self._share_above * self._totals
         still = _bins(np.delete(surplus / self._divisors, moving))
