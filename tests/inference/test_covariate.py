@@ -216,15 +216,54 @@ def test_negative_means_and_one_side(scale):
 
 
 @pytest.mark.parametrize(("scale", "shares"), [("absolute", {0.96}), ("relative", {0.01, 0.95})])
-def test_delta_is_divided(monkeypatch, scale, shares):
+@pytest.mark.parametrize("strata", [1, 2])
+def test_delta_is_divided(monkeypatch, scale, shares, strata):
     spent, rng = [], np.random.default_rng(5)
-    for name, place in (("limits_of_means", 3), ("mean_of_summary", 2)):
+    for name, place in (("limits_of_means", 3), ("limits_of_sum", 2)):
         real = getattr(comparison, name)
         monkeypatch.setattr(
             comparison, name, lambda *args, real=real, place=place, **kw: spent.append(args[place]) or real(*args, **kw)
         )
-    compare(arm(rng, 500), arm(rng, 500), WIDE, 0.1, scale=scale)
+    a, b = ([rows_of(arm(rng, 500)) for _ in range(strata)] for _ in "ab")
+    compare_adjusted_arms(AdjustedArms.of(a, b, [1 / strata] * strata), WIDE, 0.1, scale=scale)
     assert {round(each / 0.1, 9) for each in spent} == shares | {0.04}
+
+
+def ramp(rng, n, lift):
+    """b has 10% of the first phase and half of the second, whose users spend twice as much, before and after."""
+
+    def phase(size, level, factor):
+        x = rng.random(size)
+        return CovariateRows(level * factor * (0.8 * x + 0.2 * rng.random(size)), level * x)
+
+    a, b = [phase(9 * n, 1, 1), phase(5 * n, 2, 1)], [phase(n, 1, 1 + lift), phase(5 * n, 2, 1 + lift)]
+    return a, b
+
+
+@both_scales
+def test_coverage_in_a_ramp_whose_covariate_differs_between_the_phases(scale):
+    rng, runs, delta = np.random.default_rng(17), 20, 0.1
+    arms = (AdjustedArms.of(*ramp(rng, 200, 0.2), [0.25, 0.75]) for _ in range(runs))
+    results = [compare_adjusted_arms(each, tb.Bounded(0, 2.4), delta, scale=scale) for each in arms]
+    assert sum(is_wrong(each, 0.875, 1.05) for each in results) <= at_most(runs, delta)
+    assert {each.verdict for each in results} == {"higher"}
+    assert np.mean([(r.estimate_a, r.estimate_b) for r in results], axis=0) == pytest.approx([0.875, 1.05], abs=0.01)
+    assert "within each stratum" in results[0].premise()
+
+
+def test_a_ramp_is_nearly_as_narrow_as_stratified_cuped():
+    a, b = ramp(np.random.default_rng(18), 4000, 0)
+    result = compare_adjusted_arms(AdjustedArms.of(a, b, [0.5, 0.5]), tb.Bounded(0, 2), 0.05)
+    widths = [welch_width(*(rows.y - 0.8 * rows.x for rows in phase)) for phase in zip(a, b, strict=True)]
+    assert 1 < result.width / (math.hypot(*widths) / 2) < 1.25
+
+
+def test_a_stratum_of_one_row_keeps_it():
+    rng = np.random.default_rng(19)
+    a, b = ([rows_of(rng.random((2, n))) for n in (1, 500)] for _ in "ab")
+    arms = AdjustedArms.of(a, b, [0.002, 0.998])
+    assert arms.a[0].adjusted().n == 1
+    assert compare_adjusted_arms(arms, UNIT, 0.05).width < 0.2
 
 
 def test_an_unknown_or_fitted_ceiling_gives_the_table_of_ceilings():

@@ -188,7 +188,7 @@ def test_only_counting_every_row_shows_that_busy_users_were_slowed():
 
 @pytest.mark.parametrize(("size_tail", "shares"), [(None, 0), (SIZES, 0), (LIGHT_SIZES, 0.01)])
 def test_delta_is_divided(monkeypatch, size_tail, shares):
-    rng, seen = np.random.default_rng(6), {"MeanAbove": [], "QuantileAbove": [], "_radius": []}
+    rng, seen = np.random.default_rng(6), {"MeanAbove": [], "QuantileAbove": [], "joint_radius": []}
     for module, name in zip((share_test, unit_quantile, units), seen, strict=True):
         real = getattr(module, name)
         monkeypatch.setattr(

@@ -50,7 +50,7 @@ class AdjustedArms(NamedTuple):
         covariate_tail: Tail | None = None,
         seed: Any = 0,
     ) -> "AdjustedArms":
-        """From each arm's rows, stratum by stratum, none of them empty. The weights are positive and add up to 1.
+        """From each arm's rows, stratum by stratum, none of them empty. The weights are shares that add up to 1.
 
         The adjustment comes from `history`, which holds other units; or from `slope` and two known ends of
         `covariate_tail`; or else from a pilot of the rows. A given `slope` is always the one that is used.

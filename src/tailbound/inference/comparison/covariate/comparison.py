@@ -6,8 +6,8 @@ from functools import partial
 from ....assumptions import Tail, shown_tails
 from ....core.checks import Side
 from ...fitting.contradiction import checked_summary
-from ...fixed.mean import mean_of_summary
-from ...open_ends import under_ceilings, with_ceilings
+from ...weighted.strata import solved, terms_of
+from ...weighted.sums import limits_of_sum, support_of
 from ..pooled.means import limits_of_means
 from ..two_sample import (
     INDEPENDENT_SAMPLES,
@@ -27,6 +27,10 @@ BASELINE_SHARE, OUTER_SHARE = 0.04, 0.01
 _PREMISE = (
     f"{INDEPENDENT_SAMPLES}, and that the covariate has the same distribution in every group, as it does if it was "
     "measured before a random assignment"
+)
+_PREMISE_IN_STRATA = (
+    "all {row}s are independent, the sample sizes and weights were fixed in advance, and that within each stratum "
+    "the {row}s of a group share one mean and the covariate has the same distribution in every group"
 )
 
 
@@ -48,14 +52,10 @@ def compare_adjusted_arms(
     for name, samples, assumed in zip("ab", (arms.a, arms.b), tails, strict=True):
         for sample in samples:
             checked_summary(sample.own, assumed, name)
-    solve, seen = partial(_compare, arms, delta, side, scale), [sample.own for sample in (*arms.a, *arms.b)]
-    if any(each.is_open for each in tails):
-        return under_ceilings(solve, tails, seen)
-    return with_ceilings(solve(tails), solve, tails, seen)
+    return solved(partial(_compare, arms, delta, side, scale), tails, [sample.own for sample in (*arms.a, *arms.b)])
 
 
-def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tail: Tails) -> Comparison:
-    tails = pair_of_tails(tail)
+def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tails: tuple[Tail, Tail]) -> Comparison:
     n_a, n_b = (sum(sample.own.n for sample in samples) for samples in (arms.a, arms.b))
 
     baseline = _baseline(arms, tails[0], BASELINE_SHARE * delta)
@@ -84,23 +84,25 @@ def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tail: T
         delta=float(delta),
         tail=shown_tails(tails),
         method="covariate",
-        _premise=_PREMISE,
+        _premise=_PREMISE if len(arms.a) == 1 else _PREMISE_IN_STRATA,
     )
 
 
 def _baseline(arms: AdjustedArms, tail: Tail, delta: float) -> Span:
     """An interval for mean(a)."""
-    (a,) = arms.a
-    found = mean_of_summary(a.own, tail, delta)
-    return Span(found.low, found.high)
+    terms = terms_of([sample.own for sample in arms.a], arms.weights, tail)
+    return Span(*limits_of_sum(terms, tail.support, delta, "two-sided"))
 
 
 def _gap(arms: AdjustedArms, tails: tuple[Tail, Tail], factor: float, delta: float, side: Side) -> Span:
     """An interval for mean(b) − factor·mean(a)."""
-    (a,), (b,) = arms.a, arms.b
-    adjusted_tails = arms.adjustment.tail_after(tails[0].scaled(factor)), arms.adjustment.tail_after(tails[1])
-    found = limits_of_means(a.adjusted(factor), b.adjusted(), adjusted_tails, delta, side, "absolute")
-    return Span(found.low, found.high)
+    a, b = [sample.adjusted(factor) for sample in arms.a], [sample.adjusted() for sample in arms.b]
+    tail_a, tail_b = arms.adjustment.tail_after(tails[0].scaled(factor)), arms.adjustment.tail_after(tails[1])
+    if len(a) == 1:
+        found = limits_of_means(a[0], b[0], (tail_a, tail_b), delta, side, "absolute")
+        return Span(found.low, found.high)
+    terms = [*(term.negated() for term in terms_of(a, arms.weights, tail_a)), *terms_of(b, arms.weights, tail_b)]
+    return Span(*limits_of_sum(terms, support_of(terms), delta, side))
 
 
 def _reported(limits: Span, estimate: float, side: Side) -> Span:
