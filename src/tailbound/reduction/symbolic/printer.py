@@ -20,6 +20,10 @@ class _Root(sympy.Function):  # type: ignore[misc]
     """A square root that SymPy does not split into the roots of its factors."""
 
 
+class _Exp(sympy.Function):  # type: ignore[misc]
+    """An exponential that stays in the numerator. SymPy would move it, and fails if its exponent holds a maximum."""
+
+
 class _Printer(LatexPrinter):  # type: ignore[misc]
     # SymPy finds these methods by the names of the classes that they print.
     def _print_Mul(self, product: Any) -> str:
@@ -35,6 +39,8 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_ExpBase(self, power: Any, exp: str | None = None) -> str:
         return str(self._do_exponent(rf"\exp\left({self._print(power.args[0])}\right)", exp))
+
+    _print__Exp = _print_ExpBase
 
     def _print_Digits(self, digits: Any) -> str:
         decimal = Decimal(digits.name)
@@ -57,7 +63,7 @@ def _tidied(product: Any) -> Any:
     """The same product, with its square roots merged, and a whole coefficient taken into a decimal."""
     coefficient, factors = product.as_coeff_mul()
     roots = [each for each in factors if each.is_Pow and abs(each.exp) == sympy.S.Half]
-    rest = [each for each in factors if each not in roots]
+    rest = [_Exp(*each.args) if isinstance(each, sympy.exp) else each for each in factors if each not in roots]
     if len(roots) > 1:
         number = math.prod(int(root.base) for root in roots if root.base.is_Integer)
         # SymPy writes 1/√2 as √2/2.
