@@ -17,8 +17,10 @@ from ...guards.order.trace import RowsDependent, check_order
 from ..capping import Cut, capped_sample, cuts_sentence
 from ..fitting.contradiction import check_support
 from ..interval import rows_used
-from .steady import in_arrival_order, sequence_limits
+from .many_wealths import lower_limits
+from .steady import in_arrival_order
 from .stream import Stream
+from .tally import Tally
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -119,12 +121,12 @@ def mean_sequence(
     check_support(column, tail, "x")
     if not independent:
         _check_order(values)
-    stream.history = [stream.shown]
+    stream.history = []
     stream.add(values, "x")
-    counts = [tally.n for tally in stream.history]
-    limits = [sequence_limits(stream, tally, log_alpha, side) for tally in stream.history]
+    counts = [0, *(tally.n for tally in stream.history)]
+    limits = np.column_stack([tail.support, _limits_at(stream.history, stream, log_alpha, side)])
     # The limits from a checkpoint start at its own row; those from before stand until then.
-    low, high = np.repeat(np.array(limits).T, np.diff([*counts, len(values) + 1]), axis=1)
+    low, high = np.repeat(limits, np.diff([*counts, len(values) + 1]), axis=1)
     estimate = np.concatenate([[math.nan], values[0] + (values - values[0]).cumsum() / np.arange(1, len(values) + 1)])
     low, high = np.fmin(low, estimate), np.fmax(high, estimate)
     rows = slice(1, None) if len(values) == len(column) else (~np.isnan(column)).cumsum()
@@ -143,6 +145,17 @@ def mean_sequence(
         tail=tail,
         method="betting",
     )
+
+
+def _limits_at(tallies: list[Tally], stream: Stream, log_alpha: float, side: Side) -> Floats:
+    """A row of lower limits and a row of upper ones."""
+    low, high = (np.full(len(tallies), end) for end in stream.tail.support)
+    if side != "upper":
+        low, means = lower_limits(tallies, 1, stream.tail, log_alpha)
+    if side != "lower":
+        high, means = 0.0 - np.array(lower_limits(tallies, -1, stream.negated_tail, log_alpha))
+    # A far outlier can push a limit past the mean. Widening is always valid.
+    return np.sort([low, means, high], axis=0)[::2]
 
 
 def _check_order(values: Floats) -> None:

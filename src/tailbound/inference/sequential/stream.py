@@ -82,7 +82,7 @@ class Stream:
 
     def add_quickly(self, value: Any, name: str) -> bool:
         """Takes in a plain number within the range seen so far. For anything else, does nothing and returns False."""
-        if not self._is_familiar(value):
+        if not (type(value) in SCALARS and self.least <= value <= self.greatest):
             return False
         self.buffer.append(float(value))
         if len(self.buffer) > self.room:
@@ -91,10 +91,7 @@ class Stream:
 
     def cannot_refuse(self, value: Any, after: int = 0) -> bool:
         """Whether `add_quickly` is sure to take the value, even `after` this many others."""
-        return len(self.buffer) + after < self.room and self._is_familiar(value)
-
-    def _is_familiar(self, value: Any) -> bool:
-        return type(value) in SCALARS and self.least <= value <= self.greatest
+        return len(self.buffer) + after < self.room and type(value) in SCALARS and self.least <= value <= self.greatest
 
     def prepare(self, data: Any, name: str, nan_policy: NanPolicy | None = None) -> Callable[[], None]:
         """Checks a value or a batch without changing the stream, and returns the step that takes it in."""

@@ -2,9 +2,10 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...assumptions import Tail
 from ...core.arrays import Floats
@@ -16,7 +17,7 @@ _RATIO = 1.5
 # The share of its wealth that a bet loses on a row at its clipping level.
 BOLDNESS = 0.9
 _FIRST_PRICE = 0.12
-_TOLERANCE = 0.01
+TOLERANCE = 0.01
 
 
 class Prior(NamedTuple):
@@ -27,6 +28,10 @@ class Prior(NamedTuple):
 
 
 GENERAL = Prior(head=1.6, knee=10)
+
+
+def has_two_atoms(bins: Bins) -> NDArray[np.bool_]:
+    return bins.squares > 1e-300
 
 
 class Atoms(NamedTuple):
@@ -40,7 +45,7 @@ class Atoms(NamedTuple):
     @classmethod
     def of(cls, bins: Bins) -> Self:
         """Two points for each bin, one at its least value, that match its count and both of its moments."""
-        wide = bins.squares > 1e-300
+        wide = has_two_atoms(bins)
         sums, lows = bins.sums[wide], bins.lows[wide]
         offsets = bins.squares[wide] / sums
         upper_weights = np.minimum(sums / offsets, bins.counts[wide])
@@ -93,12 +98,18 @@ def ladder(tail: Tail, prior: Prior = GENERAL) -> Ladder:
     return Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0])
 
 
+def rounding_margin(n: Any) -> Any:
+    """What is taken off a log-wealth of n rows, to cover rounding."""
+    return 1e-9 + 1e-13 * n**0.5
+
+
 class Wealth:
     """The wealth from betting that the mean is above m. It falls as m grows."""
 
     def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
         self._atoms, self._tail, self._ladder = atoms, tail, ladder(tail, prior)
         self._n, self.mean, self._scatter = atoms.moments()
+        self._margin = rounding_margin(self._n)
         # Timid bets add next to nothing, and leaving bets out is safe.
         shallowest = float(self._ladder.depths[0])
         self._near = min(shallowest, self.mean - self._ladder.floor)
@@ -112,7 +123,7 @@ class Wealth:
         with np.errstate(all="ignore"):
             return self._evaluate(m, (-math.inf, math.inf))[0]
 
-    def limit(self, log_alpha: float, tolerance: float = _TOLERANCE) -> float:
+    def limit(self, log_alpha: float, tolerance: float = TOLERANCE) -> float:
         """A value at and below which the wealth is at least 1/α for every mean."""
         greatest = self._atoms.greatest
         sure = self._tail.least_mean(greatest)
@@ -138,7 +149,7 @@ class Wealth:
         margins = needed / stakes + stakes * (self._scatter / (2 * n))
         if self._near < depths[0]:
             return floor + self._near / (1 + float(margins.min()) / self._near)
-        return self.mean - float((margins + biases[bets] * (depths[bets] < self.mean - floor)).min())
+        return self.mean - float(np.where(depths[bets] < self.mean - floor, margins + biases[bets], margins).min())
 
     def _evaluate(self, m: float, enough: tuple[float, float]) -> tuple[float, float]:
         """The log-wealth at m; and about how fast it falls, unless it is in the range that is good `enough`."""
@@ -157,7 +168,7 @@ class Wealth:
         top = float(logs.max())
         shares = np.exp(logs - top)
         total = float(shares.sum())
-        log_wealth = top + math.log(total) - 1e-9 - 1e-13 * math.sqrt(self._n)
+        log_wealth = top + math.log(total) - self._margin
         if not math.isfinite(log_wealth):
             return -math.inf, 0.0
         if enough[0] <= log_wealth <= enough[1]:
