@@ -106,3 +106,18 @@ def test_a_state_of_the_first_release_is_cautious_until_a_numbered_reward_comes(
     for each in (policy, resumed):
         each.update(1, 1, pull=pulls[-1][1])
     assert resumed.certificate().regret == policy.certificate().regret
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "attia-koren", "horizon": 3000}])
+def test_a_plain_number_has_the_effect_of_a_list_of_one(options):
+    rng = np.random.default_rng(0)
+    plain, listed = (tb.UCB(3, tb.SubGaussian(1), **options) for _ in range(2))
+    for _ in range(2500):
+        # Now and then two pulls are awaited at once.
+        arms = [plain.select() for _ in range(2 if rng.random() < 0.1 else 1)]
+        assert arms == [listed.select() for _ in arms]
+        for arm in arms:
+            reward = rng.normal(arm / 10)
+            plain.update(arm, reward)
+            listed.update(arm, [reward])
+    assert plain.to_state() == listed.to_state()

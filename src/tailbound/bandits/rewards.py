@@ -40,23 +40,23 @@ class Noise:
 class Rewards:
     """Most of many arms get only a few pulls, and a stream would cost them ten times what a list does."""
 
-    __slots__ = ("_listed", "_schedule", "_stream", "n", "name", "noise")
+    __slots__ = ("_listed", "_schedule", "n", "name", "noise", "stream")
 
     def __init__(self, noise: Noise, schedule: Schedule, name: str) -> None:
         self.noise, self._schedule, self.name = noise, schedule, name
         self._listed: list[float] = []
-        self._stream: Stream | None = None
+        self.stream: Stream | None = None
         self.n = 0
 
     def mean(self) -> float:
-        if self._stream is not None:
-            return self._stream.mean()
+        if self.stream is not None:
+            return self.stream.mean()
         return math.fsum(self._listed) / self.n if self.n else math.nan
 
     def add_quickly(self, value: Any) -> bool:
         """Takes in one plain number that needs no check of its range. For anything else, does nothing and says so."""
-        if self._stream is not None:
-            if not self._stream.add_quickly(value, self.name):
+        if self.stream is not None:
+            if not self.stream.add_quickly(value, self.name):
                 return False
         elif type(value) in SCALARS and self._fits_the_list([value]):
             self._listed.append(float(value))
@@ -67,8 +67,8 @@ class Rewards:
 
     def add(self, values: Floats) -> None:
         """Takes in rewards that are not missing, or raises and changes nothing."""
-        if self._stream is not None:
-            self._stream.add(values, self.name)
+        if self.stream is not None:
+            self.stream.add(values, self.name)
         elif self.n + len(values) <= MOST_LISTED and self._fits_the_list(values.tolist()):
             self._listed += values.tolist()
         else:
@@ -77,24 +77,24 @@ class Rewards:
 
     def add_trusted(self, values: Floats) -> None:
         """Takes in rewards that need no checks and do not pass the next checkpoint, as in a simulation."""
-        if self._stream is not None:
-            self._stream.add_trusted(values)
+        if self.stream is not None:
+            self.stream.add_trusted(values)
         elif self.n + len(values) <= MOST_LISTED:
             self._listed += values.tolist()
         else:
-            self._stream = Stream(self.noise.tail, self._schedule)
+            self.stream = Stream(self.noise.tail, self._schedule)
             rest = np.concatenate([self._listed, values])
             while len(rest):
-                count = self._stream.next_checkpoint - self._stream.n
-                self._stream.add_trusted(rest[:count])
+                count = self.stream.next_checkpoint - self.stream.n
+                self.stream.add_trusted(rest[:count])
                 rest = rest[count:]
             self._listed = []
         self.n += len(values)
 
     def check_range(self, values: Floats, n: int) -> None:
         """Refuses values that, among n rewards, cannot lie so far from those that are in."""
-        if self._stream is not None or not self._fits_the_list(values.tolist()):
-            (self._stream or self._as_stream()).checked_range(values, n, self.name)
+        if self.stream is not None or not self._fits_the_list(values.tolist()):
+            (self.stream or self._as_stream()).checked_range(values, n, self.name)
 
     def lower_limit(self, sign: int, log_alpha: float, prior: Prior, missing: int) -> float:
         """For the mean of sign·reward, whatever the rewards of `missing` more pulls among these may be."""
@@ -106,10 +106,10 @@ class Rewards:
             worst = [floor] * missing
         else:
             log_alpha += missing * _LOG_LEAST_FACTOR
-        if self._stream is None and self.n + len(worst) <= MOST_LISTED:
+        if self.stream is None and self.n + len(worst) <= MOST_LISTED:
             rows = self._listed if sign > 0 else [-value for value in self._listed]
             return short_wealth(tail, prior).limit(rows + worst, log_alpha, _TOLERANCE)
-        tally = (self._stream or self._as_stream()).everything()
+        tally = (self.stream or self._as_stream()).everything()
         if worst:
             tally = tally.extended(sign * np.array(worst))
         wealth = tally.wealth_above(tail, prior) if sign > 0 else tally.wealth_below(tail, prior)
@@ -134,11 +134,11 @@ class Rewards:
     def _start_stream(self, values: Floats) -> None:
         stream = self._as_stream()
         stream.add(values, self.name)
-        self._stream, self._listed = stream, []
+        self.stream, self._listed = stream, []
 
     def to_state(self) -> Record:
-        if self._stream is not None:
-            return {"stream": self._stream.to_state()}
+        if self.stream is not None:
+            return {"stream": self.stream.to_state()}
         return {"tail": tail_to_state(self.noise.tail), "rewards": pack(self._listed)}
 
     @staticmethod
@@ -148,8 +148,8 @@ class Rewards:
     def restore(self, record: Record) -> None:
         """Fills these rewards, which are empty, from what `to_state` wrote."""
         if "stream" in record:
-            self._stream = Stream.from_state(record["stream"], schedule=self._schedule)
-            self.n = self._stream.n
+            self.stream = Stream.from_state(record["stream"], schedule=self._schedule)
+            self.n = self.stream.n
         else:
             listed = unpack(record["rewards"]).tolist()
             require(len(listed) <= MOST_LISTED, "rewards")

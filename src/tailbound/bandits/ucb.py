@@ -10,6 +10,7 @@ from ..core.checks import Goal
 from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from ..core.packing import Record, pack, require, unpack, unpack_label
 from ..inference.sequential.guarded import Guarded
+from ..inference.sequential.stream import SCALARS
 from .arm import new_arms
 from .certificate import RegretCertificate, certify
 from .indices import INDICES, Index, bandit_schedule
@@ -89,7 +90,9 @@ class UCB(Guarded):
 
     def select(self) -> Any:
         """The label of the arm to play now. Each call counts as one pull."""
-        with self._lock:
+        # Here and in `update`, a `with` statement would take a fifth of the round's time.
+        try:
+            self._lock.acquire()
             place = self._ranking.winner
             arm = self._arms[place]
             arm.waiting += 1
@@ -97,6 +100,8 @@ class UCB(Guarded):
                 # Arms that still wait for their first reward take turns.
                 self._ranking.enter(self._key(place, arm.pulls))
             return arm.label
+        finally:
+            self._lock.release()
 
     def select_numbered(self) -> tuple[Any, int]:
         """`select`, with the number of that arm's pull, to pass to `update` if rewards can overtake each other."""
@@ -130,16 +135,41 @@ class UCB(Guarded):
         except (KeyError, TypeError):
             raise TailboundError(f"There is no arm {arm!r:.60}; the arms are {list(self._places)!r:.200}.") from None
         state = self._arms[place]
-        with self._lock:
-            was_unordered = state.unordered
-            try:
-                state.receive(reward, pull)
-            except AssumptionViolated as error:
-                if was_unordered:
-                    error.remedies += (Remedy("If rewards overtake each other", pull=...),)
-                raise
-            if state.rewards.n >= self._refresh_at[place] or (self._cautious[place] and not state.unordered):
-                self._refresh(place)
+        try:
+            self._lock.acquire()
+            rewards = state.rewards
+            stream = rewards.stream
+            # The usual round, written out because each call would add a tenth to its time: the one awaited reward
+            # comes, and goes into the buffer with no check or new index due.
+            if (
+                pull is None
+                and state.waiting == 1
+                and stream is not None
+                and type(reward) in SCALARS
+                and stream.least <= reward <= stream.greatest
+                and len(stream.buffer) < stream.room
+                and rewards.n + 1 < self._refresh_at[place]
+                and not (state.held or state.unordered)
+            ):
+                stream.buffer.append(float(reward))
+                rewards.n += 1
+                state.waiting = 0
+            else:
+                self._receive(place, reward, pull)
+        finally:
+            self._lock.release()
+
+    def _receive(self, place: int, reward: Any, pull: int | None) -> None:
+        state = self._arms[place]
+        was_unordered = state.unordered
+        try:
+            state.receive(reward, pull)
+        except AssumptionViolated as error:
+            if was_unordered:
+                error.remedies += (Remedy("If rewards overtake each other", pull=...),)
+            raise
+        if state.rewards.n >= self._refresh_at[place] or (self._cautious[place] and not state.unordered):
+            self._refresh(place)
 
     def certificate(self) -> RegretCertificate:
         """A bound on the regret so far, from the rewards that were seen. It holds however often you ask."""
