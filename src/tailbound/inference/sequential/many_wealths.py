@@ -14,7 +14,7 @@ from ...assumptions import Tail
 from ...core.arrays import Floats
 from .atom_table import AtomTable, atom_table
 from .tally import Tally
-from .wealth import BOLDNESS, TOLERANCE, ladder, rounding_margin
+from .wealth import BOLDNESS, TOLERANCE, ladder, less_rounding
 
 Places = NDArray[np.intp]
 # The returns of this many checkpoints fit in the processor's cache.
@@ -93,7 +93,7 @@ class ManyWealths:
         top = logs.max(axis=1)
         shares = np.exp(logs - top[:, None])
         total = shares.sum(axis=1)
-        log_wealth = top + np.log(total) - rounding_margin(n)
+        log_wealth = less_rounding(top + np.log(total), n)
         if np.all((-log_alpha <= log_wealth) & (log_wealth <= TOLERANCE - log_alpha)):
             return log_wealth, np.zeros(len(rows))
         returns += 1

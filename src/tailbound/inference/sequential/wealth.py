@@ -98,9 +98,9 @@ def ladder(tail: Tail, prior: Prior = GENERAL) -> Ladder:
     return Ladder(levels, biases, depths, np.log(weights / weights.sum()), tail.support[0])
 
 
-def rounding_margin(n: Any) -> Any:
-    """What is taken off a log-wealth of n rows, to cover rounding."""
-    return 1e-9 + 1e-13 * n**0.5
+def less_rounding(log_wealth: Any, n: Any) -> Any:
+    """A computed log-wealth of n rows, lowered to cover rounding. Both may be arrays."""
+    return log_wealth - 1e-9 - 1e-13 * n**0.5
 
 
 class Wealth:
@@ -109,7 +109,6 @@ class Wealth:
     def __init__(self, atoms: Atoms, tail: Tail, prior: Prior = GENERAL) -> None:
         self._atoms, self._tail, self._ladder = atoms, tail, ladder(tail, prior)
         self._n, self.mean, self._scatter = atoms.moments()
-        self._margin = rounding_margin(self._n)
         # Timid bets add next to nothing, and leaving bets out is safe.
         shallowest = float(self._ladder.depths[0])
         self._near = min(shallowest, self.mean - self._ladder.floor)
@@ -168,7 +167,7 @@ class Wealth:
         top = float(logs.max())
         shares = np.exp(logs - top)
         total = float(shares.sum())
-        log_wealth = top + math.log(total) - self._margin
+        log_wealth = less_rounding(top + math.log(total), self._n)
         if not math.isfinite(log_wealth):
             return -math.inf, 0.0
         if enough[0] <= log_wealth <= enough[1]:
