@@ -106,7 +106,7 @@ def test_a_probability_gains_delta():
 
 
 def test_a_formula_with_no_delta_asks_for_its_form():
-    with pytest.raises(tb.TailboundError, match=r"form='probability'.*form='value'"):
+    with pytest.raises(tb.TailboundError, match=r"(?s)form='probability'.*form='value'"):
         _ = lifted(CHANCE).theorem
     assert "almost surely,\n" in lifted(B * N, form="value").theorem
 

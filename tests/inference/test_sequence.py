@@ -88,7 +88,7 @@ def test_batching_changes_nothing(cuts, singly):
         for piece in batch.tolist() if singly else [batch]:
             monitor.update(piece)
         singly, now = not singly, monitor.interval
-        assert (now.low, now.high) == (PATH.low[now.n - 1], PATH.high[now.n - 1])
+        assert (now.low, now.high) == pytest.approx((PATH.low[now.n - 1], PATH.high[now.n - 1]), rel=1e-13, abs=1e-13)
         assert now.estimate == pytest.approx(STREAM[: now.n].mean())
 
 

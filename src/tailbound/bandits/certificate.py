@@ -11,6 +11,7 @@ from ..core.arrays import Floats
 from ..core.checks import Goal
 from ..core.result import Result
 from ..core.text import confidence, counted, round_up
+from ..numerics.margins import nudged_down, nudged_up
 from .arm import ARM_PREMISE, Arm
 
 # UCB leaves every upper limit near the best mean, and their excess over it is paid on every pull. So they get most.
@@ -77,7 +78,7 @@ def certify(arms: list[Arm], delta: float, goal: Goal, method: str) -> RegretCer
     regret, sure = worst_regret(pulls, lows, highs), worst_regret(pulls, floors, ceilings)
     return RegretCertificate(
         regret=regret,
-        trivial=regret > 0 and regret >= sure * (1 - _ROUNDING),
+        trivial=regret > 0 and regret >= nudged_down(sure, _ROUNDING),
         pulls={arm.label: arm.pulls for arm in arms},
         means={arm.label: arm.rewards.mean() for arm in arms},
         awaited=sum(arm.waiting for arm in arms),
@@ -105,4 +106,4 @@ def worst_regret(pulls: Floats, lows: Floats, highs: Floats) -> float:
     last = kinks.searchsorted(tops, side="right") - 1
     totals = at_kinks[last] + slopes[last] * (tops - kinks[last])
     own = pulls[rivals] * np.maximum(tops - np.where(played[rivals], lows[rivals], tops), 0)
-    return float(np.max(totals * (1 + _ROUNDING) - own))
+    return float(np.max(nudged_up(totals, _ROUNDING) - own))

@@ -104,7 +104,7 @@ class UCB(Guarded):
             self._lock.release()
 
     def select_numbered(self) -> tuple[Any, int]:
-        """`select`, with the number of that arm's pull, to pass to `update` if rewards can overtake each other."""
+        """`select`, with the number of that arm's pull, to pass to `update` if rewards can arrive out of order."""
         with self._lock:
             label = self.select()
             return label, self._arms[self._places[label]].pulls
@@ -166,7 +166,7 @@ class UCB(Guarded):
             state.receive(reward, pull)
         except AssumptionViolated as error:
             if was_unordered:
-                error.remedies += (Remedy("If rewards overtake each other", pull=...),)
+                error.remedies += (Remedy("If rewards arrive out of order", pull=...),)
             raise
         if state.rewards.n >= self._refresh_at[place] or (self._cautious[place] and not state.unordered):
             self._refresh(place)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.checks import Side
+from ..numerics.margins import nudged_up
 from .classical import total_sd
 from .dominating import DominatingLaws, dominating_laws, log_spills
 from .inequality import Inequality, log_sides
@@ -32,7 +33,7 @@ class Bentkus(Inequality):
         self._log_spills = log_spills(terms)[: len(laws[0].atoms)]
         farthest = max(law.atoms[-1] for law in laws)
         self._lams = np.concatenate([np.geomspace(0.5 / (farthest + 64), 2**-6, 48), 2 ** np.arange(-6, 8, 1 / 8)])
-        self._log_mgfs = sum(law.log_mgf_table(self._lams) for law in laws) * (1 + _ROUNDING)
+        self._log_mgfs = nudged_up(np.asarray(sum(law.log_mgf_table(self._lams) for law in laws)), _ROUNDING)
 
         levels, shifts, log_moments = [], [], []
         for exponent in _TUNED_EXPONENTS:

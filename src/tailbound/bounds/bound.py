@@ -11,6 +11,7 @@ from ..core.checks import Side
 from ..core.errors import TailboundError
 from ..core.result import Result, jsonable
 from ..core.text import confidence, round_up
+from ..numerics.margins import nudged_down, nudged_up
 from ..numerics.roots import SLACK
 from ..reports.document import Document
 from ..reports.theory import bound_document
@@ -69,7 +70,7 @@ class Bound(Result):
         if self._is_noiseless:
             return dict.fromkeys(self._inequalities, 0.0)
         return {
-            name: inequality.radius(log_delta, side) * self._unit * (1 + 4 * SLACK) + math.ulp(0)
+            name: nudged_up(inequality.radius(log_delta, side) * self._unit, 4 * SLACK) + math.ulp(0)
             for name, inequality in self._inequalities.items()
         }
 
@@ -78,7 +79,7 @@ class Bound(Result):
         side = checks.one_of("side", side, checks.SIDES)
         if (t := checks.number("t", t)) == math.inf or (t > 0 and self._is_noiseless):
             return -math.inf
-        t = min(t / self._unit * (1 - SLACK), 1e308)
+        t = min(nudged_down(t / self._unit), 1e308)
         return min(0.0, *(each.log_probability(t, side) for each in self._inequalities.values())) if t > 0 else 0.0
 
     def probability(self, t: float, side: Side = "two-sided") -> float:
@@ -99,7 +100,7 @@ class Bound(Result):
         return {name: self._sure if self._is_sure(radius) else radius for name, radius in radii.items()}
 
     def _is_sure(self, radius: float) -> bool:
-        return self._sure <= radius <= self._sure * (1 + _ONLY_ROUNDING)
+        return self._sure <= radius <= nudged_up(self._sure, _ONLY_ROUNDING)
 
     def claim(self) -> str:
         """The radius as a sentence, which says so if it is no better than a bound that always holds."""

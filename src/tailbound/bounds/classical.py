@@ -9,6 +9,7 @@ import numpy as np
 
 from ..assumptions import Tail
 from ..core.checks import LARGEST, Side
+from ..numerics.margins import nudged_down
 from ..numerics.roots import least_where
 from .inequality import DoesNotApply, Inequality, Symmetric
 from .terms import Group, Terms
@@ -140,6 +141,6 @@ class Union(Inequality):
 def _reach(tail: Tail, log_p: float) -> float:
     """The least distance at which the survival bound falls to p. An assumption's own inverse may be looser."""
     reach = float(tail.inverse_log_survival(log_p))
-    if math.isfinite(reach) and tail.log_survival(reach * (1 - 1e-9)) < log_p:
+    if math.isfinite(reach) and tail.log_survival(nudged_down(reach, 1e-9)) < log_p:
         return float(least_where(lambda t: tail.log_survival(t) <= log_p))
     return reach

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ..core.arrays import Floats
+from ..numerics.margins import nudged_up
 from ..numerics.roots import SLACK
 from .classical import total_sd
 from .inequality import DoesNotApply
@@ -45,7 +46,7 @@ class DominatingLaws:
         available = np.tril(np.tile(between, (len(atoms), 1))) + np.diag(beyond)
         # Mass is taken from the top down, until the law with its balancing low atom has the whole variance.
         taken, first, second = (_sums_to_the_right(available * atoms**power) for power in range(3))
-        room, left = variance * (1 + 1e-9) - second, 1 - taken
+        room, left = nudged_up(variance, 1e-9) - second, 1 - taken
         missing = room * left - first**2
         with np.errstate(all="ignore"):
             needed = missing / (atoms**2 * left + 2 * first * atoms + room)

@@ -10,8 +10,8 @@ from ..core import checks
 from ..core.arrays import Floats
 from ..core.checks import Side
 from ..core.errors import TailboundError
+from ..numerics.margins import nudged_up
 from ..numerics.psi import HalfPsi
-from ..numerics.roots import SLACK
 from .inequality import DoesNotApply, Inequality, log_sides
 from .search import least_value
 from .terms import Terms
@@ -65,12 +65,12 @@ class Conjugate:
 
     def __call__(self, x: float) -> float:
         x = checks.finite("x", x)
-        return max(0.0, -least_value(lambda lam: self._psi(lam) * (1 + SLACK) - lam * x, self._typical_lam))
+        return max(0.0, -least_value(lambda lam: nudged_up(self._psi(lam)) - lam * x, self._typical_lam))
 
     def inverse(self, y: float) -> float:
         """The inf over λ > 0 of (y + ψ(λ))/λ, which exists even where ψ* jumps over y."""
         y = checks.at_least("y", y, 0)
-        return least_value(lambda lam: (y + self._psi(lam) * (1 + SLACK)) / lam, self._typical_lam)
+        return least_value(lambda lam: (y + nudged_up(self._psi(lam))) / lam, self._typical_lam)
 
     def __repr__(self) -> str:
         return "The convex conjugate ψ*: call it at x, or use .inverse(y)."
@@ -138,7 +138,7 @@ def chernoff(psi: Callable[[float], float], t: float, lam: float | None = None) 
     if lam is None:
         return probability_from_log(-conjugate(psi)(t))
     lam = checks.at_least("lam", lam, 0)
-    return probability_from_log(float(_checked_half(psi)(np.array(lam))) * (1 + SLACK) - lam * t)
+    return probability_from_log(nudged_up(float(_checked_half(psi)(np.array(lam)))) - lam * t)
 
 
 def probability_from_log(log_p: float) -> float:

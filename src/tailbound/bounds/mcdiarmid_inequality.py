@@ -10,7 +10,7 @@ from ..core import checks
 from ..core.arrays import as_column, drop_missing
 from ..core.errors import TailboundError
 from ..core.text import counted, exact
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from .bound import Bound
 from .classical import SubGammaSum
 from .sure import sure_sum
@@ -65,7 +65,7 @@ def mcdiarmid(differences: ArrayLike | None = None, *, sum_of_squares: float | N
         method=min(roots, key=roots.__getitem__),
         quantity="the function" if n is None else f"the function of {counted(n, 'input')}",
         n=n,
-        variance_proxy=(min(roots.values()) / 2) ** 2 * (1 + SLACK),
+        variance_proxy=nudged_up((min(roots.values()) / 2) ** 2),
         _find_sure=find_sure,
         _premise=", and that ".join(premises),
         _inequalities={name: SubGammaSum(root / 2) for name, root in roots.items()},

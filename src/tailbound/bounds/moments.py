@@ -9,7 +9,7 @@ from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from ..numerics.special import log_upper_gamma
 from .search import least_value
 
@@ -48,7 +48,7 @@ def moment_bound(tail: Tail, n: int, p: float = 2) -> float:
     norm = min(_norm_by_variance(tail, p), _norm_by_weibull(tail, p), _norm_by_mgf(tail, p))
     if math.isinf(norm):
         raise TailboundError(f"{tail!r} gives no finite bound on moment {p:g}. Lower p, or state a lighter tail.")
-    return math.sqrt((p - 1) / n) * norm * (1 + SLACK)
+    return nudged_up(math.sqrt((p - 1) / n) * norm)
 
 
 def _norm_by_variance(tail: Tail, p: float) -> float:

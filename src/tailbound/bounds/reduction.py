@@ -9,7 +9,8 @@ from ..assumptions.bounded import is_noiseless
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
-from ..numerics.roots import SLACK, last_negative
+from ..numerics.margins import nudged_up
+from ..numerics.roots import last_negative
 from .classical import ask_each
 from .inequality import Symmetric
 from .search import least_value
@@ -60,7 +61,7 @@ def reduction_bound(tail: Tail, n: int, delta: float = 0.05, method: str = "best
         return 0.0
     if method == "best":
         return _average_of_top(tail, log_p)
-    return published_bound(require_weibull(tail), log_p) * (1 + SLACK)
+    return nudged_up(published_bound(require_weibull(tail), log_p))
 
 
 def require_weibull(tail: Tail) -> Weibull:
@@ -83,7 +84,7 @@ def _average_of_top(tail: Tail, log_p: float) -> float:
         return level + np.exp(tail.log_overshoot(level) - log_p)
 
     quantile = float(tail.inverse_log_survival(log_p))
-    return min(least_value(through, quantile) * (1 + SLACK), tail.noise_radius)
+    return min(nudged_up(least_value(through, quantile)), tail.noise_radius)
 
 
 class ReducedAzuma(Symmetric):

@@ -11,7 +11,7 @@ from ..assumptions import Tail
 from ..core.arrays import Floats, as_column
 from ..core.errors import TailboundError
 from ..core.text import counted
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from .bentkus import Bentkus
 from .bound import Bound, chosen
 from .classical import Bennett, Cantelli, Chebyshev, Union, bernstein, hoeffding, total_proxy
@@ -145,6 +145,6 @@ def _variance_proxy(terms: Terms, unit: float) -> float | None:
     if terms.is_noiseless:
         return 0.0
     try:
-        return total_proxy(terms) * unit * unit * (1 + SLACK) + math.ulp(0)
+        return nudged_up(total_proxy(terms) * unit * unit) + math.ulp(0)
     except DoesNotApply:
         return None

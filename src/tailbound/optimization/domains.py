@@ -261,7 +261,7 @@ def require_domain(domain: object) -> Domain:
         checks.refuse("domain", domain, "a Ball, Box, Simplex or ConvexSet(project, diameter=, center=)")
     if 4 * math.ulp(offset := length(domain.center)) > TOLERANCE * domain.diameter:
         raise TailboundError(
-            f"The domain is {domain.diameter:.3g} wide but {offset:.3g} from 0, where rounding would swallow a step. "
+            f"The domain is {domain.diameter:.3g} wide but {offset:.3g} from 0, where steps are lost to rounding. "
             "Shift the variables so that its center is near 0."
         )
     return domain

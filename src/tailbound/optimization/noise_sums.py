@@ -9,7 +9,7 @@ import numpy as np
 
 from ..assumptions import FiniteVariance, Tail
 from ..bounds import reduction_bound, sum_of
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from .oracle import Oracle
 
 _EPOCH_RATIO = math.sqrt(2)
@@ -54,7 +54,7 @@ def curved_allowance(oracle: Oracle, reach: float, n: int, delta: float) -> tupl
     coupling_delta = 0.0 if math.isfinite(tail.noise_radius) else delta * _COUPLING_SHARE
     bound = swapped_bound(tail, n, coupling_delta)
     size = -math.log(delta - coupling_delta) * (2 * tail.variance_bound / curvature + bound * reach / 3)
-    return Allowance(size * (1 + SLACK), curvature / 2), bound
+    return Allowance(nudged_up(size), curvature / 2), bound
 
 
 @lru_cache(maxsize=256)
@@ -66,7 +66,7 @@ def energy(tail: Tail, n: int, delta: float) -> float:
         return by_markov
     # In units of level², a clipped square lies in [0, 1]. Its second moment is below this upper Riemann sum.
     grid = np.append(0, np.geomspace(1e-12, 1, 4000))
-    second_moment = float(tail.survival(level * grid[:-1]) @ np.diff(grid**4)) * (1 + SLACK)
+    second_moment = nudged_up(float(tail.survival(level * grid[:-1]) @ np.diff(grid**4)))
     clipped = FiniteVariance(second_moment).within(low=0, high=1)
     deviation = sum_of(clipped, n, method="bennett").radius(delta / 2, side="upper")
     return min(by_markov, n * tail.variance_bound + level * level * deviation, n * level * level)

@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ..core.arrays import Floats
+from ..numerics.margins import nudged_up
 from .noise_sums import Epochs, swapped_bound
 from .oracle import Oracle
 from .vectors import length
@@ -77,7 +78,7 @@ class SwappedBets(Bets):
 
     def charges(self, surprises: Floats, last_step: int) -> Floats:
         level = self._level(last_step)
-        alive = self.stakes * level <= _MOST_AT_STAKE * (1 + _ROUNDING)
+        alive = self.stakes * level <= nudged_up(_MOST_AT_STAKE, _ROUNDING)
         charges = np.full(len(self.stakes), np.inf)
         charges[alive] = _h(-self.stakes[alive, None] * np.minimum(surprises, level)).sum(axis=1)
         return charges
@@ -150,7 +151,7 @@ class ObservedNoise:
         """At least the M at which the mixture Σ weight·exp(λM − charges) reaches 1/delta."""
         self._charge()
         stakes = self._bets.stakes
-        costs = self._charges * (1 + _ROUNDING) - np.log(self._bets.weights) - math.log(self._bets.delta)
+        costs = nudged_up(self._charges, _ROUNDING) - np.log(self._bets.weights) - math.log(self._bets.delta)
         # One stake alone reaches it here, and Newton's steps on a rising convex function stay above the root.
         alone = costs / stakes
         allowance = float(alone.min())
@@ -158,4 +159,4 @@ class ObservedNoise:
             terms = np.exp(stakes * (allowance - alone))
             total = float(terms.sum())
             allowance -= math.log(total) * total / float(terms @ stakes)
-        return allowance * (1 + _ROUNDING)
+        return nudged_up(allowance, _ROUNDING)

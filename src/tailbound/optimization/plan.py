@@ -11,7 +11,7 @@ from ..bounds import reduction_bound
 from ..core import checks
 from ..core.result import Result
 from ..core.text import counted, exact
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from ..reduction import lift
 from .noise_sums import curved_allowance, drift, energy
 from .oracle import Oracle, checked_delta
@@ -173,7 +173,7 @@ def make_plan(oracle: Oracle, run: Run, method: str) -> Plan:
     if oracle.strong_convexity:
         plans.append(_strongly_convex(oracle, run))
     best = min(plans)
-    return best._replace(value=min(best.value * (1 + SLACK), oracle.lipschitz * run.diameter))
+    return best._replace(value=min(nudged_up(best.value), oracle.lipschitz * run.diameter))
 
 
 def _published(oracle: Oracle, run: Run) -> Plan:

@@ -10,6 +10,7 @@ from scipy import special
 from ..core import checks
 from ..core.result import Result
 from ..core.text import confidence, counted, exact, round_down, round_up
+from ..numerics.margins import nudged_down, nudged_up
 
 Verdict = Literal["supported", "refuted", "undecided"]
 _ROUNDING = 1e-10
@@ -111,9 +112,9 @@ def audit(
 
     low, high = 0.0, 1.0
     if failures > 0:
-        low = float(special.betaincinv(failures, runs - failures + 1, risk / 2)) * (1 - _ROUNDING)
+        low = nudged_down(float(special.betaincinv(failures, runs - failures + 1, risk / 2)), _ROUNDING)
     if failures < runs:
-        high = min(1.0, float(special.betainccinv(failures + 1, runs - failures, risk / 2)) * (1 + _ROUNDING))
+        high = min(1.0, nudged_up(float(special.betainccinv(failures + 1, runs - failures, risk / 2)), _ROUNDING))
     return Audit(
         delta=risk,
         tail=None,

@@ -9,7 +9,7 @@ import numpy as np
 from ..assumptions import Tail
 from ..bounds.reduction import reduction_bound
 from ..core.errors import AssumptionViolated, TailboundError
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from .laws import Answer, Law, Top
 
 # A law that meets its assumption with equality must pass, though it is integrated numerically.
@@ -32,7 +32,7 @@ def by_averaging(law: Law, tail: Tail | None, n: int, delta: float) -> BoundedLa
     needed = max(top.reach, law.size(top.noise))
     allowed = needed if tail is None else _allowed(law, tail, n, delta, "best", needed - law.top_slack)
     average = law.mean + top.noise
-    return BoundedLaw(law, float(max(needed, allowed) * (1 + SLACK)), lambda u, rng: average if top.holds(u) else None)
+    return BoundedLaw(law, float(nudged_up(max(needed, allowed))), lambda u, rng: average if top.holds(u) else None)
 
 
 def by_rejection(law: Law, tail: Tail, n: int, delta: float) -> BoundedLaw:

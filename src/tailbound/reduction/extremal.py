@@ -12,7 +12,7 @@ from ..bounds.reduction import METHODS
 from ..core import checks
 from ..core.arrays import Floats, as_floats
 from ..core.errors import TailboundError
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_down
 
 
 @dataclass(frozen=True)
@@ -157,11 +157,11 @@ def reduction_floor(tail: Tail, n: int, delta: float = 0.05, method: str = "best
     if checks.one_of("method", method, METHODS) == "attia-koren":
         if n > 1 or delta > 0.5:
             raise TailboundError(f'Lemma 3 needs n = 1 and delta ≤ 0.5, not {n} and {delta}. Use method="best".')
-        return float(ExtremalLaw(law.gamma, law.sigma).isf(delta)) * (1 - SLACK)
+        return nudged_down(float(ExtremalLaw(law.gamma, law.sigma).isf(delta)))
     # Each call may fail with probability p = 1 − exp(−rate), which is the rate itself where that would underflow.
     log_rate = math.log(-math.log1p(-delta)) - math.log(n)
     log_p = log_rate if log_rate < -40 else math.log(-math.expm1(-math.exp(log_rate)))
-    return min(float(law._size_at(-log_p)) * (1 - SLACK), np.finfo(float).max.item())
+    return min(nudged_down(float(law._size_at(-log_p))), np.finfo(float).max.item())
 
 
 def extremal_law_of(tail: Tail) -> ExtremalLaw | None:

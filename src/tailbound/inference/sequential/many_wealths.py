@@ -111,7 +111,7 @@ def lower_limits(tallies: Sequence[Tally], sign: int, tail: Tail, log_alpha: flo
     """For each tally, the lower limit and the mean of sign·rows, which `tail` describes."""
     wealths = ManyWealths(atom_table(tallies, sign), tail)
     limits = wealths.limits(log_alpha)
-    for place in np.flatnonzero(np.isnan(limits)):
+    for place in np.flatnonzero(np.isnan(limits)).tolist():
         wealth = tallies[place].wealth_above(tail) if sign > 0 else tallies[place].wealth_below(tail)
         limits[place] = wealth.limit(log_alpha)
     return limits, wealths.means

@@ -76,7 +76,7 @@ def mean_sequence(
     nan_policy: NanPolicy = "raise",
     independent: bool = False,
 ) -> MeanSequence:
-    """The limits that a `Monitor` shows after each row of x.
+    """The limits that a `Monitor` shows after each row of x, up to rounding in the last digits.
 
     Parameters
     ----------

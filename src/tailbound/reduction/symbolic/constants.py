@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from ...numerics.roots import SLACK
+from ...numerics.margins import nudged_up
 
 _DIGITS = 4
 _MOST_DIGITS_KEPT = 6
@@ -66,7 +66,7 @@ def weaker_weibull(gamma: Any, sigma: Any, c: Any) -> tuple[Any, Any, Any]:
             gamma = sympy.Rational(*_rounded(stated, 3, ROUND_FLOOR).as_integer_ratio())
         if float(gamma) < stated:
             # With r = gamma/stated, z^r ≤ z + 1 − r for every z ≥ 0.
-            c = c * math.exp(1 - float(gamma) / stated) * (1 + SLACK)
+            c = nudged_up(c * math.exp(1 - float(gamma) / stated))
     return gamma, rounded_up(sigma), rounded_up(c)
 
 
