@@ -90,6 +90,9 @@ def test_batching_changes_nothing(cuts, singly):
         singly, now = not singly, monitor.interval
         assert (now.low, now.high) == pytest.approx((PATH.low[now.n - 1], PATH.high[now.n - 1]), rel=1e-13, abs=1e-13)
         assert now.estimate == pytest.approx(STREAM[: now.n].mean())
+    at_once = tb.Monitor(EXPONENTIAL)
+    at_once.update(STREAM)
+    assert (now.low, now.high) == (at_once.interval.low, at_once.interval.high)
 
 
 @pytest.mark.parametrize("bad", [math.nan, -1.0, 1e6, [1.0] * 500 + [math.inf], [9.0] * 3000, "1"])
