@@ -111,7 +111,7 @@ def test_the_claim_names_the_groups_the_quantity_and_the_rows():
     assert "the mean of 'won' for {new} minus that for old is between 0.18" in claim
     assert "from 400 and 400 users): {new} is higher." in claim
     assert claim.endswith("Observed: 0.5 for old, 0.75 for {new}.")
-    assert "not chosen by looking" in result.premise()
+    assert "fixed in advance" in result.premise()
     assert replace(result, row="user").premise().startswith("all users are independent")
     paired = tb.compare(ones(200, 400), ones(300, 400), UNIT, paired=True, independent=True)
     assert replace(paired, row="user").premise().startswith("the paired users are independent")

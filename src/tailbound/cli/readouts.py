@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from ..reports.answers import gates_sentence
-from ..reports.readouts import readout_document
 from .data import Data
 from .flags import as_flags
 from .options import Level, Output, Printing
@@ -44,7 +43,7 @@ def show_analysis(
 
 def show_readout(readout: "Readout", output: Printing) -> None:
     record = readout.to_dict(as_flags)
-    output.show(readout, document=readout_document(record, readout.title, as_flags), record=_json_of(readout, record))
+    output.show(readout, document=readout.to_document(as_flags), record=_json_of(readout, record))
 
 
 def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from .ceilings import Ceilings
 
 
 def independent_rows(row: str = "row") -> str:
-    return f"the {row}s are independent and share one mean, and their number was not chosen by looking at them"
+    return f"the {row}s are independent and share one mean, and the sample size was fixed in advance"
 
 
 INDEPENDENT_ROWS = independent_rows()

@@ -149,5 +149,5 @@ def items_like_these(row: str) -> str:
     """The premise of a result about the source of a fixed number of items."""
     return (
         f"the {row}s are independent draws from one distribution (the result is about {row}s like these), that "
-        "their number was not chosen by looking, that they played no part in building the models"
+        "their number was fixed in advance, that they played no part in building the models"
     )

@@ -96,9 +96,12 @@ def tone(result: Record) -> Tone:
     return result["gate"] or ("shown" if result.get("verdict") in ("higher", "lower") else "plain")
 
 
+def gate_limits(result: Record, percent: bool) -> list[float]:
+    """Those of the gate's limits that are in percent, or else the others."""
+    return [float(limit) for limit, sign in _GATE_LIMIT.findall(result["required"] or "") if bool(sign) == percent]
+
+
 def _bar(result: Record) -> Bar:
     percent = is_comparison(result) and in_percent(result)
-    found = _GATE_LIMIT.findall(result["required"] or "")
-    marks = [float(limit) for limit, sign in found if bool(sign) == percent]
     axis = "percent" if percent else f"units of {result['metric']}"
-    return Bar(*change_limits(result, percent), axis, 0 if is_comparison(result) else None, marks)
+    return Bar(*change_limits(result, percent), axis, 0 if is_comparison(result) else None, gate_limits(result, percent))

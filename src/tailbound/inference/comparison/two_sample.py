@@ -25,7 +25,7 @@ _ROUNDING = 1e-15
 
 INDEPENDENT_SAMPLES = (
     "all {row}s are independent, those of each group share one mean, "
-    "and their numbers were not chosen by looking at them"
+    "and the sample sizes were fixed in advance"
 )
 
 

@@ -24,7 +24,7 @@ from ..two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdic
 # The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
 BASELINE_SHARE = 0.02
 
-_FIXED_NUMBER = "and the number of {pair}s was not chosen by looking at them"
+_FIXED_NUMBER = "and the number of {pair}s was fixed in advance"
 _INDEPENDENT_PAIRS = f"the {{pair}}s are independent and share one pair of means, {_FIXED_NUMBER}"
 _INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
 

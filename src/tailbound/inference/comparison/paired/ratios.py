@@ -69,5 +69,5 @@ def compare_paired_ratios(
         _described=tuple(described),
         _ceilings=None,
         _premise="the {pair}s are independent and share their means, each has one denominator, whose mean is "
-        "positive, and their number was not chosen by looking at them",
+        "positive, and the sample size was fixed in advance",
     )

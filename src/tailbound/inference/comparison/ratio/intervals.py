@@ -45,7 +45,7 @@ class RatioInterval(Interval):
         """What is assumed besides the tails."""
         return (
             f"the {self.row}s are independent and share one pair of means, the denominator's is positive, "
-            "and their number was not chosen by looking at them"
+            "and the sample size was fixed in advance"
         )
 
     def _subjects(self) -> list[str]:
@@ -192,6 +192,6 @@ def compare_ratios(
         _described=tuple(described),
         _premise=(
             "all {row}s are independent, those of each group share one pair of means, the denominator's is positive, "
-            "and their numbers were not chosen by looking at them"
+            "and the sample sizes were fixed in advance"
         ),
     )
