@@ -38,7 +38,8 @@ Assumptions = Tail | Fitter | Mapping[Any, Tail | Fitter] | Sequence[Tail | Fitt
 class ModelTails(NamedTuple):
     """`tails` is keyed by a model's place, and lacks the models that are in `unfitted` with the reason."""
 
-    summaries: list[Summary]
+    #: For each model, a summary of each stratum.
+    summaries: list[list[Summary]]
     tails: dict[int, Tail]
     unfitted: dict[Hashable, str]
     supports: list[tuple[float, float]]
@@ -65,21 +66,22 @@ def one_for_each(tail: Any, models: Sequence[Hashable]) -> list[Any]:
 def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
     """Fits what is to be fitted, and holds every model's values against its assumption."""
     given = one_for_each(tail, scores.models)
-    found = ModelTails([Summary.of_checked(line) for line in scores.complete], {}, {}, [])
+    found = ModelTails([scores.strata.summaries(line) for line in scores.complete], {}, {}, [])
     histories = {id(each.history): each.history for each in given if isinstance(each, Fitter)}
     earlier = {key: _History(history) for key, history in histories.items() if history is not None}
     for place, (model, each) in enumerate(zip(scores.models, given, strict=True)):
-        name, summary = about_model(model), found.summaries[place]
+        name, summaries = about_model(model), found.summaries[place]
         stated = each if isinstance(each, Fitter) else require_tail(each)
         found.supports.append(stated.support)
         check_support(scores.values[place], stated, name)  # type: ignore[arg-type]
         if isinstance(stated, Fitter):
-            rows = summary if stated.history is None else earlier[id(stated.history)].of(model)
+            rows = Summary.merge(summaries) if stated.history is None else earlier[id(stated.history)].of(model)
             if isinstance(fit := _tail_or_reason(stated, rows), str):
                 found.unfitted[model] = fit
                 continue
             stated = fit
-        checked_summary(summary, stated, name, false_alarm=FALSE_ALARM / len(given))
+        for summary, part in zip(summaries, scores.strata.names(name), strict=True):
+            checked_summary(summary, stated, part, false_alarm=FALSE_ALARM / (len(given) * len(summaries)))
         found.tails[place] = stated
     if not found.tails:
         model, reason = next(iter(found.unfitted.items()))
@@ -124,6 +126,10 @@ class AboutModels(Result):
     #: What a reader must know of the rows behind the result, and lesser notes on how the table was read.
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    #: With strata: each one's weight and number of items, and each model's mean in each.
+    weights: dict[Hashable, float] = field(default_factory=dict)
+    stratum_sizes: dict[Hashable, int] = field(default_factory=dict)
+    stratum_means: dict[Hashable, dict[Hashable, float]] = field(default_factory=dict)
     #: The models that have an assumption, in the order of `tail`.
     _assumed: Sequence[Hashable] = ()
 
@@ -140,14 +146,25 @@ class AboutModels(Result):
             return [f"each of the {len(self._tails()):,} models meets its own assumption"]
         return super()._tail_clauses()
 
+    def _in_strata(self) -> str:
+        """Such as " in 4 strata of equal weight", to follow the number of items."""
+        if len(self.weights) < 2:
+            return ""
+        total = sum(self.stratum_sizes.values())
+        if all(math.isclose(weight, self.stratum_sizes[label] / total) for label, weight in self.weights.items()):
+            return f" in {len(self.weights):,} strata, weighted by size"
+        is_equal = len(set(self.weights.values())) == 1
+        return f" in {len(self.weights):,} strata, {'weighted equally' if is_equal else 'with the given weights'}"
+
+    def _items_like_these(self, row: str) -> str:
+        """The premise of a result about the source of a fixed number of items."""
+        source = "one distribution for each stratum" if len(self.weights) > 1 else "one distribution"
+        chosen = "their numbers and weights were" if len(self.weights) > 1 else "their number was"
+        return (
+            f"the {row}s are independent draws from {source} (the result is about {row}s like these), that "
+            f"{chosen} fixed in advance, that they played no part in building the models"
+        )
+
     def _unfitted_sentence(self) -> str:
         names = listed(list(self.unfitted))
         return f" No assumption could be fitted for {names}, which may therefore stand anywhere." if names else ""
-
-
-def items_like_these(row: str) -> str:
-    """The premise of a result about the source of a fixed number of items."""
-    return (
-        f"the {row}s are independent draws from one distribution (the result is about {row}s like these), that "
-        "their number was fixed in advance, that they played no part in building the models"
-    )

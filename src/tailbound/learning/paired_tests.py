@@ -1,5 +1,6 @@
 """Tests that one model is better than another, on their differences. Proof: docs/proofs/selection.md."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,10 +10,12 @@ from ..assumptions import Difference, Tail
 from ..core.arrays import Floats
 from ..core.checks import Goal
 from ..inference.fixed.mean_above import MeanAbove
-from ..inference.summaries.summary import Summary
+from ..inference.weighted.strata import terms_of
+from ..inference.weighted.sums import SumAbove
+from .scores import Scores
 
 # A pair whose z-score is below this share of the critical one is not tested. Any share is valid.
-_WORTH_TESTING = 0.7
+_WORTH_TESTING = 0.97
 
 
 def lead_tail(better: Tail, worse: Tail, goal: Goal) -> Tail:
@@ -23,12 +26,14 @@ def lead_tail(better: Tail, worse: Tail, goal: Goal) -> Tail:
 class PairedTests:
     """Models are named by their places. The tests are tuned for `log_alpha`, which must not depend on the data."""
 
-    def __init__(self, values: Floats, tails: Mapping[int, Tail], goal: Goal, log_alpha: float) -> None:
+    def __init__(self, scores: Scores, tails: Mapping[int, Tail], goal: Goal, log_alpha: float) -> None:
         self._tails, self._goal, self._log_alpha = tails, goal, log_alpha
-        self._merits = values if goal == "max" else -values
-        self._means = self._merits.mean(axis=1)
-        self._centred = self._merits - self._means[:, None]
-        self._scatters = np.einsum("ij,ij->i", self._centred, self._centred)
+        self._merits, self._strata = scores.complete if goal == "max" else -scores.complete, scores.strata
+        self._centred = self._strata.deviations(self._merits)
+        # A power of 2 as the unit keeps cubes from overflowing, and rounds nothing.
+        unit = math.ldexp(1, math.frexp(max(self._centred.max(), -self._centred.min()))[1])
+        self._centred /= unit
+        self._means = self._strata.means(self._merits) @ self._strata.weights / unit
 
     def best_first(self, models: Sequence[int]) -> list[int]:
         return sorted(models, key=lambda model: -self._means[model])
@@ -48,22 +53,30 @@ class PairedTests:
             return True, enough
         if enough < 0 and test.log_p(enough) <= self._log_alpha:
             return False, enough
-        limit = min(test.limit(), lead.mean)
+        limit = min(test.limit(), lead)
         return limit > 0, min(limit, enough)
 
-    def _test(self, better: int, worse: int) -> tuple[MeanAbove, Summary]:
-        lead = Summary.of_checked(self._merits[better] - self._merits[worse])
+    def _test(self, better: int, worse: int) -> tuple[MeanAbove | SumAbove, float]:
+        """The test of the lead, and its estimate."""
+        leads = self._strata.summaries(self._merits[better] - self._merits[worse])
         tail = lead_tail(self._tails[better], self._tails[worse], self._goal)
-        return MeanAbove(lead.bins, tail, self._log_alpha), lead
+        if len(leads) == 1:
+            return MeanAbove(leads[0].bins, tail, self._log_alpha), leads[0].mean
+        terms = terms_of(leads, self._strata.weights, tail)
+        return SumAbove(terms, self._log_alpha), self._strata.mean_and_count(leads)[0]
 
+    @np.errstate(all="ignore")
     def z_scores(self, better: Sequence[int], worse: Sequence[int]) -> Floats:
-        """Each lead in standard errors. They only say which tests to run, and never decide one."""
+        """Each lead in standard errors, with credit for skewness. They say which tests to run, and never decide one."""
         rows, columns = list(better), list(worse)
-        products = self._centred[rows] @ self._centred[columns].T
-        scatters = np.maximum(self._scatters[rows, None] + self._scatters[columns] - 2 * products, 0)
-        with np.errstate(all="ignore"):
-            leads = self._means[rows, None] - self._means[columns]
-            return np.nan_to_num(leads * self._centred.shape[1] / np.sqrt(scatters), copy=False)
+        a, b = self._centred[rows], self._centred[columns]
+        a_squares, b_squares = a * a, b * b
+        variances = np.maximum(a_squares.sum(axis=1)[:, None] + b_squares.sum(axis=1) - 2 * a @ b.T, 0)
+        cubes = np.vecdot(a, a_squares)[:, None] - np.vecdot(b, b_squares) + 3 * (a @ b_squares.T - a_squares @ b.T)
+        z = (self._means[rows, None] - self._means[columns]) / np.sqrt(variances)
+        # Gaffke's test is stronger than a z-test only if the leads are skewed to the right (Cornish-Fisher).
+        skews = np.fmin(np.fmax(cubes / variances**1.5, 0), 1)
+        return np.nan_to_num(np.where((z > 0) & np.isfinite(z), z + skews * (2 * z * z + 1) / 6, z), copy=False)
 
 
 def least_promising_z(log_alpha: float) -> float:

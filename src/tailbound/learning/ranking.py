@@ -17,7 +17,7 @@ from ..reports import frames
 from ..reports.document import Document
 from ..reports.leaderboards import ranking_document
 from ..reports.terminal import as_text
-from .model_tails import AboutModels, items_like_these, listed
+from .model_tails import AboutModels, listed
 
 #: Entry (a, b) says that model a is shown to be better than model b.
 Wins = NDArray[np.bool_]
@@ -59,6 +59,8 @@ class Ranking(AboutModels):
         Whether it stays valid however often you look.
     unfitted : dict
         The models for which no assumption could be fitted, each with the reason. They may have any rank.
+    weights, stratum_sizes, stratum_means : dict
+        With strata, each one's weight and number of items, and each model's mean in each. Otherwise empty.
     remarks, notes : tuple of str
         What a row is and which rows were left out, and how the table was read.
 
@@ -130,7 +132,7 @@ class Ranking(AboutModels):
         count = len(self.ranks)
         ideal = f"the {'highest' if self.goal == 'max' else 'lowest'} {self.quantity or 'mean'} of {count:,} models"
         if self.population is None:
-            scope, source = f"{self.row}s like these", counted(self.n, self.row)
+            scope, source = f"{self.row}s like these", counted(self.n, self.row) + self._in_strata()
         else:
             scope, source = f"these {counted(self.population, self.row)}", f"{self.n:,} of them"
         source += f"; {self.omitted:,} with missing values dropped" if self.omitted else ""
@@ -152,7 +154,7 @@ class Ranking(AboutModels):
                 f"the {self.row}s played no part in building the models (the result is about {self.row}s like these), "
                 "that given all earlier rows, each model's next score has the same mean and meets its assumption"
             )
-        return items_like_these(self.row)
+        return self._items_like_these(self.row)
 
     def to_records(self) -> list[dict[str, Any]]:
         """One flat dict for each model, from the top down."""

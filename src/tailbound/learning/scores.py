@@ -1,7 +1,7 @@
 """Every model's score on every item, from the arrays and frames in which users keep them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,10 @@ from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
 from ..core.errors import FALSE_ALARM, TailboundError
 from ..guards.order.blocks import check_rows_or_blocks
 from ..guards.order.trace import OrderTrace
+from ..inference.weighted.weights import Weights
+from .strata import Strata
+
+_NO_BLOCKS_IN_STRATA = "A leaderboard can have blocks or strata, but not both."
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Scores:
     block: int = 1
     unblocked: Floats | None = None
     omitted: int = 0
+    strata: Strata = field(default_factory=Strata.none)
 
     @classmethod
     def of(cls, models: list[Hashable], values: Floats, nan_policy: NanPolicy) -> "Scores":
@@ -45,8 +50,16 @@ class Scores:
     def n(self) -> int:
         return self.complete.shape[1]
 
+    def in_strata(self, labels: Iterable[Hashable], weights: Weights = "size") -> "Scores":
+        """The same scores, to be averaged over strata. `labels` has one for each column of `values`."""
+        if self.unblocked is not None:
+            raise TailboundError(_NO_BLOCKS_IN_STRATA)
+        return replace(self, strata=Strata.of(labels, weights, ~np.isnan(self.values).any(axis=0)))
+
     def in_blocks(self, block: int) -> "Scores":
         """The means of each full run of `block` items."""
+        if self.strata.labels:
+            raise TailboundError(_NO_BLOCKS_IN_STRATA)
         if block > self.n:
             raise TailboundError(f"A block of {block:,} is longer than the {self.n:,} rows that there are.")
         runs = self.complete[:, : self.n // block * block].reshape(len(self.models), -1, block)
@@ -54,14 +67,30 @@ class Scores:
         means = runs.mean(axis=2).clip(runs.min(axis=2), runs.max(axis=2))
         return replace(self, values=means, complete=means, block=block, unblocked=self.complete, row="block")
 
+    def about_strata(self) -> dict[str, Any]:
+        """The fields in which a result describes the strata."""
+        labels, places = self.strata.labels, self.strata.places
+        if not labels:
+            return {}
+        means = self.strata.means(self.complete).tolist()
+        return {
+            "weights": dict(zip(labels, self.strata.weights, strict=True)),
+            "stratum_sizes": {label: self.complete[0, each].size for label, each in zip(labels, places, strict=True)},
+            "stratum_means": {
+                model: dict(zip(labels, row, strict=True)) for model, row in zip(self.models, means, strict=True)
+            },
+        }
+
     def check_order(self, alone: Iterable[int], pairs: Iterable[tuple[int, int]]) -> None:
         """Refuses items whose order shows dependence in these models' scores, or in these pairs' differences."""
         tested: list[tuple[int, int | None]] = [*((a, None) for a in alone), *pairs]
-        false_alarm = FALSE_ALARM / max(len(tested), 1)
+        false_alarm = FALSE_ALARM / max(len(tested) * len(self.strata.places), 1)
         for a, b in tested:
             name = about_model(self.models[a]) + ("" if b is None else f" minus {self.models[b]!r}")
             rows = None if self.unblocked is None else OrderTrace.of(_difference(self.unblocked, a, b))
-            check_rows_or_blocks(OrderTrace.of(_difference(self.complete, a, b)), rows, self.block, name, false_alarm)
+            line = _difference(self.complete, a, b)
+            for places, part in zip(self.strata.places, self.strata.names(name), strict=True):
+                check_rows_or_blocks(OrderTrace.of(line[places]), rows, self.block, part, false_alarm)
 
 
 def _difference(values: Floats, a: int, b: int | None) -> Floats:

@@ -13,7 +13,7 @@ from ..core.checks import Goal
 from ..core.text import confidence, counted, printable, round_up
 from ..reports.document import Document
 from ..reports.leaderboards import selection_document
-from .model_tails import AboutModels, Assumptions, items_like_these, listed, model_tails
+from .model_tails import AboutModels, Assumptions, listed, model_tails
 from .paired_tests import PairedTests, least_promising_z
 from .scores import as_scores
 
@@ -42,6 +42,8 @@ class Selection(AboutModels):
         The models for which no assumption could be fitted, each with the reason. They stay contenders.
     fitted_excess_risk : float
         `excess_risk` with those models left aside.
+    weights, stratum_sizes, stratum_means : dict
+        With strata, each one's weight and number of items, and each model's mean in each. Otherwise empty.
     remarks, notes : tuple of str
         What a row is and which rows were left out, and how the table was read.
 
@@ -66,7 +68,8 @@ class Selection(AboutModels):
 
     def claim(self) -> str:
         """The choice, how far it can be from the best, and what else may be the best."""
-        source = counted(self.n, self.row) + (f"; {self.omitted:,} with missing values dropped" if self.omitted else "")
+        source = counted(self.n, self.row) + self._in_strata()
+        source += f"; {self.omitted:,} with missing values dropped" if self.omitted else ""
         field = f"the best of {len(self.means) - len(self.unfitted):,}"
         field += " with an assumption" if self.unfitted else ""
         field += f" by {'highest' if self.goal == 'max' else 'lowest'} {self.quantity}" if self.quantity else ""
@@ -79,7 +82,7 @@ class Selection(AboutModels):
 
     def premise(self) -> str:
         """The examples are a sample that the models have not seen."""
-        return items_like_these(self.row)
+        return self._items_like_these(self.row)
 
     def to_document(self) -> Document:
         """The choice, each model's mean and standing, and the assumptions."""
@@ -146,7 +149,7 @@ def select_model(
     assumed = model_tails(scores, tail)
     # Only the tests of the truly best model against each of the others have to hold.
     log_alpha = math.log(delta) - math.log(max(len(scores.models) - 1, 1))
-    tests = PairedTests(scores.complete, assumed.tails, goal, log_alpha)
+    tests = PairedTests(scores, assumed.tails, goal, log_alpha)
     best, *others = tests.best_first(list(assumed.tails))
     if not independent:
         # The choice rests on differences, so a hard stretch of examples that all models share does no harm.
@@ -161,14 +164,14 @@ def select_model(
         for model, rivals in zip(standing, _strongest_rivals(tests, standing, log_alpha), strict=True)
         if not any(tests.log_p(rival, model) <= log_alpha for rival in rivals)
     ]
-    excess_risk = abs(least_lead)
+    excess_risk, totals = abs(least_lead), list(map(scores.strata.mean_and_count, assumed.summaries))
     return Selection(
         best=scores.models[best],
         excess_risk=math.inf if assumed.unfitted else excess_risk,
         fitted_excess_risk=excess_risk,
         contenders=[*(scores.models[model] for model in (best, *contenders)), *assumed.unfitted],
-        means={model: summary.mean for model, summary in zip(scores.models, assumed.summaries, strict=True)},
-        n=scores.n,
+        means={model: mean for model, (mean, _) in zip(scores.models, totals, strict=True)},
+        n=totals[0][1],
         omitted=scores.omitted,
         goal=goal,
         quantity=scores.quantity,
@@ -178,6 +181,7 @@ def select_model(
         delta=delta,
         tail=assumed.shown,
         method="best",
+        **scores.about_strata(),
     )
 
 

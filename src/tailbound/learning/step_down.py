@@ -10,8 +10,9 @@ import numpy as np
 from ..core import checks
 from ..core.checks import Goal
 from ..core.errors import TailboundError
-from ..inference.fixed.mean import mean_interval
+from ..inference.fixed.mean import mean_of_summary
 from ..inference.interval import MeanInterval
+from ..inference.weighted.strata import stratified_mean
 from .model_tails import Assumptions, ModelTails, model_tails
 from .paired_tests import PairedTests, least_promising_z
 from .ranking import INTERVALS_SHARE, Ranking, Wins, with_implied
@@ -31,7 +32,7 @@ def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, ind
     log_budget = math.log(delta) + math.log1p(-INTERVALS_SHARE)
     hypotheses = count * (count - 1)
     # Holm's rule needs one p-value for each pair at every step, so all are tuned for its first level.
-    tests = PairedTests(scores.complete, assumed.tails, goal, log_budget - math.log(hypotheses))
+    tests = PairedTests(scores, assumed.tails, goal, log_budget - math.log(hypotheses))
     order = tests.best_first(list(assumed.tails))
     if not independent:
         scores.check_order(order, pairwise(order))
@@ -52,23 +53,27 @@ def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, ind
         delta=delta,
         tail=assumed.shown,
         method="holm",
+        **scores.about_strata(),
     )
 
 
 def _own_interval(scores: Scores, assumed: ModelTails, model: int, delta: float) -> MeanInterval:
-    summary, name = assumed.summaries[model], about_model(scores.models[model])
-    if model in assumed.tails:
+    summaries, name = assumed.summaries[model], about_model(scores.models[model])
+    interval: MeanInterval
+    if model in assumed.tails and len(summaries) > 1:
+        interval = stratified_mean(summaries, scores.strata.weights, assumed.tails[model], delta)
+    elif model in assumed.tails:
         try:
-            interval = mean_interval(summary, assumed.tails[model], delta)
+            interval = mean_of_summary(summaries[0], assumed.tails[model], delta)
         except TailboundError as error:
             raise error.about(name) from None
     else:
-        low, high = assumed.supports[model]
+        (low, high), (mean, n) = assumed.supports[model], scores.strata.mean_and_count(summaries)
         interval = MeanInterval(
-            estimate=summary.mean,
+            estimate=mean,
             low=low,
             high=high,
-            n=summary.n,
+            n=n,
             side="two-sided",
             delta=delta,
             tail=None,

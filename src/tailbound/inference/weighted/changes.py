@@ -23,7 +23,7 @@ _MIDDLES, _EDGES = _STEPS[::2], _STEPS[1::2]
 # On the relative scale, the share of delta for a rough limit of the difference, from which the search starts.
 ROUGH_SHARE = 0.02
 
-#: For a ratio ρ, a sign and a delta: the test that sign·(b − ρ·a) is not low. Both signs share that delta.
+#: For a ratio ρ, a sign and the log of a delta: the test that sign·(b − ρ·a) is not low. Both signs share that delta.
 TestAt = Callable[[float, int, float], SumTest]
 
 
@@ -51,10 +51,10 @@ class Contrast(NamedTuple):
         limits = divided_by_baseline(interval, a, a_range, self.tails[1].support)
         if test_at is None or a_range[0] < 0 < a_range[1]:
             return limits
-        rest = delta * (1 - BASELINE_SHARE - ROUGH_SHARE)
+        log_rest = math.log(delta) + math.log1p(-BASELINE_SHARE - ROUGH_SHARE)
 
         def sharpened(rough: Least, sign: int) -> Least:
-            change = _least_change(lambda ratio: test_at(ratio, sign, rest), sign, rough.change, a_range)
+            change = _least_change(lambda ratio: test_at(ratio, sign, log_rest), sign, rough.change, a_range)
             return Least(max(rough.difference, with_difference(change, a_range).difference), change)
 
         lower, upper = Least(limits.low, limits.relative.low), Least(-limits.high, -limits.relative.high)

@@ -21,7 +21,7 @@ from .sums import support_of
 
 _PREMISE = (
     "all {row}s are independent, those of each sample share one mean, "
-    "and the sample sizes and weights were not chosen by looking at the values"
+    "and the sample sizes and weights were fixed in advance"
 )
 
 
@@ -78,7 +78,7 @@ def weighted_mean(
     >>> tasks = {"code": rng.random(164) < 0.4, "maths": rng.random(800) < 0.7}
     >>> result = tb.weighted_mean(tasks, {"code": 0.5, "maths": 0.5}, tb.Bounded(0, 1))
     >>> round(result.low, 2), round(result.high, 2)
-    (0.46, 0.55)
+    (0.48, 0.56)
     """
     checks.log_level(delta, side)
     given = _by_key(samples)

@@ -34,12 +34,8 @@ def share_for_box(sizes: Floats, weights: Floats, log_alpha: float) -> float:
 def clipping_levels(tails: tuple[Tail, ...], sizes: tuple[float, ...], log_alpha: float) -> tuple[Floats, Floats]:
     """Each sample's level and bias, as for one mean of so many rows."""
     rounded = (in_leading_bits(min(n, 1e30), _SIZE_BITS, round) for n in sizes)
-    levels, biases, _ = np.array(
-        [
-            _UNCLIPPED if tail.is_open else clipping_for(tail, n, log_alpha)
-            for tail, n in zip(tails, rounded, strict=True)
-        ]
-    ).T
+    rules = [_UNCLIPPED if t.is_open else clipping_for(t, n, log_alpha) for t, n in zip(tails, rounded, strict=True)]
+    levels, biases, _ = np.array(rules).T
     return levels, biases
 
 

@@ -32,7 +32,7 @@ _FALSE_ALARM = 1e-3
 
 _AT_RANDOM = (
     "the {rows} are independent draws from one distribution, those with a label were picked at random, "
-    "the proxy was not trained or tuned on them, and their numbers were not chosen by looking at them"
+    "the proxy was not trained or tuned on them, and their numbers were fixed in advance"
 )
 
 
@@ -48,7 +48,7 @@ class ProxyRows:
 
     @classmethod
     def of(cls, labels: Floats, proxies: Floats, slope: float = DEFAULT_SLOPE) -> Self:
-        """`labels` is NaN where a row has none. Every other value is finite. The slope must not come from these rows."""
+        """`labels` is NaN where a row has none, and all else is finite. The slope must not come from these rows."""
         has_label = ~np.isnan(labels)
         y, f = labels[has_label], proxies[has_label]
         own, labelled, residuals, unlabelled = map(Summary.of_checked, (y, f, y - slope * f, proxies[~has_label]))

@@ -22,7 +22,7 @@ from .gaffke import SumTest
 from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
 from .sums import WeightedSum
 
-_FIXED = "and the sample sizes and weights were not chosen by looking at the values"
+_FIXED = "and the sample sizes and weights were fixed in advance"
 _STRATA = f"all {{row}}s are independent, those of each stratum share one mean, {_FIXED}"
 _GROUPS = f"all {{row}}s are independent, those of each group in each stratum share one mean, {_FIXED}"
 _PAIRS = f"the {{pair}}s are independent, those of each stratum share one pair of means, {_FIXED}"
@@ -116,8 +116,8 @@ def _groups(
     # The limits of each stratum's own mean serve for every ratio.
     tests = cache(partial(WeightedSum, contrast.difference, side=side))
 
-    def test_at(ratio: float, sign: int, delta: float) -> SumTest:
-        return tests(delta).test(sign, np.repeat([ratio, 1.0], len(of_a)))
+    def test_at(ratio: float, sign: int, log_delta: float) -> SumTest:
+        return tests(log_delta).test(sign, np.repeat([ratio, 1.0], len(of_a)))
 
     limits = contrast.limits(delta, side, test_at if scale == "relative" else None)
     return comparison_of(contrast, limits, delta, side, scale, paired=False, tail=shown_tails(tails), premise=_GROUPS)
@@ -146,11 +146,11 @@ def _tests_of_pairs(
     columns: Sequence[Columns], weights: Sequence[float], side: Side, tails: Tails, of_difference: Tail | None
 ) -> TestAt:
     @cache
-    def tests(ratio: float, delta: float) -> WeightedSum:
+    def tests(ratio: float, log_delta: float) -> WeightedSum:
         if of_difference is None:
             tail, rows = tails[1].minus(tails[0], ratio), [b - ratio * a for a, b in columns]
         else:
             tail, rows = of_difference.minus(tails[0], ratio - 1), [b - a - (ratio - 1) * a for a, b in columns]
-        return WeightedSum(terms_of([Summary.of_checked(each) for each in rows], weights, tail), delta, side)
+        return WeightedSum(terms_of([Summary.of_checked(each) for each in rows], weights, tail), log_delta, side)
 
-    return lambda ratio, sign, delta: tests(ratio, delta).test(sign)
+    return lambda ratio, sign, log_delta: tests(ratio, log_delta).test(sign)

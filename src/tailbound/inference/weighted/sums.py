@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core import checks
 from ...core.arrays import Floats
 from ...core.checks import Side
-from ..comparison.pooled.limits import divided
+from ..comparison.pooled.limits import Levels
 from ..comparison.pooled.region import Range
 from ..fixed.mean import mean_of_summary
 from .box import Box, Term
@@ -19,16 +18,33 @@ from .plan import share_for_box
 class WeightedSum:
     """The box of some terms, none with a weight of 0, and the tests that share it."""
 
-    def __init__(self, terms: Sequence[Term], delta: float, side: Side) -> None:
+    def __init__(self, terms: Sequence[Term], log_delta: float, side: Side) -> None:
         self._weights = np.abs([term.weight for term in terms])
         sizes = np.array([term.summary.n for term in terms], dtype=float)
-        share = share_for_box(sizes, self._weights, checks.log_level(delta, side))
-        self._levels = divided(delta, side, share, edges=2 * len(terms))
+        log_level = log_delta - math.log(2 if side == "two-sided" else 1)
+        share = share_for_box(sizes, self._weights, log_level)
+        # The edges of the box take that share of delta between them, and the one or two tests take the rest.
+        self.log_box_misses = log_delta + math.log(share)
+        self._levels = Levels(self.log_box_misses - math.log(2 * len(terms)), log_level + math.log1p(-share))
         self._up, self._down = Box.both_ways(terms, self._levels.log_edge)
 
     def test(self, sign: int, factors: Floats | float = 1.0) -> SumTest:
         """The test that sign·(the sum) is not low, with the weights multiplied by positive `factors`."""
         return SumTest(self._up if sign > 0 else self._down, self._weights * factors, *self._levels)
+
+
+class SumAbove:
+    """Valid p-values of "the sum is at most m", rising with m, and narrowest near the level exp(log_alpha)."""
+
+    def __init__(self, terms: Sequence[Term], log_alpha: float) -> None:
+        tests = WeightedSum(terms, log_alpha, "lower")
+        self._test, self._log_box_misses = tests.test(1), tests.log_box_misses
+
+    def log_p(self, m: float) -> float:
+        return float(np.logaddexp(self._test.log_p(m), self._log_box_misses))
+
+    def limit(self) -> float:
+        return self._test.limit()
 
 
 def estimate_of(terms: Sequence[Term], support: Range) -> float:
@@ -51,7 +67,7 @@ def limits_of_sum(terms: Sequence[Term], support: Range, delta: float, side: Sid
     if len(terms) == 1:
         least, greatest = _limits_of_one(terms[0], delta, side)
     else:
-        tests = WeightedSum(terms, delta, side)
+        tests = WeightedSum(terms, math.log(delta), side)
         least = tests.test(1).limit() if side != "upper" else low
         greatest = 0.0 - tests.test(-1).limit() if side != "lower" else high
     return min(max(low, least), estimate), max(min(high, greatest), estimate)
