@@ -52,3 +52,9 @@ def test_each_remedy_has_a_line_and_is_spelled_in_flags(shell):
     assert cause.startswith("Error: ")
     assert len(remedies) > 1
     assert all(line.startswith("  ") and "--per-unit" in line for line in remedies)
+
+
+def test_advice_gets_a_line_too_but_a_quoted_name_is_never_broken(shell):
+    cause, advice = shell.error("mean 'Mr. Error.csv'").splitlines()
+    assert cause.endswith("'Mr. Error.csv'.")
+    assert advice.startswith("  ")

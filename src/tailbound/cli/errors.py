@@ -1,5 +1,6 @@
 """Bad input, as a command reports it: the cause, and then each remedy on a line of its own."""
 
+import re
 import shlex
 from typing import Any, NoReturn
 
@@ -11,6 +12,8 @@ from .flags import as_flags
 from .render import note
 
 BAD_INPUT = 2
+# A user's text is quoted, and a full stop inside it ends no sentence.
+_QUOTED_OR_GAP = re.compile(r"""(?<!\w)(['"`])(?:\\.|(?!\1)[^\\])*\1|(?P<gap>(?<=\.) (?=[A-Z`]))""")
 
 
 def refuse(error: TailboundError, spell: Speller = as_flags) -> NoReturn:
@@ -20,8 +23,13 @@ def refuse(error: TailboundError, spell: Speller = as_flags) -> NoReturn:
         # The engines spell their suggestion in Python.
         cause = cause.replace(repr(error.suggestion), "the one below")
         remedies.append(f"  A tail that fits these data ({ESTIMATED}): {spell(_options(error.suggestion.flags))}")
-    note(f"Error: {cause}", *remedies)
+    note(*_sentences(f"Error: {cause}"), *remedies)
     raise typer.Exit(BAD_INPUT) from None
+
+
+def _sentences(line: str) -> list[str]:
+    """Advice that names no option may follow the cause as further sentences, and each gets a line like a remedy."""
+    return _QUOTED_OR_GAP.sub(lambda found: "\n  " if found["gap"] else found[0], line).split("\n")
 
 
 def _options(flags: str) -> dict[str, Any]:

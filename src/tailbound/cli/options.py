@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from .output import Output as Output
 from .output import Printing as Printing
 
@@ -66,8 +66,10 @@ class Assumption:
         """The stated assumption, for a command that has no data to fit one on."""
         if (tail := self.stated()) is None:
             raise TailboundError(
-                "This needs a stated assumption: --low with --high, or --tail, such as --tail subgaussian:sigma=2. "
-                "`tailbound fit FILE` estimates one from earlier data and prints the flags."
+                "This needs a stated assumption, since there is no data to fit one on.",
+                Remedy("If the values have a floor and a ceiling", low=..., high=...),
+                Remedy("To state a tail, such as a sub-Gaussian one", tail="subgaussian:sigma=2"),
+                Remedy("To estimate one from earlier data, run `tailbound fit FILE`, which prints the flags"),
             )
         return tail
 

@@ -22,7 +22,7 @@ def answer_lines(readout: Record) -> list[str]:
     leading = _leading(results)
     if len(results) == 1 and _speaks_for_itself(results[0]):
         lines = [results[0]["statement"]]
-    elif not leading:
+    elif not leading or (len(leading) == len(results) > 1 and all(map(_is_unsure, results))):
         lines = [_with_caveat(_overview({**readout, "results": results}), results)]
     elif is_comparison(leading[0]):
         lines = [_with_caveat(_change(result, readout), [result]) for result in leading]
@@ -48,6 +48,10 @@ def _speaks_for_itself(result: Record) -> bool:
 
 def _is_shown(result: Record) -> bool:
     return result.get("verdict") in ("higher", "lower")
+
+
+def _is_unsure(result: Record) -> bool:
+    return result.get("verdict") == "undecided" and result["gate"] != "failed"
 
 
 def _leading(results: Sequence[Record]) -> list[Record]:
@@ -89,20 +93,21 @@ def _values(results: Sequence[Record], readout: Record) -> str:
 
 
 def _overview(readout: Record) -> str:
-    """For too many groups to name."""
+    """For too many groups to name, or none with a finding."""
     results = readout["results"]
     if is_comparison(results[0]):
         count = Counter(result["verdict"] for result in results)
-        words = {"higher": "higher", "lower": "lower", "undecided": "without enough data to tell"}
-        parts = ", ".join(f"{count[verdict]:,} {text}" for verdict, text in words.items() if count[verdict])
+        parts = [f"{count[verdict]:,} {verdict}" for verdict in ("higher", "lower") if count[verdict]]
+        if count["undecided"]:
+            parts.append(f"not enough data to tell for {format(count['undecided'], ',') if parts else 'any'}")
         caveat = " Each depends on the ceiling in its row." if any(map(is_open, results)) else ""
-        return f"{counted(len(results), 'comparison')} with {results[0]['labels'][0]}: {parts}.{caveat}"
+        return f"Of {counted(len(results), 'comparison')} with {results[0]['labels'][0]}: {', '.join(parts)}.{caveat}"
     first = next(iter(grouped(results, lambda result: result["metric"]).values()))
     ranked = sorted((each for each in first if each["estimate"] is not None), key=lambda each: each["estimate"])
     if not ranked:
         return readout["statement"]
     ends = ranked[0], ranked[-1]
-    least, most = (f"{shown(*limits(each))[1]} ({each['group'] or each['segment']})" for each in ends)
+    least, most = (f"{shown(*limits(each))[1]} for {each['group'] or each['segment']!r}" for each in ends)
     return f"In {counted(len(first), 'group')}, the estimates of {first[0]['quantity']} run from {least} to {most}."
 
 

@@ -37,7 +37,7 @@ def own_values(result: Record, *, rates: bool = True) -> list[str]:
     values = [math.nan if result[key] is None else factor * result[key] for key in ("estimate_a", "estimate_b")]
     half = min((gap for gap in (estimate - low, high - estimate) if gap > 0), default=math.inf)
     # A wide interval should not cost the values their leading digits.
-    half = min([half, *(abs(value) / 40 for value in values if abs(value) > 0)])
+    half = min(half, max((abs(value) for value in values if abs(value) > 0), default=math.inf) / 40)
     return [shown(value - half, value, value + half, unit=unit)[1] or "" for value in values]
 
 
@@ -57,10 +57,11 @@ def change_sentence(result: Record, subject: str, *, causal: bool = False) -> st
     if verdict == "undecided":
         least, middle, greatest = shown(low, estimate, high, unit=unit, sign=True)
         asked = {"lower": "higher", "upper": "lower"}.get(result["side"], "higher or lower")
-        where = span(least, greatest, "between {} and {}")
+        noun = "change" if percent else "difference"
+        where = f"is {span(least, greatest, 'between {} and {}')}" if least or greatest else "has no limits yet"
         return (
-            f"Not enough data to tell whether {subject} is {asked} for {b} than for {a}: the "
-            f"{'change' if percent else 'difference'} is {where}{f' (estimate {middle})' if middle else ''}."
+            f"Not enough data to tell whether {subject} is {asked} for {b} than for {a}: the {noun} {where}"
+            f"{f' (estimate {middle})' if middle else ''}."
         )
     if verdict == "lower":
         low, estimate, high = -high, -estimate, -low

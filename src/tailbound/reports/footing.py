@@ -46,7 +46,7 @@ def _sizes(readout: Record) -> str:
         return ""
     noun = f"{first['row']}s"
     if first["paired"]:
-        counts = " and ".join(dict.fromkeys(f"{each['n_a']:,}" for each in own))
+        counts = listed(list(dict.fromkeys(f"{each['n_a']:,}" for each in own)))
         return f"{counts} {'pairs' if noun == 'rows' else f'paired {noun}'}."
     sizes = {first["labels"][0]: first["n_a"]} | {each["labels"][1]: each["n_b"] for each in own}
     (label, count), *rest = (split["counts"] if split else sizes).items()

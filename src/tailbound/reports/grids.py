@@ -104,4 +104,5 @@ def gate_limits(result: Record, percent: bool) -> list[float]:
 def _bar(result: Record) -> Bar:
     percent = is_comparison(result) and in_percent(result)
     axis = "percent" if percent else f"units of {result['metric']}"
-    return Bar(*change_limits(result, percent), axis, 0 if is_comparison(result) else None, gate_limits(result, percent))
+    zero = 0 if is_comparison(result) else None
+    return Bar(*change_limits(result, percent), axis, zero, gate_limits(result, percent))
