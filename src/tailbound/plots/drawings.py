@@ -15,7 +15,7 @@ from ..inference.interval import Interval
 from ..inference.sequential.sequence import MeanSequence
 from ..learning.selection import Selection
 from ..optimization import SGDResult
-from .intervals import draw_groups
+from .intervals import draw_groups, is_open
 from .style import ACCENT, MAIN, MOST_ROWS, MUTED, label_rows
 
 _MOST_POINTS = 3000
@@ -30,6 +30,8 @@ def draw(result: Result, ax: Axes) -> str:
 def _interval(result: Interval, ax: Axes) -> str:
     draw_groups({"": result}, ax)
     low, estimate, high = round_outward(result.low, result.estimate, result.high)
+    if is_open(result):
+        return f"Estimate {estimate}; limits under each ceiling, with {confidence(result.delta)} confidence"
     return f"Estimate {estimate}; from {low} to {high} with {confidence(result.delta)} confidence"
 
 

@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ..core.errors import TailboundError
-from ..core.text import confidence, exact
+from ..core.text import confidence, exact, with_commas
 from ..inference.comparison.two_sample import Comparison
 from ..inference.interval import Interval
 from .style import ACCENT, MAIN, MOST_ROWS, MUTED, label_rows, literal
@@ -56,6 +57,25 @@ def draw_rows(rows: Sequence[Row], ax: Axes, relative: bool = False) -> None:
     label_rows(ax, (row.label for row in rows))
 
 
+def is_open(result: Any) -> bool:
+    """Whether it has limits only under a ceiling."""
+    return result.guaranteed and result.ceilings is not None
+
+
+def by_ceiling(rows: Iterable[Row]) -> list[Row]:
+    """The rows, with one for each ceiling of its table in place of a result that has no limits of its own."""
+    expanded = []
+    for row in rows:
+        if not is_open(row.result):
+            expanded.append(row)
+            continue
+        for ceiling, under in row.result.ceilings.shown():
+            label = ", ".join(filter(None, [str(row.label), f"ceiling {with_commas(ceiling)}"]))
+            named = {name: getattr(row.result, name) for name in ("quantity", "labels") if hasattr(under, name)}
+            expanded.append(row._replace(label=label, result=replace(under, **named)))
+    return expanded
+
+
 def _axis_name(row: Row, relative: bool) -> str:
     result, quantity = row.result, row.quantity or row.result.quantity
     if isinstance(result, Comparison):
@@ -72,5 +92,5 @@ def title_of(delta: float, count: int) -> str:
 def draw_groups(results: Mapping[Any, Any], ax: Axes) -> str:
     if not all(isinstance(each, Interval) for each in results.values()):
         raise TailboundError("Only intervals can be drawn side by side. Draw the other results one at a time.")
-    draw_rows([Row(label, result) for label, result in results.items()], ax)
+    draw_rows(by_ceiling(Row(label, result) for label, result in results.items()), ax)
     return title_of(sum(each.delta for each in results.values()), len(results))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..core.errors import TailboundError
 from ..inference.comparison.two_sample import Comparison
-from .intervals import Row, draw_rows, title_of
+from .intervals import Row, by_ceiling, draw_rows, title_of
 from .style import MOST_ROWS, caption, literal
 
 
@@ -45,12 +45,13 @@ def _panels(entries: Sequence[Any]) -> list[_Panel]:
         return Row(", ".join(parts or entry.group), entry.result, entry.gate.requirements, entry.quantity)
 
     if len(metrics) > 1 and all(map(_suits_percent, entries)):
-        return [_Panel("", [row(entry, True) for entry in entries], True)]
+        return [_Panel("", by_ceiling(row(entry, True) for entry in entries), True)]
     panels = []
     for metric in metrics:
         own = [entry for entry in entries if entry.metric == metric]
         relative = isinstance(own[0].result, Comparison) and own[0].gate.is_relative
-        panels.append(_Panel(metric if len(metrics) > 1 else "", [row(entry, False) for entry in own], relative))
+        rows = by_ceiling(row(entry, False) for entry in own)
+        panels.append(_Panel(metric if len(metrics) > 1 else "", rows, relative))
     return panels
 
 

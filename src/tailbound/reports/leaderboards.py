@@ -51,7 +51,21 @@ def _basis(record: Record, model: str) -> str:
 def _about_models(record: Record, grid: Grid, title: str) -> Document:
     reasons = [f"For model {model!r}: {why}" for model, why in record["unfitted"].items()]
     document = result_document(record, grid, title=title)
-    return replace(document, remarks=[*reasons[:_MOST_EXPLAINED], *document.remarks])
+    details = [*_strata(record), *document.details]
+    return replace(document, remarks=[*reasons[:_MOST_EXPLAINED], *document.remarks], details=details)
+
+
+def _strata(record: Record) -> list[Grid]:
+    """Each stratum's weight and size, and the means in it of the first few models."""
+    if not record["weights"]:
+        return []
+    models = list(record.get("ranks") or record["means"])[:_MOST_EXPLAINED]
+    means = [record["stratum_means"][model] for model in models]
+    rows = [
+        [name, f"{weight:.3g}", f"{record['stratum_sizes'][name]:,}", *(f"{own[name]:.4g}" for own in means)]
+        for name, weight in record["weights"].items()
+    ]
+    return [Grid(["stratum", "weight", f"{record['row']}s", *models], rows, caption="Means in each stratum")]
 
 
 def rank_range(best: int, worst: int) -> str:

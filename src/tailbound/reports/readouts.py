@@ -1,11 +1,11 @@
 """A readout's record as a document."""
 
 from ..core.errors import Speller, as_keywords
-from ..core.text import confidence
 from .answers import answer_lines
 from .basis import grouped, place_text, premises, tails, tails_in_brief
 from .ceilings import ceilings_grid, is_open, survival, under_a_ceiling, ways_to_close
 from .document import Block, Document, Record
+from .explored import explored_blocks
 from .footing import cuts, footing
 from .grids import details_grid, results_grid, tone
 
@@ -13,18 +13,19 @@ from .grids import details_grid, results_grid, tone
 def readout_document(readout: Record, title: str = "Readout", spell: Speller = as_keywords) -> Document:
     """`spell` writes the options that it suggests."""
     results = readout["results"]
-    explored = (readout.get("explored") or {}).get("results", [])
+    explored = readout.get("explored") or {"results": [], "gaps": [], "remarks": []}
     gaps = [
-        f"No result for {place_text(gap)}, {gap['group'] or 'all groups'}. {gap['reason']}" for gap in readout["gaps"]
+        f"No result for {place_text(gap)}, {gap['group'] or 'all groups'}. {gap['reason']}"
+        for gap in (*readout["gaps"], *explored["gaps"])
     ]
     premise = [f"Assumes that {readout['premise']}."] if readout.get("premise") else premises(results)
     return Document(
         title=title,
         answer=answer_lines(readout),
         tone=readout["gate"] or (tone(results[0]) if results else "plain"),
-        body=[*_tables(readout), *_explored(readout)],
-        remarks=[*gaps, *cuts(results), *readout["remarks"]],
-        premise=[*premise, *tails_in_brief([*results, *explored])],
+        body=[*_tables(readout), *explored_blocks(readout)],
+        remarks=[*gaps, *cuts(results), *readout["remarks"], *explored["remarks"]],
+        premise=[*premise, *tails_in_brief([*results, *explored["results"]])],
         advice=ways_to_close(results, spell),
         details=_details(readout) if results else [],
         notes=readout["notes"],
@@ -37,17 +38,6 @@ def _tables(readout: Record) -> list[Block]:
     if len(results) == 1 and is_open(results[0]):
         return [ceilings_grid(results[0], readout["delta"]), *footing(readout)]
     return [results_grid(results, readout, readout["delta"]), *footing(readout)]
-
-
-def _explored(readout: Record) -> list[Block]:
-    if not (explored := readout.get("explored")) or not explored["results"]:
-        return []
-    grid = results_grid(explored["results"], {**readout, "segment": []}, explored["delta"])
-    level = confidence(explored["delta"])
-    return [
-        grid._replace(caption="Explored segments"),
-        f"These have no gates and do not change the decision. They hold together, at a separate {level} confidence.",
-    ]
 
 
 def _details(readout: Record) -> list[Block]:
