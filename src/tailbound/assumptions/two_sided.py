@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,14 +17,15 @@ from .weibull_curve import WeibullCurve
 
 # The formulas subtract two numbers of the size of log c, so past this one rounding would swamp them.
 _GREATEST_LOG_C = 1e9
+_SIDES = ("below", "above")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class TwoSided(Tail):
     """A sub-Weibull tail for each side of the mean, so that the light side does not pay for the heavy one.
 
-    P(X − E[X] ≥ t) ≤ exp((above/above_scale)^gamma − (t/above_scale)^gamma) for every t > 0, and the same for
-    E[X] − X with `below` and `below_scale`. `fit_tail` returns one.
+    P(X − E[X] ≥ t) ≤ above_share·exp((above/above_scale)^gamma − (t/above_scale)^gamma) for every t > 0, and the same
+    for E[X] − X with the parameters of `below`. `fit_tail` returns one.
 
     Parameters
     ----------
@@ -32,6 +33,8 @@ class TwoSided(Tail):
         The distance from the mean, on that side, up to which nothing is claimed. At least 0.
     below_scale, above_scale : float
         How slowly values thin out beyond it: the `sigma` of `SubWeibull`. Above 0.
+    below_share, above_share : float, default 1
+        The most share of all values that are past that distance, such as 0.02 where few users buy.
     gamma : float, default 0.5
         The shape of both tails: 2 is Gaussian, 1 exponential, and 0.5 suits most latencies and costs.
     estimated : bool, default False
@@ -56,6 +59,8 @@ class TwoSided(Tail):
     below_scale: float
     above: float
     above_scale: float
+    below_share: float = 1.0
+    above_share: float = 1.0
     gamma: float = 0.5
     kind = "twosided"
 
@@ -65,6 +70,8 @@ class TwoSided(Tail):
             below_scale=checks.scale("below_scale", self.below_scale),
             above=checks.at_least("above", self.above, 0),
             above_scale=checks.scale("above_scale", self.above_scale),
+            below_share=_checked_share("below_share", self.below_share),
+            above_share=_checked_share("above_share", self.above_share),
             gamma=checks.scale("gamma", self.gamma),
         )
         for side, curve in (("below", self._lower), ("above", self._upper)):
@@ -72,17 +79,18 @@ class TwoSided(Tail):
                 rule = f"large enough that ({side}/{side}_scale)^gamma is at most {_GREATEST_LOG_C:g}"
                 checks.refuse(f"{side}_scale", curve.sigma, rule)
 
-    def _curve(self, start: float, scale: float) -> WeibullCurve:
+    def _curve(self, start: float, scale: float, share: float) -> WeibullCurve:
         with np.errstate(over="ignore"):
-            return WeibullCurve(self.gamma, scale, float(np.float64(start / scale) ** self.gamma) * (1 + SLACK))
+            log_c = float(np.float64(start / scale) ** self.gamma) * (1 + SLACK) + math.log(share) * (1 - SLACK)
+        return WeibullCurve(self.gamma, scale, log_c)
 
     @cached_property
     def _lower(self) -> WeibullCurve:
-        return self._curve(self.below, self.below_scale)
+        return self._curve(self.below, self.below_scale, self.below_share)
 
     @cached_property
     def _upper(self) -> WeibullCurve:
-        return self._curve(self.above, self.above_scale)
+        return self._curve(self.above, self.above_scale, self.above_share)
 
     @cached_property
     def _envelope(self) -> SubWeibull | None:
@@ -136,9 +144,22 @@ class TwoSided(Tail):
         return np.fmin(np.exp(self._lower.log_overshoot(y)), self._excess_by_variance(y)) * (1 + SLACK)
 
     def _scaled(self, factor: float) -> Self:
-        lower, upper = (self.below, self.below_scale), (self.above, self.above_scale)
-        numbers = [abs(factor) * each for each in (lower + upper if factor > 0 else upper + lower)]
-        return replace(self, below=numbers[0], below_scale=numbers[1], above=numbers[2], above_scale=numbers[3])
+        scaled: dict[str, Any] = {}
+        for side, source in zip(_SIDES, _SIDES if factor > 0 else _SIDES[::-1], strict=True):
+            scaled[side] = abs(factor) * getattr(self, source)
+            scaled[f"{side}_scale"] = abs(factor) * getattr(self, f"{source}_scale")
+            scaled[f"{side}_share"] = getattr(self, f"{source}_share")
+        return replace(self, **scaled)
+
+    def _parameters(self) -> dict[str, Any]:
+        # A share of 1 is left out, so that such a tail is written as it was before there were shares.
+        return {name: each for name, each in super()._parameters().items() if each != 1 or "share" not in name}
 
     def describe(self) -> str:
         return f"neither tail is heavier than {'estimated' if self.estimated else 'stated'} ({rarity(self)})"
+
+
+def _checked_share(name: str, share: float) -> float:
+    if not 0 < (checked := checks.number(name, share)) <= 1:
+        checks.refuse(name, share, "above 0 and at most 1")
+    return checked

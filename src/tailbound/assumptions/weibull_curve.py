@@ -10,18 +10,18 @@ from ..numerics.special import log_upper_gamma
 
 
 class WeibullCurve(NamedTuple):
-    """Bounds for a distance D ≥ 0 with P(D ≥ t) ≤ c·exp(−(t/sigma)^gamma) at every t > 0."""
+    """Bounds for a distance D ≥ 0 with P(D ≥ t) ≤ c·exp(−(t/sigma)^gamma) at every t > 0. c may be below 1."""
 
     gamma: float
     sigma: float
     log_c: float
 
     def log_survival(self, t: Floats) -> Floats:
-        return self.log_c - (t / self.sigma) ** self.gamma
+        return np.where(t > 0, self.log_c - (t / self.sigma) ** self.gamma, max(self.log_c, 0.0))
 
     def distance(self, log_p: Floats) -> Floats:
         """The t at which `log_survival` is log_p."""
-        return np.asarray(self.sigma * (self.log_c - log_p) ** (1 / self.gamma))
+        return np.asarray(self.sigma * np.maximum(self.log_c - log_p, 0) ** (1 / self.gamma))
 
     def log_overshoot(self, y: Floats) -> Floats:
         """At least log E(D − y)₊."""
@@ -33,6 +33,6 @@ class WeibullCurve(NamedTuple):
 
     def mean_square(self) -> float:
         """At least E D²."""
-        log_moment = self.log_c + log_upper_gamma(1 + 2 / self.gamma, self.log_c)
+        log_moment = self.log_c + log_upper_gamma(1 + 2 / self.gamma, max(self.log_c, 0.0))
         with np.errstate(over="ignore"):
             return float(np.exp(2 * math.log(self.sigma) + log_moment))

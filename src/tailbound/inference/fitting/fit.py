@@ -17,15 +17,17 @@ from ..interval import INDEPENDENT_ROWS
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary, summarize
 from .contradiction import checked_summary
-from .covering_tail import ObservedTail, covering_tail, observed_sides, observed_tail, two_sided_tail
+from .covering_tail import covering_tail
+from .observed import ObservedTail, observed_sides, observed_tail
 
 LEAST_ROWS = 30
 _REMEDY = "Collect more rows, fit on a longer history of the same kind, or state a known floor and ceiling."
 
 
-def suggest_tail(summary: Summary) -> Tail | None:
-    """A first assumption to try, marked as estimated; None if the values are all equal."""
-    return covering_tail(summary.bins) if summary.n else None
+def suggest_tail(*summaries: Summary) -> Tail | None:
+    """What `fit_arms` gives, but never refused; None if the values are all equal."""
+    samples = [summary.bins for summary in summaries if summary.n]
+    return covering_tail(*samples) if samples else None
 
 
 def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan_policy: NanPolicy = "raise") -> Tail:
@@ -65,35 +67,54 @@ def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan
     np.True_
     """
     summary = summarize(x, nan_policy=nan_policy)
-    if summary.n < LEAST_ROWS:
-        raise TailboundError(f"A fit needs at least {LEAST_ROWS} rows, but there are {summary.n}. {_REMEDY}")
-    witnesses = _witnesses(summary.bins)
-    fitted = two_sided_tail(summary.bins) if witnesses else None
-    if fitted is None:
-        raise TailboundError(f"The {summary.n:,} values show no spread, so they say nothing of the tail. {_REMEDY}")
-    if witnesses < (needed := min(max(round(math.sqrt(summary.n) / 3), 10), 30)):
-        raise TailboundError(
-            f"The sample shows too little of its tail: its spread comes from about {counted(int(witnesses), 'value')} "
-            f"of {summary.n:,}, and a fit needs {needed}. Larger values may well be missing. {_REMEDY}"
-        )
-    tail = fitted.within(low, high)
-    if summary.min < tail.support[0] or summary.max > tail.support[1]:
-        checked_summary(x, tail, "x", nan_policy)
+    tail = _fitted([summary]).within(low, high)
+    _check_ends(x, summary, tail, nan_policy)
     return tail
 
 
 def fit_arms(summaries: Sequence[Summary], low: float | None = None, high: float | None = None) -> Tail:
-    """One fit for all the arms of a comparison, since an outlier in one could as well have fallen in another."""
-    return fit_tail(Summary.merge(summaries), low, high)
+    """One fit for all the arms of a comparison, since an outlier in one could as well have fallen in another.
+
+    It covers each arm's distances from its own mean, so those values need no check against it.
+    """
+    filled = [summary for summary in summaries if summary.n]
+    tail = _fitted(filled).within(low, high)
+    for summary in filled:
+        _check_ends(summary, summary, tail, "raise")
+    return tail
 
 
-def _witnesses(bins: Bins) -> float:
-    """How many values the spread effectively rests on: (Σd)²/Σd², for distances d from the median."""
-    distances = np.abs((bins.lows - bins.middle()) + bins.sums / bins.counts)
+def _check_ends(x: Any, summary: Summary, tail: Tail, nan_policy: NanPolicy) -> None:
+    if summary.min < tail.support[0] or summary.max > tail.support[1]:
+        checked_summary(x, tail, "x", nan_policy)
+
+
+def _fitted(summaries: Sequence[Summary]) -> Tail:
+    n = sum(summary.n for summary in summaries)
+    if n < LEAST_ROWS:
+        raise _refusal(f"A fit needs at least {LEAST_ROWS} rows, but there are {n}.")
+    effective = _effective_count([summary.bins for summary in summaries])
+    if not effective or (tail := suggest_tail(*summaries)) is None:
+        raise _refusal(f"The {n:,} values show no spread, so they say nothing of the tail.")
+    if effective < (needed := min(max(round(math.sqrt(n) / 3), 10), 30)):
+        raise _refusal(
+            f"The sample shows too little of its tail: its spread comes from about {counted(int(effective), 'value')} "
+            f"of {n:,}, and a fit needs {needed}. Larger values may well be missing."
+        )
+    return tail
+
+
+def _refusal(cause: str) -> TailboundError:
+    return TailboundError(f"{cause} {_REMEDY}")
+
+
+def _effective_count(samples: Sequence[Bins]) -> float:
+    """How many values the spread effectively rests on: (Σd)²/Σd², for distances d from each sample's median."""
+    distances = np.abs(np.concatenate([(bins.lows - bins.middle()) + bins.sums / bins.counts for bins in samples]))
     if not distances.any():
         return 0.0
-    distances /= distances.max()
-    return float((bins.counts @ distances) ** 2 / (bins.counts @ distances**2))
+    counts, distances = np.concatenate([bins.counts for bins in samples]), distances / distances.max()
+    return float((counts @ distances) ** 2 / (counts @ distances**2))
 
 
 @dataclass(frozen=True, eq=False)
