@@ -11,7 +11,8 @@ from tests.laws import ASSUMPTIONS, every_name, every_tail, worst_two_point
 
 
 def test_the_suite_covers_every_public_assumption():
-    public = {getattr(tb, name) for name in dir(tb.assumptions) if hasattr(tb, name) and name[0].isupper()} - {tb.Tail}
+    public = {getattr(tb, name) for name in dir(tb.assumptions) if hasattr(tb, name) and name[0].isupper()}
+    public -= {tb.Tail, tb.Capped}  # to the engines, a cap is a range
     assert public <= {type(tail) for tail, _ in ASSUMPTIONS.values()}
     assert len(public) == 9
 
@@ -99,7 +100,7 @@ def test_the_estimated_flag_survives(tail):
         (lambda: tb.SubWeibull(gamma=1, sigma=0), "sigma must be above 0, but it is 0"),
         (lambda: tb.SubGaussian(math.nan), "sigma must be a number, but it is nan"),
         (lambda: tb.Bounded(1, 0), "high must be above low"),
-        (lambda: tb.Bounded(0, math.inf), "high must be finite"),
+        (lambda: tb.Bounded(0, math.nan), "high must be a number"),
         (lambda: tb.SubGaussian(1).within(low=2, high=1), "high must be above low"),
         (lambda: tb.SubGaussian(1).scaled(0), "k must be"),
         (lambda: tb.NoHeavierThan(stats.cauchy()), "variance must be finite"),

@@ -62,25 +62,22 @@ def _sides(bins: Bins) -> tuple[_Side, _Side]:
         reach = _BEYOND_FARTHEST * farthest[end] + move
         ends_in_pile = counts[0] >= _PILE and bins.lows[end] == bins.highs[end]
         if farthest[end] == max(farthest) and not ends_in_pile:
-            reach = max(reach, _unseen_reach(n, sd, _median_distance(bins)))
+            reach = max(reach, _unseen_reach(n, sd, _quartile_gap(bins)))
         return _Side(distances + move, np.minimum(counts.cumsum() * (_SHARE_FACTOR / n), 1), reach)
 
     return side(0, mean - bins.lows, bins.counts), side(-1, bins.highs[::-1] - mean, bins.counts[::-1])
 
 
-def _unseen_reach(n: float, sd: float, median_distance: float) -> float:
+def _unseen_reach(n: float, sd: float, quartile_gap: float) -> float:
     """A small sample may hold none of a slow path, and a large one none of the outliers that later rows will have."""
-    return float(max(21 * n**0.07 * median_distance, math.cbrt(n) * sd))
+    return float(max(26 * n**0.05 * quartile_gap, 0.9 * math.cbrt(n) * sd))
 
 
-def _median_distance(bins: Bins) -> float:
-    """From the median. It measures the bulk alone, so it is small beside a tail that the sample does show."""
-    centres, running = bins.lows + bins.sums / bins.counts, bins.counts.cumsum()
-    half = running[-1] / 2
-    median = (centres[running.searchsorted(half, "left")] + centres[running.searchsorted(half, "right")]) / 2
-    distances = np.abs(centres - median)
-    order = distances.argsort(kind="stable")
-    return float(distances[order[bins.counts[order].cumsum().searchsorted(half)]])
+def _quartile_gap(bins: Bins) -> float:
+    """From the median to the nearer quartile. It measures the bulk alone, and is small beside a tail that is seen."""
+    running = bins.counts.cumsum()
+    first, median, third = bins.lows[running.searchsorted(running[-1] * np.array([0.25, 0.5, 0.75]))]
+    return float(min(median - first, third - median))
 
 
 class _Line(NamedTuple):

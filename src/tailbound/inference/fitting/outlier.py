@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...core.errors import Remedy
-from ..ceiling_grid import grouped
+from ...core.text import with_commas
 from ..summaries.summary import Summary
 
 # In a smaller sample, one value often has a large share of the variance.
@@ -25,8 +25,8 @@ class Outlier(NamedTuple):
     def finding(self, where: str = "") -> str:
         """A sentence. `where` is such as " of 'usd' in B"."""
         return (
-            f"One outlier{where}, {grouped(self.value)}, makes up {self.share_of_variance:.0%} of the variance; "
-            f"the next largest value is {grouped(self.next_largest)}."
+            f"One outlier{where}, {with_commas(self.value)}, makes up {self.share_of_variance:.0%} of the variance; "
+            f"the next largest value is {with_commas(self.next_largest)}."
         )
 
     @property

@@ -29,8 +29,8 @@ def fit_ratio(arms: Sequence[tuple[Floats, Floats]], low: float | None = None, h
 
 def _covering(columns: Sequence[Floats]) -> Tail:
     tail = covering_tail(*(Summary.of_checked(column).bins for column in columns))
-    # A constant column is fitted as if one value had been twice as large, or 1 where all are 0.
-    tail = tail or covering_tail(*(Summary.of_checked(np.append(x, 2 * x[0] or 1.0)).bins for x in columns))
+    # A constant column is fitted as if one value had been 1% larger, or 1 where all are 0.
+    tail = tail or covering_tail(*(Summary.of_checked(np.append(x, 1.01 * x[0] or 1.0)).bins for x in columns))
     if tail is None:
         raise TailboundError("The values are too large or too small to fit a tail to. Change their unit.")
     return tail
