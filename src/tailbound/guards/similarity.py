@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from .order.bets import centred_ranks
-
-Keys = NDArray[np.uint64]
+from .rows import Keys
 
 # The level is (_MOST_AS_ALIKE + 1)/(_SHUFFLES + 1), or one in a thousand.
 _SHUFFLES, _MOST_AS_ALIKE = 2999, 2

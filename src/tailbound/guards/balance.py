@@ -1,0 +1,91 @@
+"""Refuses a column that should have one distribution in every arm, and has not. Method: docs/proofs/checks.md."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+from scipy import special
+
+from ..core.arrays import Floats
+from ..core.errors import AssumptionViolated
+from .check import ANALYSTS_LEVEL, Check, Findings
+from .rows import Cell, Codes, Label, Numbering, Rows, Setting, label_text
+from .split import p_text
+
+# So many of the smallest arm's values are expected beyond the clip, which keeps the statistic close to normal.
+_CLIPPED = 5
+_QUANTILES_FROM = 20_000
+
+
+def imbalance(values: Floats, arms: Codes, strata: Codes | None = None) -> tuple[float, int]:
+    """The p-value of the hypothesis that the arms are a random split of each stratum, and the arm that is furthest off.
+
+    It compares each arm's mean with that of the others, after clipping the most extreme values.
+
+    >>> values = np.arange(100.0)
+    >>> imbalance(values, np.arange(100) % 2)[0] > 0.5, imbalance(values, np.arange(100) // 50)[0] < 1e-9
+    (True, True)
+    """
+    strata = np.zeros(len(values), np.int32) if strata is None else strata
+    width = int(arms.max(initial=0)) + 1
+    cells = strata * width + arms
+    counts = np.bincount(cells, minlength=(int(strata.max(initial=0)) + 1) * width).reshape(-1, width)
+    present = np.flatnonzero(counts.any(axis=0))
+    if len(present) < 2:
+        return 1.0, 0
+    values = _clipped(values, _CLIPPED / counts.sum(axis=0)[present].min())
+    sizes = np.maximum(counts.sum(axis=1), 1)
+    centred = values - (np.bincount(strata, values) / sizes)[strata]
+    variances = np.bincount(strata, centred**2) / np.maximum(sizes - 1, 1)
+    spreads = np.sqrt(variances @ (counts * (1 - counts / sizes[:, None])))
+    # The correction for continuity keeps the level where a few ties carry all the variance.
+    gaps = np.abs(np.bincount(arms, centred, width)) - np.minimum(np.ptp(values) / 2, spreads / 2)
+    scores = np.divide(gaps, spreads, out=np.zeros(width), where=spreads > 0)
+    tests = 2 if len(present) == 2 else 2 * len(present)
+    return min(1.0, tests * float(special.ndtr(-scores.max()))), int(scores.argmax())
+
+
+def _clipped(values: Floats, share: float) -> Floats:
+    """A column that is nearly constant keeps its rare values, since those are all that it has."""
+    some = values[:: math.ceil(len(values) / _QUANTILES_FROM)]
+    low, high = np.quantile(some, [min(share, 0.1), 1 - min(share, 0.1)])
+    return np.clip(values, low, high) if low < high else np.sign(values - low)
+
+
+class Balance(Check):
+    """A covariate that the arm has moved would carry the effect away with it."""
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self._cells: Numbering[Cell] = Numbering()
+        self._codes: list[Codes] = []
+        self._columns: dict[str, list[Floats]] = defaultdict(list)
+
+    @staticmethod
+    def applies(setting: Setting) -> bool:
+        return setting.compares
+
+    def add(self, rows: Rows) -> None:
+        if rows.covariates:
+            self._codes.append(rows.recoded(self._cells.of(rows.cells)))
+        for name, values in rows.covariates.items():
+            self._columns[name].append(values)
+
+    def check(self, findings: Findings) -> None:
+        if not self._columns:
+            return
+        groups, cells = Numbering[Label](), np.concatenate(self._codes)
+        arms = groups.of(cell.group for cell in self._cells.things)[cells]
+        strata = Numbering[tuple[Label, Label]]().of(cell[:2] for cell in self._cells.things)[cells]
+        for name, batches in self._columns.items():
+            values = np.concatenate(batches)
+            kept = ~np.isnan(values) if np.isnan(values.sum()) else slice(None)
+            p, arm = imbalance(values[kept], arms[kept], strata[kept])
+            if p <= ANALYSTS_LEVEL / len(self._columns):
+                own, others = (np.nanmean(values[(arms == arm) == is_own]) for is_own in (True, False))
+                raise AssumptionViolated(
+                    f"The covariate {name!r} differs between the arms ({p_text(p)}): its mean is {own:.4g} in "
+                    f"{label_text(groups.things[arm])!r} and {others:.4g} elsewhere. Adjusting for a column that the arm "
+                    "has changed hides the effect. Use a covariate from before assignment, or none; if this one is "
+                    "from before, check the assignment."
+                )
