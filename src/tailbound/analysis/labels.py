@@ -5,15 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..core.errors import TailboundError
+from ..guards.rows import Label, label_text
 from ..tables import names
-from ..tables.batch import Label
 from ..tables.cells.labels import label_key
 
 __all__ = ["Label", "find_label", "in_label_order", "label_text", "listed"]
-
-
-def label_text(label: Label) -> str:
-    return ", ".join(label)
 
 
 def listed(labels: Sequence[Label]) -> str:

@@ -1,10 +1,11 @@
 """What is asked of a table, and what comes back."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,22 @@ from numpy.typing import NDArray
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy
 from ..core.errors import Remedy, TailboundError
+from ..guards.rows import Label as Label
 
-Label = tuple[str, ...]
-PerUnit = Literal["sum", "mean", "min", "max", "one"]
 MOST_GROUPS = 10_000
 UNBOUNDED = (-math.inf, math.inf)
+_POOLINGS = ("sum", "mean", "min", "max", "one", "all")
+
+
+def tries_of(per_unit: object) -> int | None:
+    """The k of "pass@k", or None for any other way to pool."""
+    found = re.fullmatch(r"pass@([1-9][0-9]{0,8})", str(per_unit))
+    return int(found[1]) if found else None
+
+
+def check_per_unit(name: str, per_unit: object) -> None:
+    if per_unit is not None and per_unit not in _POOLINGS and tries_of(per_unit) is None:
+        checks.refuse(name, per_unit, f"one of {', '.join(map(repr, _POOLINGS))}, or 'pass@4' for any number of tries")
 
 
 @dataclass(frozen=True)
@@ -24,8 +36,9 @@ class Column:
     """A column of numbers to read: a name or an expression, or None for the table's only one."""
 
     expression: str | None
-    #: How a unit's rows become one value. "one" picks a row at random, without seeing the values.
-    per_unit: PerUnit | None = None
+    #: How a unit's rows become one value: "sum", "mean", "min", "max" or "pass@k". "one" is the mean of a random row,
+    #: and so their mean. "all" is their mean too, and the batches then keep the rows as well.
+    per_unit: str | None = None
     nan_policy: NanPolicy = "raise"
     #: The least and the greatest value allowed: of a unit if there are units, and otherwise of a row.
     support: tuple[float, float] = UNBOUNDED
@@ -36,10 +49,19 @@ class Column:
     def __post_init__(self) -> None:
         if not isinstance(self.expression, str | None):
             checks.refuse("column", self.expression, "a name or an expression, as text")
-        if self.per_unit is not None:
-            checks.one_of("per_unit", self.per_unit, ("sum", "mean", "min", "max", "one"))
+        check_per_unit("per_unit", self.per_unit)
         checks.one_of("nan_policy", self.nan_policy, ("raise", "omit"))
         checks.one_of("per_block", self.per_block, ("mean", "one"))
+
+
+class KeptRows(NamedTuple):
+    """The values of units' rows, unit after unit, and how many each unit has."""
+
+    values: Floats
+    sizes: NDArray[np.int64]
+
+    def of_units(self, kept: NDArray[np.bool_]) -> "KeptRows":
+        return KeptRows(self.values[kept.repeat(self.sizes)], self.sizes[kept])
 
 
 @dataclass
@@ -54,6 +76,8 @@ class Batch:
     labels: list[Label]
     #: For each key that was asked for, a hash of each row's; 0 if it has none.
     keys: list[NDArray[np.uint64]] = field(default_factory=list)
+    #: By their places, the rows of the columns whose `per_unit` is "all".
+    rows: dict[int, KeptRows] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -92,7 +116,7 @@ class Report:
     #: Rows left out because their group or unit is missing.
     rows_unlabelled: int = 0
     rows_in_no_block: int = 0
-    #: Units left out because they are in more than one arm.
+    #: Units that are in more than one arm, and were left out or counted in their earliest.
     shared_units: int = 0
     #: By group, the rows that were used, before any pooling; and for each column, how many of those have no value.
     rows: Counter[Label] = field(default_factory=Counter)

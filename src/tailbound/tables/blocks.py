@@ -1,6 +1,5 @@
 """Each group's consecutive rows, pooled in runs of one length."""
 
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -43,8 +42,8 @@ def too_few_rows(label: Label, length: int) -> TailboundError:
 class Blocks:
     """A row with no value in any column takes no place in a block. A block has the keys of its first row."""
 
-    def __init__(self, length: int, columns: Sequence[Column], seed: int) -> None:
-        self._length, self._columns, self._seed = length, columns, seed
+    def __init__(self, length: int) -> None:
+        self._length = length
         self._waiting: dict[Label, list[NDArray[Any]]] = {}
         self._filled: Counter[Label] = Counter()
 
@@ -77,10 +76,5 @@ class Blocks:
         self._waiting[label] = [each[..., end:].copy() for each in arrays]
         if not end:
             return [each[..., :0] for each in arrays]
-        seed, before = (self._seed, zlib.crc32(ascii(label).encode())), self._filled[label]
         self._filled[label] += end // self._length
-        lines = [
-            block_values(line, self._length, column, seed, before)
-            for line, column in zip(values, self._columns, strict=True)
-        ]
-        return [np.stack(lines), *(key[: end : self._length] for key in keys)]
+        return [block_values(values, self._length, Column(None)), *(key[: end : self._length] for key in keys)]

@@ -11,7 +11,7 @@ from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import Remedy, TailboundError
 from . import arrow
-from .batch import Batch, Column, Label, Report
+from .batch import Batch, Column, Label, Report, tries_of
 from .blocks import block_values, too_few_rows
 from .reading import Pass
 from .request import Request
@@ -54,7 +54,6 @@ def read_pairs(
     unmatched: Literal["raise", "omit"] = "raise",
     keys: Sequence[str] = (),
     early_keys: Sequence[str] = (),
-    seed: int = 0,
     complete_rows: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> PairsByLabel:
@@ -90,7 +89,7 @@ def read_pairs(
 
     with (
         workers(table.scheduler) as team,
-        pooled(pieces, of_keys, seed, counts=True) as pool,
+        pooled(pieces, of_keys, counts=True) as pool,
     ):
         keyed = _Keyed(pool, pair_on, bool(table.unit))
         if not keys_may_repeat:
@@ -102,7 +101,7 @@ def read_pairs(
             values, entries, left_out = keyed.matched(groups, unmatched)
             if table.unit:
                 units = keyed.units[entries]
-                values = _by_unit(values, units, columns, seed, lambda first: pool.name_at(first, len(pair_on)))
+                values = _by_unit(values, units, columns, lambda first: pool.name_at(first, len(pair_on)))
                 entries = entries[np.sort(np.unique(units, return_index=True)[1])]
             if table.block:
                 values = _by_block(values, table.block, columns, label, reading.report)
@@ -134,8 +133,9 @@ class _Keyed:
         (count,) = pool.connection.sql("SELECT count(*) FROM pooled").fetchall()[0]
         _check_size(count * len(pool.columns))
         # A key is known by the place of its first row in any group, and so is a unit.
-        selected = ["g", "rows", f"min(first) OVER (PARTITION BY {pool.unit()}) AS key"]
-        selected += [f"min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit"] * has_units
+        selected = ["g", f"min(first) OVER (PARTITION BY {pool.unit()}) AS key"]
+        if has_units:
+            selected.append(f"min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit")
         results = list(pool.batches(*selected))
         self._values = np.concatenate([pool.checked_values(result, pool.name_at) for result in results], axis=1)
 
@@ -181,7 +181,7 @@ class _Keyed:
             raise TailboundError(
                 f"The group {', '.join(self._labels[lacking])!r} has no row with {self._key(key)}. Of the "
                 f"{len(keys):,} keys, {is_whole.sum():,} are in every group.",
-                *[remedy] * bool(is_whole.any()),
+                *([remedy] if is_whole.any() else []),
             )
         chosen = every[np.sort(first[is_whole])]
         lines = []
@@ -192,13 +192,15 @@ class _Keyed:
 
 
 def _by_unit(
-    values: Floats, units: arrow.Indices, columns: Sequence[Column], seed: int, name_of: Callable[[int], str]
+    values: Floats, units: arrow.Indices, columns: Sequence[Column], name_of: Callable[[int], str]
 ) -> Floats:
     """A pair that lacks one value counts in no group, so that each unit's values stay comparable."""
     _, groups, count = values.shape
     values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
     rows = Rows(Batch(values.reshape(-1, count), None, [()]), [arrow.from_numpy(units)])
-    with pooled(lambda: [rows], [column for column in columns for _ in range(groups)], seed) as pool:
+    # The tries of a question have become its pass@k already.
+    averaged = [replace(each, per_unit="mean") if tries_of(each.per_unit) else each for each in columns]
+    with pooled(lambda: [rows], [column for column in averaged for _ in range(groups)]) as pool:
         lines = np.concatenate(
             [pool.checked_values(result, lambda at: name_of(units[at])) for result in pool.batches()], axis=1
         )

@@ -14,6 +14,7 @@ from .part import NoRows
 from .reading import Pass
 from .request import Request
 from .rows import Rows
+from .shared_units import Apart
 from .table import Table, as_names
 from .units import Pool, pooled
 from .workers import workers
@@ -54,7 +55,7 @@ class Scan:
     """A reading of some columns. Each call of `map` or `batches` reads the table again, and renews `report`.
 
     `keys` are columns to hash, and so are `early_keys`, but only in the first 200,000 rows, and times by their day.
-    A unit may be in only one group of the columns `exclusive_by`, which are among `by`.
+    `apart` says which of the columns `by` must have one value for each unit.
     With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
     and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
     random row of each; or with `by_arrival`, of their first rows.
@@ -75,21 +76,18 @@ class Scan:
         early_keys: Sequence[str] = (),
         live: bool = False,
         hold_last_line: bool = False,
-        seed: int = 0,
         progress: Callable[[int], None] | None = None,
-        exclusive_by: str | Sequence[str] = (),
-        shared_units: Literal["raise", "omit"] = "raise",
+        apart: Apart | None = None,
         complete_rows: bool = False,
         by_arrival: bool = False,
     ) -> None:
         flags = {name: True for name, flag in (("live", live), ("hold_last_line", hold_last_line)) if flag}
         self.table = table.replace(**flags) if flags else table
         self._asked, self._keys = columns, as_names("keys", keys)
-        self._seed, self._progress, self._complete_rows = seed, progress, complete_rows
+        self._progress, self._complete_rows = progress, complete_rows
         self._by_arrival, self._early_keys = by_arrival, as_names("early_keys", early_keys)
         self.by_names = as_names("by", by)
-        self._arms = [self.by_names.index(name) for name in as_names("exclusive_by", exclusive_by)]
-        self._shared_units = checks.one_of("shared_units", shared_units, ("raise", "omit"))
+        self._apart = apart or Apart()
         self.report = Report()
         if table.unit and any(column.per_unit is None for column in columns):
             raise TailboundError("Say how each unit's rows become one value.", *PER_UNIT_REMEDIES)
@@ -115,6 +113,8 @@ class Scan:
             if table.hints.live:
                 return
             raise
+        if self._apart.time is not None:
+            columns = (*columns, self._apart.time_column)
         request = Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
         reading = Pass(replace(request, early_keys=self._early_keys))
         self.report = reading.report
@@ -129,32 +129,23 @@ class Scan:
                 yield from team.in_order(partial(work, batch) for batch in self._blocked(batches))
 
     def _units(self, pieces: Callable[[], Iterator[Rows]]) -> Iterator[Batch]:
-        with pooled(pieces, self.columns, self._seed, by_arrival=self._by_arrival) as pool:
-            if self._arms:
-                self._separate_arms(pool)
-            yield from pool.units(is_grouped=bool(self.by_names))
-
-    def _separate_arms(self, pool: Pool) -> None:
-        arms: dict[tuple[str, ...], int] = {}
-        count, first = pool.find_shared(
-            [arms.setdefault(tuple(label[place] for place in self._arms), len(arms)) for label in pool.labels]
-        )
-        if count and self._shared_units == "raise":
-            others = f", as are {count - 1:,} more" if count > 1 else ""
-            raise TailboundError(
-                f"The unit {first!r:.80} is in more than one group{others}, so the groups are not independent.",
-                Remedy("If each unit was measured in every group", pair_on=self.table.unit[0]),
-                Remedy(f"For an answer about the other units, without {counted(count, 'unit')}", shared_units="omit"),
-            )
-        if count and (emptied := pool.drop_shared()):
-            raise NoRows(f"Every unit of the group {', '.join(emptied[0])!r} is in another group too.")
-        self.report.shared_units = count
+        apart, is_grouped = self._apart, bool(self.by_names)
+        if apart.time is None:
+            with pooled(pieces, self.columns, by_arrival=self._by_arrival) as pool:
+                self.report.shared_units = apart.separate(pool, self.table, self.by_names)
+                yield from pool.units(is_grouped)
+            return
+        earliest = apart.earliest(self.table, self.by_names)
+        columns = (*self.columns, apart.time_column)
+        with pooled(lambda: map(earliest.moved, pieces()), columns, by_arrival=self._by_arrival) as pool:
+            self.report.shared_units = earliest.count
+            yield from pool.units(is_grouped, by_time=True)
 
     def _blocked(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         if self.table.block is None:
             yield from batches
             return
-        blocks = Blocks(self.table.block, self.columns, self._seed)
+        blocks = Blocks(self.table.block)
         yield from blocks.pool(batches)
         self.report.rows_in_no_block = blocks.rows_left
         if not self.table.hints.live:

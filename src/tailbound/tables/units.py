@@ -17,13 +17,15 @@ from ..core.checks import LARGEST
 from ..core.errors import TailboundError
 from ..inference.fitting.contradiction import outside_support
 from . import arrow, engine
-from .batch import Batch, Column, Label
+from .batch import Batch, Column, KeptRows, Label, tries_of
+from .pass_at_k import pass_at_k
 from .rows import Rows
 from .workers import cores
 
 _RUN = 1 << 17
 _PLACE_BITS = 40
-_POOLED = {"sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "one": "arg_min({}, lot)"}
+#: Every other way to pool starts from the mean.
+_POOLED = {None: "min", "sum": "sum", "min": "min", "max": "max"}
 # Three rows of 0.1 add up to a little over 0.3, which is no reason to refuse a ceiling of 0.3.
 _ROUNDING = 1e-9
 
@@ -43,11 +45,10 @@ class Pool:
     """
 
     def __init__(
-        self, connection: Any, columns: Sequence[Column], seed: int, counts: bool, by_arrival: bool, as_text: bool
+        self, connection: Any, columns: Sequence[Column], counts: bool, by_arrival: bool, as_text: bool
     ) -> None:
         self._priorities = None if by_arrival else np.random.PCG64(0).jumped()
         self.connection, self.columns, self._counts, self._as_text = connection, columns, counts, as_text
-        self._lots = np.random.default_rng(seed) if any(column.per_unit == "one" for column in columns) else None
         self._places: dict[Label, int] = {}
         self._types: list[pa.DataType] = []
         self._count = 0
@@ -83,8 +84,6 @@ class Pool:
             columns[f"u{place}"] = key.cast(kind)
         columns |= {f"v{place}": arrow.from_numpy(line, np.isnan(line)) for place, line in enumerate(batch.values)}
         columns |= {f"k{place}": arrow.from_numpy(hashes) for place, hashes in enumerate(batch.keys)}
-        if self._lots is not None:
-            columns["lot"] = arrow.from_numpy(self._lots.random(count))
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
     def fill(self, pieces: Iterable[Rows]) -> None:
@@ -102,10 +101,8 @@ class Pool:
                 raise
 
         self.keys = [name for name in first.schema.names if name.startswith("k")]
-        pooling = [
-            _POOLED[each.per_unit or "min"].format(f"v{at}") + f" AS v{at}" for at, each in enumerate(self.columns)
-        ]
-        pooling += [f"arg_min({key}, place) AS {key}" for key in self.keys] + ["count(*) AS rows"] * self._counts
+        pooling = [f"{sql} AS {name}" for name, sql in self._aggregates().items()]
+        pooling += [f"arg_min({key}, place) AS {key}" for key in self.keys]
         pooling.append(f"min(place) & {(1 << _PLACE_BITS) - 1} AS first")
         group = "g" if "g" in first.schema.names else "0::SMALLINT AS g"
         self.connection.register("rows", pa.RecordBatchReader.from_batches(first.schema, runs()).__arrow_c_stream__())
@@ -120,61 +117,61 @@ class Pool:
             raise
         self.connection.execute(f"SET threads = {min(cores(), engine.MOST_SPILLING_THREADS)}")
 
-    def batches(self, *more: str) -> Iterator[dict[str, pa.Array]]:
-        """The values, the keys and `more`, in the order of first rows."""
-        selected = ["first", *(f"v{place}" for place in range(len(self.columns))), *self.keys, *more]
-        result = self.connection.sql(f"SELECT {', '.join(selected)} FROM pooled ORDER BY first")
+    def _aggregates(self) -> dict[str, str]:
+        found = {"rows": "count(*)"} if self._counts else {}
+        for at, column in enumerate(self.columns):
+            found[f"v{at}"] = f"{_POOLED.get(column.per_unit, 'avg')}(v{at})"
+            if column.per_unit == "all":
+                found[f"kept{at}"] = f"list(v{at})"
+            if tries_of(column.per_unit):
+                found |= {f"tries{at}": f"count(v{at})", f"graded{at}": f"count(*) FILTER (v{at} NOT IN (0, 1))"}
+        return found
+
+    def batches(self, *more: str, order: str = "first") -> Iterator[dict[str, pa.Array]]:
+        """The values, the keys and `more`, by default in the order of first rows."""
+        selected = ["first", *self._aggregates(), *self.keys, *more]
+        result = self.connection.sql(f"SELECT {', '.join(selected)} FROM pooled ORDER BY {order}")
         for batch in engine.stream(result):
             yield dict(zip(batch.schema.names, batch.columns, strict=True))
 
     def checked_values(self, result: dict[str, pa.Array], name_at: Callable[[int], str]) -> Floats:
         values = np.stack([arrow.to_numpy(result[f"v{at}"], np.float64, np.nan) for at in range(len(self.columns))])
-        for line, column in zip(values, self.columns, strict=True):
+        for at, (line, column) in enumerate(zip(values, self.columns, strict=True)):
+            if k := tries_of(column.per_unit):
+                tries, graded = (arrow.to_numpy(result[f"{name}{at}"], np.int64) for name in ("tries", "graded"))
+                line[:] = pass_at_k(k, line, tries, graded, lambda place: name_at(result["first"][place].as_py()))
             low, high = max(column.support[0], -LARGEST), min(column.support[1], LARGEST)
             if line.min() >= low and line.max() <= high:
                 continue
             clipped = np.clip(line, low, high)
             if (outside := np.abs(clipped - line) > _ROUNDING * np.abs(line)).any():
                 unit = name_at(result["first"][outside.argmax()].as_py())
-                what = "value" if column.per_unit in (None, "one") else column.per_unit
+                what = "value" if column.per_unit is None else _POOLED.get(column.per_unit, "mean")
                 subject = f"In {column.expression!r}, the {what} for the unit {unit!r:.80}"
                 raise outside_support(subject, line[outside.argmax()], (low, high))
             line[:] = clipped
         return values
 
-    def units(self, is_grouped: bool) -> Iterator[Batch]:
-        for result in self.batches(*["g"] * is_grouped):
+    def units(self, is_grouped: bool, by_time: bool = False) -> Iterator[Batch]:
+        """With `by_time`, the last column is a time, which is their order of arrival and is not handed on."""
+        last = len(self.columns) - 1
+        order = f"v{last}, first" if by_time and self._priorities is None else "first"
+        for result in self.batches("g", order=order):
             groups = arrow.to_numpy(result["g"], np.int32) if is_grouped else None
             hashes = [arrow.to_numpy(result[key], np.uint64) for key in self.keys]
-            yield Batch(self.checked_values(result, self.name_at), groups, self.labels, hashes)
+            kept = {at: _kept(result[f"kept{at}"]) for at, each in enumerate(self.columns) if each.per_unit == "all"}
+            values = self.checked_values(result, self.name_at)
+            yield Batch(values[:last] if by_time else values, groups, self.labels, hashes, kept)
 
-    def find_shared(self, arm_of_group: Sequence[int]) -> tuple[int, str]:
-        """How many units are in more than one arm, and the first of them."""
-        arms = [arrow.from_numpy(np.array(each, np.int16)) for each in (range(len(arm_of_group)), arm_of_group)]
-        self.connection.register("arms", pa.RecordBatch.from_arrays(arms, ["g", "arm"]).__arrow_c_stream__())
-        self.connection.execute(
-            f"""CREATE TABLE shared AS SELECT {self.unit()}, min(first) AS first
-            FROM pooled JOIN arms USING (g) GROUP BY {self.unit()} HAVING min(arm) < max(arm)"""
-        )
-        count, first = self.connection.sql("SELECT count(*), min(first) FROM shared").fetchall()[0]
-        return count, self.name_at(first) if count else ""
 
-    def drop_shared(self) -> list[Label]:
-        """Returns the groups that have no unit left."""
-        same = " AND ".join(f"pooled.{name} = shared.{name}" for name in self.unit().split(", "))
-        before = self._groups()
-        self.connection.execute(f"DELETE FROM pooled USING shared WHERE {same}")
-        return [self.labels[group] for group in sorted(before - self._groups())]
-
-    def _groups(self) -> set[int]:
-        return {group for (group,) in self.connection.sql("SELECT DISTINCT g FROM pooled").fetchall()}
+def _kept(lists: pa.Array) -> KeptRows:
+    return KeptRows(arrow.to_numpy(lists.flatten(), np.float64, np.nan), np.diff(arrow.to_numpy(lists.offsets, np.int64)))
 
 
 @contextmanager
 def pooled(
     read: Callable[[], Iterable[Rows]],
     columns: Sequence[Column],
-    seed: int,
     counts: bool = False,
     by_arrival: bool = True,
 ) -> Iterator[Pool]:
@@ -186,9 +183,9 @@ def pooled(
             engine.connect(spill_to=folder) as connection,
         ):
             try:
-                (pool := Pool(connection, columns, seed, counts, by_arrival, as_text=False)).fill(read())
+                (pool := Pool(connection, columns, counts, by_arrival, as_text=False)).fill(read())
             except _TextAmongIntegers:
-                (pool := Pool(connection, columns, seed, counts, by_arrival, as_text=True)).fill(read())
+                (pool := Pool(connection, columns, counts, by_arrival, as_text=True)).fill(read())
             yield pool
     except engine.QueryFailed as failure:
         raise TailboundError(f"The units could not be pooled: {failure}.") from None

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ..core.errors import AssumptionViolated, Remedy, TailboundError
-from ..tables.names import name_key
-from ..tables.scan import Column, Scan
-from ..tables.cells.spelling import holds_numbers
-from ..tables.table import Table
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...tables.names import name_key
+from ...tables.scan import Column, Scan
+from ...tables.cells.spelling import holds_numbers
+from ...tables.table import Table
 
 _TASK_NAMES = ("task", "subject", "subset", "dataset", "benchmark", "suite", "category", "domain", "split", "lang")
 _SAMPLE_NAMES = {"epoch", "seed", "trial", "repeat", "repetition", "rep", "attempt"}

@@ -1,0 +1,1 @@
+"""From a table to each metric's samples, which the guard has accepted."""

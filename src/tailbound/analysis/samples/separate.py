@@ -1,0 +1,88 @@
+"""Reads groups of separate rows."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from ...guards.guard import Guard
+from ...tables.batch import Batch
+from ...tables.shared_units import Apart
+from ...tables.table import Table
+from ..design import Contrast, Design
+from ..labels import Label, label_text
+from .cells import Cells, Reading
+from .collector import Collector
+from .guarding import key_columns, rows_of
+from .keys import KeyColumns
+from .needs import Needs
+from .remarks import missing_remarks, reading_remarks
+from .sample import Sample
+
+
+def read_separate(
+    design: Design,
+    needs: Mapping[str, Needs],
+    cells: Cells,
+    guard: Guard,
+    with_keys: bool,
+    progress: Callable[[int], None] | None,
+) -> Reading:
+    """Every metric's sample in every cell, in one pass; and in a second one, the rows of blocks."""
+    table = design.table
+    keys = key_columns(guard, design, needs, cells.segment) if with_keys else KeyColumns()
+    arms = cells.by if design.contrast is Contrast.GROUPS else ()
+    apart = Apart(arms, cells.strata, design.shared_units, design.time, design.split and design.split.is_even)
+
+    def collected(table: Table, keys: KeyColumns, shown: Callable[[Batch], Batch] | None) -> Collector:
+        by_arrival = design.drifts or design.split is not None
+        options = keys.options | {"apart": apart, "by_arrival": by_arrival, "progress": progress}
+        collector = Collector(table, list(needs.values()), cells.names, **options)
+
+        def observe(whole: Batch) -> None:
+            if shown is not None and len(batch := shown(whole)):
+                arrays = [collector.arrays(index, batch) for index in range(len(needs))]
+                where = [cells[label] for label in batch.labels or [()]]
+                guard.add(rows_of(design, needs, arrays, keys.named(batch.keys), where, batch.groups))
+
+        collector.read(observe, lambda: guard.may_examine_order)
+        return collector
+
+    # A block's mean would hide that rows far apart are alike, so the guard sees the first row of each.
+    unblocked = cache(lambda: collected(table.replace(block=None), keys, _FirstOfEach(table.block or 1)))
+    collector = collected(table, KeyColumns(), None) if table.block else collected(table, keys, lambda batch: batch)
+    if table.block and guard.wants_keys:
+        unblocked()
+
+    def sample(index: int, label: Label) -> Sample:
+        name = label_text(cells[label].group) or "all rows"
+        rows = cache(lambda: unblocked().sample(index, label, name)) if table.block else None
+        return replace(collector.sample(index, label, name), unblocked=rows)
+
+    samples = {
+        name: {cells[label]: sample(index, label) for label in collector.labels} for index, name in enumerate(needs)
+    }
+    report, present = collector.scan.report, collector.counts.total()
+    remarks = reading_remarks(table, report, collector.required_names, shared_units=design.shared_units)
+    for name, each in needs.items():
+        if any(column.nan_policy == "omit" for key, column in each.columns.items() if key not in each.optional):
+            remarks += missing_remarks(design, name, samples[name], present)
+    return Reading([cells[label] for label in collector.labels], samples, remarks, report.notes)
+
+
+class _FirstOfEach:
+    """Keeps the first row of each of a group's blocks."""
+
+    def __init__(self, block: int) -> None:
+        self._block, self._seen = block, Counter[Label]()
+
+    def __call__(self, batch: Batch) -> Batch:
+        order, spans = batch.by_group()
+        places, taken = np.arange(len(batch))[order], np.zeros(len(batch), bool)
+        for label, span in spans.items():
+            taken[places[span][-self._seen[label] % self._block :: self._block]] = True
+            self._seen[label] += span.stop - span.start
+        groups = None if batch.groups is None else batch.groups[taken]
+        return Batch(batch.values[:, taken], groups, batch.labels, [keys[taken] for keys in batch.keys])
