@@ -1,21 +1,26 @@
 """A table and its metrics to one readout."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..core import checks
 from ..core.checks import Side
 from ..core.errors import Remedy, TailboundError
-from ..tables.table import GROUP, Table, as_names, as_table
-from .design import Design, Names, Policy, require_switch
-from .gates import Verdict
-from .labels import listed
-from .layouts import Arrangement, Grouping, arrange
-from .metrics import Metric, Unstated
-from .paired_sampling import PairedSampling
-from .readout import Entry, Gap, Readout, shares_of_metrics, shares_of_segments
-from .sampling import Sampling
-from .statements import Statements
+from ..guards.premises import premise_of
+from ..tables.shared_units import SharedUnits
+from ..tables.table import GROUP, as_names, as_table
+from .caps import with_its_cap
+from .design import Design, Names, Policy, Split
+from .explore import explore as explore_segments
+from .layouts import Grouping, arrange
+from .metrics import Metric
+from .assembly import readout_of
+from .readout import Readout
+from .results import results_of
+from .samples.reading import read_samples
+from .statements import Measure
+from .weights import Weights
 
 Metrics = Metric | Sequence[Metric] | Mapping[str, Metric]
 
@@ -28,15 +33,22 @@ def analyze(
     baseline: Any = None,
     pair_on: Names = None,
     segment: Names = None,
-    split: Mapping[Any, float] | None = None,
+    explore: Names = None,
+    strata: Names = None,
+    weights: Weights = "size",
+    split: Mapping[Any, Any] | None = None,
     drift: bool = False,
     independent: bool = False,
+    ignore: Names = None,
+    steady: bool = False,
     delta: float = 0.05,
+    explore_delta: float | None = None,
     side: Side = "two-sided",
     rng: Any = 0,
     overall: bool = True,
     unmatched: Policy = "raise",
-    shared_units: Policy = "raise",
+    shared_units: SharedUnits = "raise",
+    time: str | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Readout:
     """Every metric of a table, for each group or against a baseline, with all the statements holding at once.
@@ -45,7 +57,7 @@ def analyze(
     ----------
     table : Table, or any source that `read` takes
         The rows. A tool's output supplies its own groups, units and pairs, and keeps its benchmarks apart.
-    metrics : Mean, Ratio or Quantile, or a dict of them by name
+    metrics : Mean, Ratio, Rate, Quantile or Shift, or a dict of them by name
         What to measure. The table is read once for all.
     by : str or list of str, optional
         The columns that name each row's group. With a `baseline`, it is by default the `group` of `read(groups=)`.
@@ -55,24 +67,41 @@ def analyze(
         A key that matches the groups' rows, for a paired comparison.
     segment : str or list of str, optional
         Columns within whose values the analysis is repeated. In an experiment, the arm must not affect them.
+    explore : str or list of str, optional
+        Columns whose values are segments too, each column for itself. They have no gates, and leave the other results
+        as they are. One is singled out only if its effect is shown to differ from that in the other rows.
+    strata : str or list of str, optional
+        Columns that name separate samples, such as tasks or the phases of a ramp. A mean is their weighted average.
+    weights : {"size", "equal"} or dict
+        How much each stratum counts. "size" is its share of all units in the groups compared.
     split : dict, optional
-        States that units were assigned to the groups at random, with these shares from first to last.
+        States that units were assigned to the groups at random, with these shares from first to last. With `strata`,
+        it may be a dict of splits, by stratum.
     drift : bool
         Allows rows in time order that depend on the past in any way. The results are about the period observed.
     independent : bool
-        Skips the checks on the order of the rows and on repeated identifiers.
+        Skips the checks on the order of the rows and on clusters.
+    ignore : str or list of str, optional
+        Columns to leave out of the checks, where one of them has raised a false alarm.
+    steady : bool
+        For a tool's recordings of benchmarks: states that the machine and the process were alike in both.
     delta : float
         The most probability that anything in the readout is wrong.
+    explore_delta : float, optional
+        The same for all the statements about `explore`. By default it equals `delta`.
     side : {"two-sided", "upper", "lower"}
         A one-sided readout spends all of `delta` on those limits.
     rng : seed or numpy.random.Generator
-        For the few random choices, such as one row of each unit. By default, results repeat from run to run.
+        For the pick of the units that give a covariate's slope. By default, results repeat from run to run.
     overall : bool
         Whether a readout with segments also has all of them together, which then takes half of `delta`.
     unmatched : {"raise", "omit"}
         "omit" leaves out and counts the keys of `pair_on` that some group lacks.
-    shared_units : {"raise", "omit"}
-        "omit" leaves out and counts the units that are in more than one of the groups compared.
+    shared_units : {"raise", "omit", "first"}
+        What to do with a unit that is in several of the groups compared. "first" counts it in its earliest. "omit"
+        leaves it out, which is refused under an uneven split.
+    time : str, optional
+        With "first", the column of each row's time.
     progress : callable, optional
         Is told the state of the work, in a few words.
 
@@ -83,7 +112,7 @@ def analyze(
     Raises
     ------
     AssumptionViolated
-        If the data refute an assumption, the independence of the rows, or the split.
+        If the data refute an assumption, the independence of the rows, the split, or a covariate's balance.
     TailboundError
         If the table cannot be read, or the arguments do not go together.
 
@@ -98,136 +127,66 @@ def analyze(
     >>> readout.get("revenue", group="B").verdict
     'higher'
     """
-    table, named, delta = as_table(table), _named(metrics), checks.probability("delta", delta)
-    generator, tell = checks.generator(rng), progress or (lambda state: None)
-    require_switch("overall", overall)
+    table, named, delta = as_table(table), named_metrics(metrics), checks.probability("delta", delta)
+    tell = progress or (lambda state: None)
+    for name, value in (("overall", overall), ("steady", steady)):
+        if value not in (True, False):
+            checks.refuse(name, value, "true or false")
     asked = Grouping(
         by=as_names("by", by),
         baseline=baseline,
         pair_on=as_names("pair_on", pair_on),
         segment=as_names("segment", segment),
         overall=overall,
+        strata=None if strata is None else as_names("strata", strata),
+        steady=steady,
     )
     arranged = arrange(table, named, asked)
-    table, named, grouping = arranged.table, arranged.metrics, arranged.grouping
-    is_between_sources = bool(table.groups) and grouping.baseline is not None
+    table, grouping = arranged.table, arranged.grouping
+    compares = grouping.baseline is not None
     design = Design(
-        by=grouping.by or ((GROUP,) if is_between_sources else ()),
+        table=table,
+        premise=premise_of(independent=independent, drift=drift, randomised=compares and split is not None),
+        by=grouping.by or ((GROUP,) if table.groups and compares else ()),
         baseline=grouping.baseline,
         pair_on=grouping.pair_on,
-        segment=grouping.segment,
-        of_benchmarks=arranged.of_benchmarks,
-        split=split,
-        drift=drift,
-        independent=independent,
+        strata=grouping.strata or (),
+        weights=weights,
+        split=None if split is None else Split(split),
         side=side,
-        rng=generator,
-        seed=int(generator.integers(2**31)),
+        seed=int(checks.generator(rng).integers(2**31)),
         unmatched=unmatched,
         shared_units=shared_units,
+        time=time,
+        ignore=tuple(map(table.resolve, as_names("ignore", ignore))),
+        of_benchmarks=arranged.of_benchmarks,
     )
-    design.check_table(table)
-    if not overall and not design.segment:
+    if not overall and not grouping.segment:
         raise TailboundError("Without segments there is only the overall result.", Remedy("To name them", segment=...))
-    for metric in named.values():
-        if not metric.compares(design):
-            metric.refuse_relative()
-    metric_shares = shares_of_metrics({name: metric.delta_share for name, metric in named.items()})
-    samplings = _read(table, list(named.values()), design, grouping.overall, tell)
-    found: list[Entry | Gap] = []
-    for index, name in enumerate(named):
-        segments = {label: sampling for sampling in samplings for label in sampling.groups}
-        for label, share in shares_of_segments(list(segments)).items():
-            for each in Statements(segments[label], index, name, label, delta * metric_shares[name] * share):
-                found.append(each)
-                tell(f"result {len(found):,}")
-    return _readout(arranged.finished(found), samplings, arranged, delta)
+    measures = [Measure.of(name, with_its_cap(metric, design), design) for name, metric in arranged.metrics.items()]
+    needs = {measure.name: measure.needs for measure in measures}
+    segments = [(), grouping.segment] if grouping.segment and grouping.overall else [grouping.segment]
+    cuts = [
+        read_samples(design, needs, names, with_keys=names is segments[0], progress=lambda rows: tell(f"{rows:,} rows"))
+        for names in segments
+    ]
+    found = results_of(design, measures, cuts, delta, arranged.finished, lambda count: tell(f"result {count:,}"))
+    readout = readout_of(design, measures, cuts, found, delta, arranged)
+    if not (columns := as_names("explore", explore)):
+        return readout
+    own_delta = delta if explore_delta is None else checks.probability("explore_delta", explore_delta)
+    return replace(readout, explored=explore_segments(design, measures, columns, own_delta))
 
 
-def _named(metrics: Metrics) -> dict[str, Metric]:
+def named_metrics(metrics: Metrics) -> dict[str, Metric]:
     given = (
         metrics.values() if isinstance(metrics, Mapping) else metrics if isinstance(metrics, Sequence) else [metrics]
     )
     if not given or not all(isinstance(each, Metric) for each in given):
-        checks.refuse("metrics", metrics, "a Mean, Ratio or Quantile, or a dict of them by name")
+        checks.refuse("metrics", metrics, "a metric such as Mean or Quantile, or a dict of them by name")
     names = list(map(str, metrics)) if isinstance(metrics, Mapping) else [each.name for each in given]
     if len(set(names)) < len(names):
         raise TailboundError(
             f"The metric {max(names, key=names.count)!r} is there twice. Name each by a key of a dict."
         )
     return dict(zip(names, given, strict=True))
-
-
-def _read(
-    table: Table, metrics: list[Metric], design: Design, overall: bool, tell: Callable[[str], None]
-) -> list[Sampling]:
-    """All the rows together, the segments, or both."""
-    kind = PairedSampling if design.pair_on else Sampling
-    cuts = [(), design.segment] if design.segment and overall else [design.segment]
-    samplings = [kind(table, metrics, design, cut, progress=lambda rows: tell(f"{rows:,} rows")) for cut in cuts]
-    for sampling in samplings:
-        sampling.check()
-    _refuse_unstated(samplings[0])
-    return samplings
-
-
-def _refuse_unstated(sampling: Sampling) -> None:
-    """Done for all groups at once, so that the assumption that is suggested fits every one."""
-    for index, metric in enumerate(sampling.metrics):
-        if metric.assumptions and isinstance(unstated := metric.assumptions[0], Unstated):
-            groups = (sampling.group(index, cut, label) for cut, labels in sampling.groups.items() for label in labels)
-            lines = 2 if sampling.needs[index].with_difference else 1
-            error = unstated.refusal(line.summary for group in groups for line in group.lines[:lines])
-            raise error.about(repr(metric.name)) if len(sampling.metrics) > 1 else error
-
-
-def _design_remarks(design: Design, results: int) -> list[str]:
-    remarks = []
-    if design.split is not None:
-        remarks.append("The groups' sizes agree with the split.")
-        if design.compares and not design.drift:
-            remarks[-1] += " If it never changed, the results hold in any order, for this period's traffic."
-    if design.drift and results > 1:
-        remarks.append("The results say nothing of other periods.")
-        if design.segment or (design.by and design.split is None):
-            remarks[-1] += " Which groups and segments there are must not depend on the values."
-    return remarks
-
-
-def _gates_out_of_reach(entries: list[Entry], side: Side) -> list[tuple[str, Remedy]]:
-    """A one-sided readout can fail a gate on its other side, but not pass it."""
-    unbounded = {"upper": "above", "lower": "below"}.get(side)
-    open_gates = (entry.gate for entry in entries if entry.verdict is Verdict.UNDECIDED)
-    if not any(each.direction == unbounded for gate in open_gates for each in gate.requirements):
-        return []
-    return [
-        (
-            f"Only {side} limits were asked for, which cannot show a value to be {unbounded} a gate.",
-            Remedy("For both", side="two-sided"),
-        )
-    ]
-
-
-def _readout(found: list[Entry | Gap], samplings: list[Sampling], arranged: Arrangement, delta: float) -> Readout:
-    first = samplings[0]
-    table, design = first.table, first.design
-    entries, gaps = (
-        [each for each in found if isinstance(each, Entry)],
-        [each for each in found if isinstance(each, Gap)],
-    )
-    if not entries and design.of_benchmarks and all(len(groups) == 1 for groups in first.groups.values()):
-        raise TailboundError(f"Benchmarks are matched by name, and none is in two groups: {listed([*first.groups])}.")
-    if not entries:
-        raise TailboundError(f"No segment has a result. {gaps[0].reason}", Remedy("For other segments", segment=...))
-    remarks = [*first.remarks, *arranged.remarks, *_design_remarks(design, len(found))]
-    remarks += first.missing_values(list(arranged.metrics))
-    return Readout(
-        entries=entries,
-        gaps=gaps,
-        delta=delta,
-        by=tuple(map(table.resolve, design.by)),
-        segment=tuple(map(table.resolve, design.segment)),
-        remarks=remarks,
-        suggestions=[*first.suggestions, *arranged.suggestions, *_gates_out_of_reach(entries, design.side)],
-        notes=list(dict.fromkeys(note for sampling in samplings for note in sampling.notes)),
-    )

@@ -49,6 +49,11 @@ class Requirement(NamedTuple):
             )
         return cls(direction, text, limit / 100 if relative else limit, relative)
 
+    @property
+    def side(self) -> Literal["upper", "lower"]:
+        """The limit that could show it."""
+        return "upper" if self.direction == "below" else "lower"
+
     def verdict(self, result: Any) -> Verdict:
         interval = result.relative if self.relative else result
         if self.direction == "below":
@@ -106,3 +111,6 @@ class Gate(NamedTuple):
     def verdict(self, result: Any) -> Verdict:
         """`result` has `low` and `high`, and for a limit in percent `relative` too."""
         return Verdict.of_all(requirement.verdict(result) for requirement in self.requirements)
+
+    def passes(self, result: Any) -> bool:
+        return self.verdict(result) is Verdict.PASSED

@@ -1,28 +1,25 @@
 """One column of a table by group, for the jobs that take arrays or summaries: fitting, planning and bandits."""
 
-from collections.abc import Sequence
-from operator import itemgetter
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ..assumptions import Tail
 from ..core.errors import TailboundError
+from ..guards.premises import Premise
 from ..tables.scan import Column
 from ..tables.table import Table
-from .gathering import Gathering, Need
-from .history import History
-from .identifiers import other_identifiers
-from .labels import Label, label_text
+from .design import Design
+from .labels import Label
 from .layouts import refuse_pooling
-from .lines import Line
-from .metrics import Fitted, Mean, Unstated
-from .remarks import reading_remarks
+from .metrics.assumed import Assumed, history_of, is_open, no_assumption, tail_of
+from .samples.needs import VALUE, Needs
+from .samples.reading import read_samples
+from .samples.sample import Sample, Values
 
 
-class Groups(NamedTuple):
-    table: Table
-    need: Need
-    by: Sequence[str]
-    lines: dict[Label, Line]
+class ColumnGroups(NamedTuple):
+    name: str
+    samples: dict[Label, Sample]
     remarks: list[str]
     notes: list[str]
 
@@ -31,44 +28,37 @@ class Groups(NamedTuple):
         cls,
         table: Table,
         column: Column,
-        by: Sequence[str] = (),
+        by: Sequence[str],
+        premise: Premise,
         *,
+        assumed: Assumed | None = None,
         held: bool = False,
-        as_units: bool = False,
-        **options: Any,
-    ) -> "Groups":
-        """`as_units` refuses rows that share an identifier and are alike. `options` go to the scan."""
+        ignore: Sequence[str] = (),
+        progress: Callable[[int], None] | None = None,
+    ) -> "ColumnGroups":
+        """The rows take the same route as a readout's, and meet the same guard."""
         refuse_pooling(table, by)
-        need = Need((column,), held=held)
-        name = column.expression or ""
-        keys = other_identifiers(table, [name, *by]) if as_units else []
-        gathering = Gathering(table, [need], by, keys, **options)
-        gathering.identifiers.refuse_repeats(repr(name), itemgetter(0), Mean(name).pooling_remedies)
-        lines = {label: gathering.lines(0, label)[0] for label in gathering.labels}
-        report = gathering.scan.report
-        return cls(table, need, by, lines, reading_remarks(table, report), report.notes)
+        name = table.resolve(column.expression or "")
+        needs = Needs(columns={VALUE: column}, held=held, history=history_of(name, assumed))
+        design = Design(table=table, premise=premise, by=tuple(by), ignore=tuple(ignore))
+        found = read_samples(design, {name: needs}, progress=progress)
+        return cls(name, dict(found.groups[name][()].samples), found.remarks, found.notes)
 
     @property
-    def name(self) -> str:
-        return self.table.resolve(self.need.columns[0].expression or "")
+    def values(self) -> dict[Label, Values]:
+        return {label: sample[VALUE] for label, sample in self.samples.items()}
 
     def subject(self, label: Label) -> str:
-        return repr(self.name) + (f" in the group {label_text(label)!r}" if label else "")
+        return repr(self.name) + (f" in the group {self.samples[label].name!r}" if label else "")
 
-    def tails(self, assumed: Tail | Fitted) -> dict[Label, Tail]:
+    def tails(self, assumed: Assumed) -> dict[Label, Tail]:
         """Each group's assumption, as stated or else fitted."""
-        if not isinstance(assumed, Fitted):
-            return dict.fromkeys(self.lines, assumed)
-        if isinstance(assumed, Unstated):
-            raise assumed.refusal(line.summary for line in self.lines.values())
-        lines = self.lines
-        if assumed.history is not None:
-            history = History(assumed.history, self.table, self.need._replace(held=False), self.by, list(lines))
-            lines = {label: history.lines(label)[0] for label in lines}
+        if is_open(assumed):
+            raise no_assumption(assumed, (each.summary for each in self.values.values()))
         tails = {}
-        for label, line in lines.items():
+        for label, sample in self.samples.items():
             try:
-                tails[label] = assumed.tail_for(line.summary)
+                tails[label] = tail_of(assumed, [sample], VALUE)
             except TailboundError as error:
                 raise error.about(self.subject(label)) from None
         return tails

@@ -1,95 +1,23 @@
-"""All the statements about one table, which hold at once; and how δ is divided among them."""
+"""All the statements about one table, which hold at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Remedy, Speller, TailboundError, as_keywords
 from ..core.result import Rendered, jsonable
 from ..core.text import ESTIMATED, confidence, counted
-from ..inference.interval import Interval
+from ..guards.check import SplitFinding
 from ..reports import frames
 from ..reports.document import Document
 from ..reports.readouts import readout_document
 from ..reports.terminal import as_text
-from .gates import Gate, Verdict
-from .labels import Label, find_label, label_text
-from .metrics.base import Evidence
+from .entries import Entry, Gap
+from .gates import Verdict
+from .labels import find_label
 
-
-def shares_of_metrics(stated: Mapping[str, float | None]) -> dict[str, float]:
-    """Each metric's fraction of δ: as stated, or else an equal part of what is left."""
-    left = 1 - sum(share for share in stated.values() if share is not None)
-    others = sum(share is None for share in stated.values())
-    if left < (1e-9 if others else -1e-12):
-        raise TailboundError(
-            f"The metrics' shares of delta add up to {1 - left:g}. They must add up to at most 1, and leave some for "
-            "the metrics that have none."
-        )
-    return {name: left / others if share is None else share for name, share in stated.items()}
-
-
-def shares_of_segments(segments: Sequence[Label]) -> dict[Label, float]:
-    """Each segment's fraction of a metric's δ, of which its groups get equal parts. The empty label is all rows."""
-    parts = [segment for segment in segments if segment]
-    whole = 0.0 if () not in segments else 0.5 if parts else 1.0
-    return {segment: (1 - whole) / len(parts) if segment else whole for segment in segments}
-
-
-class Entry(NamedTuple):
-    """One result, with the metric, group and segment that it is about."""
-
-    metric: str
-    group: Label
-    segment: Label
-    result: Interval
-    gate: Gate
-    evidence: list[Evidence]
-    #: What it is about, if that takes more words than the result's own `quantity`.
-    quantity: str | None = None
-
-    @property
-    def group_text(self) -> str:
-        return label_text(self.group)
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.gate.verdict(self.result)
-
-    def to_dict(self) -> dict[str, Any]:
-        premise, *tails = self.result.assumptions()
-        return (
-            _place(self)
-            | self.result.to_dict()
-            | {"quantity": self.quantity or self.result.quantity, "premise": premise, "tails": tails}
-        )
-
-
-class Gap(NamedTuple):
-    """A result that a segment's rows cannot give. Its gate stays undecided."""
-
-    metric: str
-    group: Label
-    segment: Label
-    reason: str
-    gate: Gate
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.UNDECIDED
-
-    def to_dict(self) -> dict[str, Any]:
-        return _place(self) | {"reason": self.reason}
-
-
-def _place(found: Entry | Gap) -> dict[str, Any]:
-    return {
-        "metric": found.metric,
-        "group": label_text(found.group) if found.group else None,
-        "segment": label_text(found.segment) if found.segment else None,
-        "required": found.gate.wanted or None,
-        "gate": found.verdict.name.lower() if found.gate.is_set else None,
-    }
+if TYPE_CHECKING:
+    from .explore import Explored
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -106,8 +34,14 @@ class Readout(Rendered):
         The results that a segment's rows could not give, each with a `reason`.
     delta : float
         The most probability that any statement is wrong.
-    by, segment : tuple of str
-        The columns that name the groups and the segments.
+    by, segment, strata : tuple of str
+        The columns that name the groups, the segments and the strata.
+    weights : str, dict or None
+        How much each stratum counts.
+    split : tuple or None
+        If a split was stated, the arms' `counts`, their `shares`, and the `p_value` of a sample ratio mismatch.
+    explored : object or None
+        The results by the columns `explore`, which have a `delta` of their own; see its `to_dict()`.
     remarks : list of str
         What a row is, and which rows were left out.
     notes : list of str
@@ -125,13 +59,19 @@ class Readout(Rendered):
     """
 
     entries: list[Entry]
-    gaps: list[Gap]
+    gaps: list[Gap] = field(default_factory=list)
     delta: float
-    by: tuple[str, ...]
-    segment: tuple[str, ...]
-    remarks: list[str]
-    suggestions: list[tuple[str, Remedy]]
-    notes: list[str]
+    by: tuple[str, ...] = ()
+    segment: tuple[str, ...] = ()
+    strata: tuple[str, ...] = ()
+    weights: str | dict[str, float] | None = None
+    split: SplitFinding | None = None
+    explored: "Explored | None" = None
+    #: One clause for all the results, where they rest on one design.
+    premise: str | None = None
+    remarks: list[str] = field(default_factory=list)
+    suggestions: list[tuple[str, Remedy]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     title: str = "Readout"
 
     @property
@@ -148,6 +88,17 @@ class Readout(Rendered):
         """What the gates say together, or None if there are none."""
         gated = [each for each in self._found if each.gate.is_set]
         return Verdict.of_all(each.verdict for each in gated) if gated else None
+
+    def verdict_of(self, group: Any) -> Verdict | None:
+        """What one variant's gates say together, or None if it has none."""
+        label = find_label(group, list(dict.fromkeys(each.group for each in self._found)), "the readout", "result for")
+        gated = [each.verdict for each in self._found if each.gate.is_set and each.group == label]
+        return Verdict.of_all(gated) if gated else None
+
+    @property
+    def needs_ceiling(self) -> bool:
+        """Whether the gates are undecided because no ceiling was stated. Each result's `ceilings` say which would do."""
+        return self.verdict is Verdict.UNDECIDED and any(entry.needs_ceiling for entry in self.entries)
 
     @property
     def passed(self) -> bool | None:
@@ -193,7 +144,11 @@ class Readout(Rendered):
         return {
             "results": [entry.to_dict() for entry in self.entries],
             "gaps": [gap.to_dict() for gap in self.gaps],
-            **jsonable({"by": self.by, "segment": self.segment, "delta": self.delta}),
+            **jsonable({"by": self.by, "segment": self.segment, "strata": self.strata, "delta": self.delta}),
+            "weights": self.weights,
+            "split": None if self.split is None else self.split._asdict(),
+            "explored": None if self.explored is None else self.explored.to_dict(),
+            "premise": self.premise,
             "guaranteed": self.guaranteed,
             "gate": None if self.verdict is None else self.verdict.name.lower(),
             "statement": self.statement(),

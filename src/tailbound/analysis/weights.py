@@ -1,13 +1,12 @@
 """How much each stratum counts."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
 
 from ..core import checks
 from ..core.errors import Remedy, TailboundError
+from ..inference.weighted.weights import Weights as Weights
+from ..inference.weighted.weights import stratum_weights
 from .labels import Label, find_label, label_text, listed
-
-Weights = Literal["size", "equal"] | Mapping[Any, float]
 
 
 def check_weights(weights: object, *, has_strata: bool) -> None:
@@ -38,13 +37,9 @@ def shares_of(weights: Weights, sizes: Mapping[Label, int]) -> dict[Label, float
     >>> shares_of("size", {("a",): 30, ("b",): 10})
     {('a',): 0.75, ('b',): 0.25}
     """
-    given = {
-        stratum: weights[stratum] if isinstance(weights, Mapping) else size if weights == "size" else 1
-        for stratum, size in sizes.items()
-    }
-    if not (total := sum(given.values())):
-        raise TailboundError(f"No stratum with a weight has rows: there is only {listed([*sizes])}.")
-    return {stratum: weight / total for stratum, weight in given.items() if weight}
+    own = {stratum: weights[stratum] for stratum in sizes} if isinstance(weights, Mapping) else weights
+    shares = stratum_weights(own, {stratum: size for stratum, size in sizes.items()})
+    return {stratum: shares[stratum] for stratum in sizes if shares[stratum]}
 
 
 def weights_text(weights: Weights, strata: Sequence[str], row: str) -> str:

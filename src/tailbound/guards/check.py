@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .rows import Label, Rows, Setting
 
@@ -16,10 +16,7 @@ class SplitFinding(NamedTuple):
     counts: dict[str, int]
     #: With a split for each stratum, the shares that those give over all of them.
     shares: dict[str, float]
-    p: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
+    p_value: float
 
 
 @dataclass

@@ -54,6 +54,10 @@ class Interval(Result):
     side: Side
     quantity: str | None = None
     row: str = "row"
+    #: What the caller states, in place of the method's own premise, which follows from it.
+    _stated_premise: str | None = None
+    #: What a readout should say beside it.
+    _remark: str | None = None
     cuts: tuple[Cut | None, ...] = ()
     _ceilings: Ceilings | None = field(default=None, compare=False)
 
@@ -127,6 +131,11 @@ class Interval(Result):
     def _groups(self) -> tuple[str, ...]:
         """The names of the samples, if there are several."""
         return ()
+
+    def assumptions(self) -> list[str]:
+        """All that the claim rests on, as clauses: the premise, and then the tails."""
+        premise, *tails = super().assumptions()
+        return [self._stated_premise or premise, *tails]
 
     def _tail_clauses(self) -> list[str]:
         clauses, count = super()._tail_clauses(), len(self._tails())

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from ...core.errors import Remedy
 from ...tables.table import Table
 from ..metrics import Mean, Metric, Quantile, Ratio
-from ..readout import Entry, Gap
+from ..entries import Entry, Gap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,10 @@ class Grouping:
     pair_on: tuple[str, ...] = ()
     segment: tuple[str, ...] = ()
     overall: bool = True
+    #: None leaves them to the layout.
+    strata: tuple[str, ...] | None = None
+    #: Whether the machine and the process were alike in the recordings that are compared.
+    steady: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

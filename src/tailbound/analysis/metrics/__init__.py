@@ -1,9 +1,10 @@
-"""What to measure: each metric declares the columns that it needs, and turns their rows into a result."""
+"""What to measure: each metric declares the columns that it needs, and turns their samples into a result."""
 
+from .assumed import Fitted
 from .base import Metric
-from .fitted import Fitted, Unstated
 from .mean import Mean
 from .quantile import Quantile
+from .rate import Rate
 from .ratio import Ratio
 
-__all__ = ["Fitted", "Mean", "Metric", "Quantile", "Ratio", "Unstated"]
+__all__ = ["Fitted", "Mean", "Metric", "Quantile", "Rate", "Ratio"]

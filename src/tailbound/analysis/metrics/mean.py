@@ -1,27 +1,23 @@
-"""The mean of a column: for one group, between groups, adjusted by a covariate, or in pairs."""
+"""The mean of a column: for one group, between groups, or in pairs; adjusted by a covariate, or helped by a proxy."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
-
-import numpy as np
 
 from ...assumptions import Tail, require_tail
 from ...core import checks
-from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
-from ...inference.comparison.independent import compare
-from ...inference.comparison.live.experiment import ExperimentMonitor
-from ...inference.comparison.two_sample import Comparison
-from ...inference.fixed.mean import mean_interval
-from ...inference.interval import Interval
-from ...tables.table import Table
-from ..design import Design
-from ..gathering import Need
-from ..lines import Line
-from . import adjusted, pairs
-from .base import PER_UNIT, Assumed, Group, Metric, PerUnit, require_assumed, require_column
-from .fitted import Unstated
+from ...guards.premises import Randomised
+from ...tables.batch import Column
+from ..design import Contrast, Design
+from ..samples.needs import COVARIATE, PROXY, VALUE, Needs, old
+from ..samples.sample import Groups
+from .assumed import OPEN, Assumed, allowed_range, cap_of, history_of, require_assumed
+from .base import Estimator, Metric
+from .columns import one_value_of_each, pooled_text, require_column
+from .means import adjusted, drifting, pairs, plain, proxied
+
+Columns = str | tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +30,27 @@ class Mean(Metric):
         A column's name, a dotted path into nested values, or a DuckDB expression such as ``"usd > 0"``. A pair
         (old, new) compares two columns that were measured on the same rows.
     tail : Tail or Fitted
-        The assumption on one value, which is a unit's if the table has units.
+        The assumption on one value, which is a unit's if the table has units. By default no end is known, and the
+        result's `ceilings` say what holds under each. `Capped` needs only a floor.
     covariate : str, optional
-        A column measured before assignment, which narrows a comparison of groups.
-    covariate_tail : Tail or Fitted, optional
-        The assumption on the covariate. By default it is `tail`.
+        A column measured before assignment, which narrows a comparison of groups (CUPED). It needs no assumption.
+    covariate_tail : Tail, optional
+        A known range of the covariate. With `slope`, no unit is then spent on learning it.
     covariate_per_unit : {"sum", "mean", "min", "max"}, optional
         How to pool a covariate that varies within a unit. Rows that came after assignment must not affect it.
+    proxy : str, or a pair of them
+        A cheap stand-in that every row has, such as a model's grade. Rows that lack `column` then count by it. Those
+        that have it must have been picked at random. `tail` describes the proxy too.
     slope : float, optional
-        How much the column rises with the covariate. By default it comes from the history of a `Fitted`, or else from
-        a few units that are then left out.
+        How much the column rises with the covariate or the proxy. For a covariate it comes by default from the history
+        of a `Fitted`, or else from a few units that are then left out. For a proxy it is 0.7.
     difference_tail : Tail, optional
         For pairs, a tighter assumption on new minus old.
     method : {"best", "betting"}
         As in `mean_interval`, for the interval of one group.
-    per_unit : {"sum", "mean", "min", "max", "one"}, optional
-        How to make one value of a unit's rows; "one" picks a row at random.
+    per_unit : {"sum", "mean", "min", "max", "pass@k"}, optional
+        How to make one value of a unit's rows. "pass@4" is the chance that one of four tries succeeds, from four or
+        more scores of 0 or 1. "one" is the same as "mean".
     nan_policy : {"raise", "omit"}
         "omit" leaves out and counts the rows that lack a value, for this metric only.
     scale : {"absolute", "relative"}, optional
@@ -73,134 +74,117 @@ class Mean(Metric):
     True
     """
 
-    column: str | tuple[str, str]
-    tail: Assumed = field(default_factory=Unstated)
+    column: Columns
+    tail: Assumed = OPEN
     _: KW_ONLY
     covariate: str | None = None
     covariate_tail: Assumed | None = None
-    covariate_per_unit: PerUnit | None = None
+    covariate_per_unit: str | None = None
+    proxy: Columns | None = None
     slope: float | None = None
     difference_tail: Tail | None = None
     method: Literal["best", "betting"] = "best"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.column, str) and not (isinstance(self.column, Sequence) and len(self.column) == 2):
-            checks.refuse("column", self.column, "a column's name, an expression, or a pair of those")
-        for column in [*self._columns, *filter(None, [self.covariate])]:
-            require_column("column", column)
-        if len(set(self._columns)) < len(self._columns):
-            raise TailboundError(f"The column {self.column[0]!r} is named twice. A pair needs two columns.")
-        for name, assumed in (("tail", self.tail), ("covariate_tail", self.covariate_tail or self.tail)):
-            require_assumed(assumed, name)
+        columns = _named("column", VALUE, self.column)
+        if self.proxy is not None and len(_named("proxy", PROXY, self.proxy)) != len(columns):
+            raise TailboundError("Each column needs its own proxy. Give one for one column, and a pair for a pair.")
+        require_assumed(self.tail, "tail")
+        if self.covariate is not None:
+            require_column("covariate", self.covariate)
+        if self.covariate_tail is not None:
+            require_assumed(self.covariate_tail, "covariate_tail")
         if self.difference_tail is not None:
             require_tail(self.difference_tail, "difference_tail")
         checks.one_of("method", self.method, ("best", "betting"))
-        checks.one_of("covariate_per_unit", self.covariate_per_unit or "sum", PER_UNIT)
+        checks.one_of("covariate_per_unit", self.covariate_per_unit or "sum", ("sum", "mean", "min", "max", "one"))
         if self.slope is not None:
             checks.finite("slope", self.slope)
-        if self.covariate is None and (self.slope, self.covariate_tail, self.covariate_per_unit) != (None,) * 3:
+        described = (self.slope if self.proxy is None else None, self.covariate_tail, self.covariate_per_unit)
+        if self.covariate is None and described != (None,) * 3:
             raise TailboundError("There is no covariate to describe.", Remedy("To name one", covariate=...))
-
-    @property
-    def _columns(self) -> tuple[str, ...]:
-        return (self.column,) if isinstance(self.column, str) else tuple(self.column)
-
-    @property
-    def _is_pair(self) -> bool:
-        return len(self._columns) == 2
 
     @property
     def name(self) -> str:
         """What a readout calls the metric, unless it is given a name."""
-        return " - ".join(reversed(self._columns))
+        return self.column if isinstance(self.column, str) else " - ".join(reversed(self.column))
 
-    @property
-    def assumptions(self) -> Sequence[Assumed]:
-        """The assumptions that it rests on."""
-        return self.tail, self.covariate_tail or self.tail
+    def needs(self, design: Design) -> Needs:
+        """The columns that `analyze` reads for it."""
+        self._refuse_what_it_cannot_serve(design)
+        per_unit, is_pair = one_value_of_each(self, design), not isinstance(self.column, str)
+        in_pairs, support = is_pair or design.contrast is Contrast.PAIRS, allowed_range(self.tail)
+        measured = _named("column", VALUE, self.column)
+        # A row with no label still counts, by its proxy.
+        policy = self.nan_policy if self.proxy is None else "omit"
+        columns = {name: Column(each, per_unit, policy, support) for name, each in measured.items()}
+        for name, each in _named("proxy", PROXY, self.proxy).items() if self.proxy else ():
+            columns[name] = Column(each, per_unit, self.nan_policy, support)
+        if self.covariate is not None:
+            columns |= adjusted.covariate_columns(self, design)
+        is_relative_pair = in_pairs and self.narrowest == "relative" and self.proxy is None
+        is_plain = self.covariate is None and self.proxy is None
+        what = pooled_text("each column" if is_pair else repr(design.table.resolve(self.name)), per_unit, design)
+        is_randomised = isinstance(design.premise, Randomised)
+        return Needs(
+            columns=columns,
+            quantity="the mean" if is_pair and not per_unit else f"the mean of {what}",
+            held=design.drifts or is_relative_pair or not is_plain,
+            with_places=design.drifts and design.contrast is Contrast.GROUPS,
+            cap=cap_of(self.tail),
+            optional=tuple(measured) if self.proxy else (),
+            examined=(PROXY,) if self.proxy else (VALUE, COVARIATE) if self.covariate else (VALUE,),
+            per=old(VALUE) if is_relative_pair else None,
+            drift={} if is_plain and design.contrast is not Contrast.GROUPS else None,
+            history=history_of(self.name, self.tail, self.covariate_tail),
+            assumes=("the covariate was measured before assignment",) if self.covariate and is_randomised else (),
+            follows_from_assignment=True,
+        )
 
-    def compares(self, design: Design) -> bool:
-        return design.compares or self._is_pair
+    def estimator(self, groups: Groups, design: Design) -> Estimator:
+        """What `analyze` applies to each group."""
+        if self.proxy is not None:
+            return proxied.estimator(self)
+        if self.covariate is not None:
+            return adjusted.estimator(self, groups, design)
+        if design.drifts:
+            return drifting.estimator(self, groups, design)
+        if not isinstance(self.column, str) or design.contrast is Contrast.PAIRS:
+            return pairs.estimator(self, groups, design)
+        return plain.estimator(self.tail, groups, self.narrowest, self.method)
 
-    def in_pairs(self, design: Design) -> bool:
-        return bool(design.pair_on) or self._is_pair
-
-    def need(self, table: Table, design: Design) -> Need:
-        in_pairs = self.in_pairs(design)
-        if self._is_pair and design.compares:
+    def _refuse_what_it_cannot_serve(self, design: Design) -> None:
+        is_pair = not isinstance(self.column, str)
+        if is_pair and design.contrast is not Contrast.SINGLE:
             raise TailboundError("A pair of columns is a comparison already. Leave out the baseline.")
-        if self.difference_tail is not None and not in_pairs:
+        if self.difference_tail is not None and not (is_pair or design.pair_on):
             raise TailboundError(
                 "An assumption on differences is about pairs, and there are none.",
                 Remedy("To match the groups' rows by a key", pair_on=...),
             )
-        if self.method != "best" and (self.compares(design) or design.drift):
+        is_one_mean = design.contrast is Contrast.SINGLE and not (is_pair or design.drifts or design.strata)
+        if self.method != "best" and (self.proxy or not is_one_mean):
             raise TailboundError(f"The method {self.method!r} is for the plain interval of one group. Leave it out.")
-        columns = tuple(self._column(column, table, design, self.tail) for column in self._columns)
-        if self.covariate is not None:
-            if in_pairs or design.drift or not design.compares:
-                raise TailboundError(
-                    "A covariate is for a comparison of separate groups at one look, and this is not one. Leave it out."
-                )
-            return Need((*columns, *adjusted.covariate_columns(self, table)), held=True)
-        if self._is_pair:
-            return Need(columns, held=design.drift or self.narrowest == "relative", with_difference=True)
-        return Need(columns, held=design.drift, with_places=design.drift and design.compares and not in_pairs)
+        if self.covariate is not None and (design.drifts or design.contrast is not Contrast.GROUPS):
+            raise TailboundError(
+                "A covariate is for a comparison of separate groups at one look, and this is not one. Leave it out."
+            )
+        has_second_assumption = self.difference_tail is not None or history_of(self.name, self.tail) is not None
+        is_simple = not (design.drifts or design.strata or design.table.block or has_second_assumption)
+        if self.proxy is not None and (design.contrast is Contrast.GROUPS or not is_simple):
+            raise TailboundError(
+                "A proxy is for one mean or a paired comparison, without strata, blocks, drift or a history.",
+                Remedy("To match the groups' rows by a key", pair_on=...),
+            )
 
-    def quantity(self, table: Table, design: Design) -> str:
-        if self._is_pair:
-            return f"the mean of {self._pooled('each column', table, design)}" if self.per_unit else "the mean"
-        return f"the mean of {self._value(self._columns[0], table, design)}"
 
-    def allows_drift(self, design: Design) -> bool:
-        return self.covariate is None and (bool(design.pair_on) or not design.compares)
-
-    def decisive(self, columns: Sequence[Floats]) -> Floats:
-        return pairs.residuals(columns[0], columns[1], self.narrowest) if self._is_pair else columns[0]
-
-    def decisive_lines(self, group: Group) -> list[Line]:
-        return [pairs.decisive_line(group, self.narrowest)] if self._is_pair else group.lines[:2]
-
-    def own_tail(self, group: Group) -> Tail:
-        return group.tail(self.tail, 0, group.name)
-
-    def of_group(self, group: Group, delta: float, design: Design) -> Interval:
-        if self._is_pair:
-            old, new = self._columns
-            tails = group.tail(self.tail, 0, repr(old)), group.tail(self.tail, 1, repr(new))
-            return replace(pairs.compare_lines(self, group, tails, delta, design), labels=(old, new))
-        (line,), tail = group.lines, self.own_tail(group)
-        if design.drift:
-            return replace(mean_interval(line.values, tail, delta, side=design.side, drift=True), omitted=line.omitted)
-        return mean_interval(line.summary, tail, delta, side=design.side, method=self.method)
-
-    def between(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
-        if self.covariate is not None:
-            return adjusted.compare_groups(self, a, b, delta, design)
-        summaries, tails = (a.lines[0].summary, b.lines[0].summary), (self.own_tail(a), self.own_tail(b))
-        return compare(*summaries, tails, delta, side=design.side, scale=self.narrowest)
-
-    def between_pairs(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
-        (old,), (new,) = a.lines, b.lines
-        both = Group(b.name, [old, new, Line(new.values - old.values, new.omitted)], evidence=b.evidence)
-        return pairs.compare_lines(self, both, (self.own_tail(a), self.own_tail(b)), delta, design)
-
-    def between_drifting(
-        self, groups: Mapping[str, Group], baseline: str, shares: Mapping[str, float], delta: float, design: Design
-    ) -> dict[str, Comparison]:
-        # Every arm's outcomes must obey one assumption about one centre, so it is fitted on them all.
-        everyone = Group("all groups", [Line(np.concatenate([each.lines[0].values for each in groups.values()]))])
-        if groups[baseline].history is not None:
-            # Groups that the history lacks all have its one line.
-            lines = dict.fromkeys(each.history[0] for each in groups.values() if each.history)
-            everyone.history = [Line(np.concatenate([line.values for line in lines]))]
-        monitor = ExperimentMonitor(self.own_tail(everyone), shares, delta, baseline=baseline, side=design.side)
-        arms = np.repeat([monitor.labels.index(name) for name in groups], [each.lines[0].n for each in groups.values()])
-        order = np.concatenate([each.lines[1].values for each in groups.values()]).argsort(kind="stable")
-        monitor.update_indexed(everyone.lines[0].values[order], arms[order])
-        groups[baseline].evidence.update(everyone.evidence)
-        return {
-            name: replace(result, omitted=groups[baseline].lines[0].omitted + groups[name].lines[0].omitted)
-            for name, result in monitor.comparisons.items()
-        }
+def _named(option: str, name: str, given: object) -> dict[str, str]:
+    """One column under this name; or a pair, of which the first is the baseline's."""
+    if isinstance(given, str):
+        return {name: given}
+    if not isinstance(given, Sequence) or len(given) != 2 or not all(isinstance(each, str) for each in given):
+        checks.refuse(option, given, "a column's name, an expression, or a pair of those")
+    if given[0] == given[1]:
+        raise TailboundError(f"The column {given[0]!r} is named twice. A pair needs two columns.")
+    return {old(name): given[0], name: given[1]}

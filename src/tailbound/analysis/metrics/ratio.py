@@ -1,23 +1,37 @@
 """The ratio of two columns' means over units."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from ...assumptions import Tail
-from ...core.arrays import Floats
+from ...assumptions import Bounded, Tail
+from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
+from ...guards.premises import Randomised
 from ...inference.comparison.paired.ratios import compare_paired_ratios
+from ...inference.comparison.ratio.empty_units import ALIKE_UNITS, without_empty_units
 from ...inference.comparison.ratio.intervals import compare_ratios, ratio_interval
-from ...inference.comparison.two_sample import Comparison
 from ...inference.interval import Interval
-from ...tables.table import Table
-from ..design import Design
-from ..gathering import Need
-from ..lines import Line
-from .base import Assumed, Group, Metric, PerUnit, require_assumed, require_column, unit_text
-from .fitted import Fitted, Unstated
-from .pairs import residuals
+from ...tables.batch import Column
+from ..design import Contrast, Design
+from ..samples.needs import DENOMINATOR, DIFFERENCE, VALUE, Needs, old, residuals
+from ..samples.sample import Groups, Sample, Values
+from .assumed import (
+    OPEN,
+    Assumed,
+    Fitted,
+    allowed_range,
+    cap_of,
+    history_of,
+    is_open,
+    no_assumption,
+    require_assumed,
+    tail_of,
+)
+from .base import Estimator, Metric
+from .columns import cannot, one_value_of_each, refuse_strata, require_column
+
+_RESIDUAL = "residual"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +46,10 @@ class Ratio(Metric):
     numerator, denominator : str
         Columns or expressions. The denominator's mean must be above 0.
     tail : Tail or Fitted
-        The assumption on a unit's numerator.
+        The assumption on a unit's numerator. `Capped` caps the numerator alone.
     denominator_tail : Tail or Fitted, optional
         The assumption on its denominator. It may be left out if `tail` is `Fitted`.
-    per_unit : {"sum", "mean", "min", "max", "one"}, optional
+    per_unit : {"sum", "mean", "min", "max"}, optional
         How to pool a unit's rows, in both columns. By default they are summed.
     nan_policy, scale, require_below, require_above, delta_share
         As for `Mean`.
@@ -56,7 +70,7 @@ class Ratio(Metric):
 
     numerator: str
     denominator: str
-    tail: Assumed = field(default_factory=Unstated)
+    tail: Assumed = OPEN
     _: KW_ONLY
     denominator_tail: Assumed | None = None
 
@@ -65,12 +79,16 @@ class Ratio(Metric):
         require_column("numerator", self.numerator)
         require_column("denominator", self.denominator)
         require_assumed(self.tail, "tail")
-        if self.denominator_tail is None and not isinstance(self.tail, Fitted):
+        if self.denominator_tail is not None:
+            require_assumed(self.denominator_tail, "denominator_tail")
+        if is_open(self.denominator_tail) or cap_of(self.denominator_tail or OPEN) is not None:
+            raise TailboundError("The assumption on a denominator is a range, a tail or a fit, and never a cap.")
+        if self.denominator_tail is None and not (isinstance(self.tail, Fitted) or is_open(self.tail)):
             raise TailboundError(
                 f"A ratio needs an assumption on its denominator {self.denominator!r} too.",
-                Remedy("To state or fit one", denominator_tail=...),
+                Remedy("If a unit's has a known range, as in bounded:low=0,high=50", denominator_tail=...),
+                Remedy("For a result that is estimated, not guaranteed", denominator_tail="fit"),
             )
-        require_assumed(self.assumptions[1], "denominator_tail")
 
     @property
     def name(self) -> str:
@@ -78,95 +96,90 @@ class Ratio(Metric):
         return f"{self.numerator} per {self.denominator}"
 
     @property
-    def assumptions(self) -> Sequence[Assumed]:
-        """The assumptions on the numerator and the denominator."""
-        if self.denominator_tail is None and isinstance(self.tail, Fitted):
-            return self.tail, self.tail.without_ends()
-        return self.tail, self.denominator_tail or self.tail
+    def _below(self) -> Assumed:
+        return self.denominator_tail or (self.tail.without_ends() if isinstance(self.tail, Fitted) else OPEN)
 
-    def pooling_remedies(self, unit: Any) -> list[Remedy]:
-        return [Remedy("For the same ratio, with the rows of each unit taken together", unit=unit)]
+    def _drops_empty_units(self, design: Design) -> bool:
+        """A range, a cap or a fit describes the other units too, and a stated tail does not."""
+        return not design.pair_on and all(isinstance(each, Bounded | Fitted) for each in (self.tail, self._below))
 
-    def _pooling(self, table: Table, design: Design, default: PerUnit | None = "sum") -> PerUnit | None:
-        return super()._pooling(table, design, default)
-
-    def need(self, table: Table, design: Design) -> Need:
-        if design.drift:
-            self._cannot("be bounded under drift")
-        columns = zip((self.numerator, self.denominator), self.assumptions, strict=True)
-        return Need(tuple(self._column(column, table, design, assumed) for column, assumed in columns), held=True)
-
-    def quantity(self, table: Table, design: Design) -> str:
-        pooled = (
-            "" if self.per_unit in (None, "sum") else f" (the {self.per_unit} per {unit_text(table, design)} of each)"
+    def needs(self, design: Design) -> Needs:
+        """The columns that `analyze` reads for it."""
+        refuse_strata(self, design)
+        if design.drifts:
+            cannot(self, "be bounded under drift")
+        per_unit, resolve = one_value_of_each(self, design, "sum"), design.table.resolve
+        pooled = "" if per_unit in (None, "sum") else f" (the {per_unit} per {design.unit_text} of each)"
+        is_implied = isinstance(design.premise, Randomised)
+        return Needs(
+            columns={
+                VALUE: Column(self.numerator, per_unit, self.nan_policy, allowed_range(self.tail)),
+                DENOMINATOR: Column(self.denominator, per_unit, self.nan_policy, self._below.support),
+            },
+            quantity=f"the total {resolve(self.numerator)!r} over the total {resolve(self.denominator)!r}{pooled}",
+            held=True,
+            cap=cap_of(self.tail),
+            per=DENOMINATOR,
+            pooling=_pooling,
+            history=history_of(self.name, self.tail, self._below),
+            assumes=(ALIKE_UNITS,) if self._drops_empty_units(design) and not is_implied else (),
+            follows_from_assignment=True,
         )
-        return f"the total {table.resolve(self.numerator)!r} over the total {table.resolve(self.denominator)!r}{pooled}"
 
-    def allows_drift(self, design: Design) -> bool:
-        return False
+    def estimator(self, groups: Groups, design: Design) -> Estimator:
+        """What `analyze` applies to each group."""
+        if is_open(self.tail):
+            raise no_assumption(self.tail, (each[VALUE].summary for each in groups.everyone))
+        used = groups.mapped(_without_empty_units) if self._drops_empty_units(design) else groups
+        used = used.mapped(_with_residual) if isinstance(self.tail, Fitted) else used
+        own = dict(zip(groups.everyone, used.everyone, strict=True))
+        if design.contrast is Contrast.PAIRS:
+            return lambda sample, delta, side: self._in_pairs(own[sample], delta, side)
+        shared = None if used.baseline is None else self._tails(used.everyone)
+        baselines = [] if groups.baseline is None else [groups.baseline]
 
-    def decisive(self, columns: Sequence[Floats]) -> Floats:
-        return residuals(columns[1], columns[0], "relative")
+        def estimate(sample: Sample, delta: float, side: Side) -> Interval:
+            above, below, residual = shared or self._tails([own[sample]])
+            *a, b = ((own[each][VALUE].array, own[each][DENOMINATOR].array) for each in [*baselines, sample])
+            if not a:
+                return replace(ratio_interval(*b, above, below, delta, side=side, residual_tail=residual), n=sample.n)
+            result = compare_ratios(a[0], b, above, below, delta, side=side, scale=self.narrowest, residual_tail=residual)
+            return replace(result, n_a=baselines[0].n, n_b=sample.n)
 
-    def decisive_lines(self, group: Group) -> list[Line]:
-        return [Line(self.decisive([line.values for line in group.lines]))]
+        return estimate
 
-    def _tails(self, group: Group) -> tuple[Tail, Tail, Tail | None]:
+    def _tails(self, samples: list[Sample]) -> tuple[Tail, Tail, Tail | None]:
         """The assumptions on the numerator, on the denominator and, if they are fitted, on N − r·D."""
-        above, below = self.assumptions
-        numerator = group.tail(above, 0, f"{self.numerator!r} in {group.name}")
-        denominator = group.tail(below, 1, f"{self.denominator!r} in {group.name}")
-        if not isinstance(above, Fitted):
-            return numerator, denominator, None
-        residual = group.derived(lambda lines: self.decisive([line.values for line in lines]))
-        subject = f"{self.numerator!r} less the ratio times {self.denominator!r} in {group.name}"
-        return numerator, denominator, residual.tail(above.without_ends(), 0, subject)
-
-    def of_group(self, group: Group, delta: float, design: Design) -> Interval:
-        numerator, denominator, residual = self._tails(group)
-        above, below = group.lines
-        result = ratio_interval(
-            above.values,
-            below.values,
-            numerator,
-            denominator,
-            delta,
-            side=design.side,
-            residual_tail=residual,
-        )
-        return replace(result, omitted=group.lines[0].omitted)
-
-    def between(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
-        (numerator_a, denominator_a, residual_a), (numerator_b, denominator_b, residual_b) = map(self._tails, (a, b))
-        result = compare_ratios(
-            (a.lines[0].values, a.lines[1].values),
-            (b.lines[0].values, b.lines[1].values),
-            (numerator_a, numerator_b),
-            (denominator_a, denominator_b),
-            delta,
-            side=design.side,
-            scale=self.narrowest,
-            residual_tail=None if residual_a is None or residual_b is None else (residual_a, residual_b),
-        )
-        return replace(result, omitted=a.lines[0].omitted + b.lines[0].omitted)
-
-    def between_pairs(self, a: Group, b: Group, delta: float, design: Design) -> Comparison:
-        above, below = self.assumptions
-        (old, denominators), (new, others) = ([line.values for line in group.lines] for group in (a, b))
-        tails = a.tail(above, 0, f"{self.numerator!r} in {a.name}"), b.tail(above, 0, f"{self.numerator!r} in {b.name}")
-        residual = None
+        above, below = tail_of(self.tail, samples, VALUE, old(VALUE)), tail_of(self._below, samples, DENOMINATOR)
         # A history's rows are not in pairs, so there the columns' assumptions serve for the residual.
-        if isinstance(above, Fitted) and above.history is None:
-            changes = Group(b.name, [Line(self.decisive([new - old, denominators]))], evidence=b.evidence)
-            residual = changes.tail(above.without_ends(), 0, f"the residual of the difference in {b.name}")
-        result = compare_paired_ratios(
-            (old, denominators),
-            (new, others),
-            tails,
-            a.tail(below, 1, f"{self.denominator!r} in {a.name}"),
+        if not isinstance(self.tail, Fitted) or (DIFFERENCE in samples[0] and self.tail.history is not None):
+            return above, below, None
+        return above, below, tail_of(self.tail.without_ends(), samples, _RESIDUAL)
+
+    def _in_pairs(self, sample: Sample, delta: float, side: Side) -> Interval:
+        above, below, residual = self._tails([sample])
+        return compare_paired_ratios(
+            (sample[old(VALUE)].array, sample[old(DENOMINATOR)].array),
+            (sample[VALUE].array, sample[DENOMINATOR].array),
+            (above, above),
+            below,
             delta,
-            side=design.side,
+            side=side,
             scale=self.narrowest,
             residual_tail=residual,
         )
-        return replace(result, omitted=a.lines[0].omitted)
+
+
+def _pooling(unit: Any) -> list[Remedy]:
+    return [Remedy("For the same ratio, with the rows of each unit taken together", unit=unit)]
+
+
+def _without_empty_units(columns: Mapping[str, Values]) -> Mapping[str, Values]:
+    numerator, denominator = without_empty_units(columns[VALUE].array, columns[DENOMINATOR].array)
+    # If every unit is empty, they all stay, and the ratio has no limits.
+    return {VALUE: Values(numerator), DENOMINATOR: Values(denominator)} if len(numerator) else columns
+
+
+def _with_residual(columns: Mapping[str, Values]) -> Mapping[str, Values]:
+    numerator = columns[DIFFERENCE if DIFFERENCE in columns else VALUE]
+    return {**columns, _RESIDUAL: Values(residuals(numerator.array, columns[DENOMINATOR].array))}

@@ -11,7 +11,8 @@ from ...core.errors import Remedy
 from ...tables.batch import Column
 from ..gates import Gate
 
-VALUE, DENOMINATOR, COVARIATE, PROXY, TRIALS = "value", "denominator", "covariate", "proxy", "trials"
+VALUE, DENOMINATOR, COVARIATE = "value", "denominator", "covariate"
+PROXY, TRIALS, WEIGHT = "proxy", "trials", "weight"
 #: Pairs also have the baseline's columns, as `old(name)`, and the value less the baseline's.
 DIFFERENCE = "difference"
 #: Each row's place in the table.
@@ -39,6 +40,8 @@ class Needs:
     columns: Mapping[str, Column]
     #: What a result is about, in the user's words.
     quantity: str = ""
+    #: What the result counts, if not the design's rows.
+    row: str | None = None
     #: Whether the values must be held, because a summary of each column is not enough.
     held: bool = False
     with_places: bool = False
@@ -60,6 +63,10 @@ class Needs:
     gate: Gate | None = None
     #: Earlier data to fit an assumption on.
     history: Any = None
+    #: What the result assumes beyond the engine's own premise, as clauses with {row} for what is counted.
+    assumes: tuple[str, ...] = ()
+    #: Whether units that arrive independently and get their arms at random are all that the engine needs.
+    follows_from_assignment: bool = False
 
     @property
     def drops_whole_rows(self) -> bool:
@@ -70,7 +77,7 @@ class Needs:
     def decisive(self, arrays: Arrays) -> Floats:
         """The values that the result rests on most, from its columns."""
         if TRIALS in arrays:
-            return np.divide(arrays[VALUE], arrays[TRIALS], out=np.zeros(len(arrays[VALUE])), where=arrays[TRIALS] > 0)
+            return arrays[VALUE] / np.maximum(arrays[TRIALS], 1)
         name = self.examined[0]
         if self.per == old(name):
             return residuals(arrays[name], arrays[old(name)])

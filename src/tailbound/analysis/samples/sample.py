@@ -77,6 +77,7 @@ class Sample:
     history: "Sample | None" = None
     #: Gives the rows as they were before they were put in blocks, if they were.
     unblocked: "Callable[[], Sample] | None" = None
+    block: int = 1
     _joined: dict[str, Values] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -150,11 +151,15 @@ class Groups:
 
     def shares(self, sample: Sample) -> dict[Label, float]:
         """How much each stratum counts in this sample's result. A stratum in which no group has a value is passed over."""
+        if list(sample.strata) == [()]:
+            return {(): 1.0}
         own = self.baseline is None and self.weights == "size"
         sizes: dict[Label, int] = {}
         for each in [sample] if own else self.everyone:
             for stratum, size in each.sizes.items():
                 sizes[stratum] = sizes.get(stratum, 0) + size
+        if not any(sizes.values()):
+            raise TailboundError(f"The group {sample.name!r} has no value in any stratum.")
         shares = shares_of(self.weights, {stratum: sizes[stratum] for stratum in in_label_order(sizes) if sizes[stratum]})
         for each in filter(None, [self.baseline, sample]):
             if lacking := [stratum for stratum in shares if not each.sizes.get(stratum)]:

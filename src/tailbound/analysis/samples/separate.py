@@ -59,7 +59,7 @@ def read_separate(
     def sample(index: int, label: Label) -> Sample:
         name = label_text(cells[label].group) or "all rows"
         rows = cache(lambda: unblocked().sample(index, label, name)) if table.block else None
-        return replace(collector.sample(index, label, name), unblocked=rows)
+        return replace(collector.sample(index, label, name), unblocked=rows, block=table.block or 1)
 
     samples = {
         name: {cells[label]: sample(index, label) for label in collector.labels} for index, name in enumerate(needs)

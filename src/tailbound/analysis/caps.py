@@ -1,0 +1,31 @@
+"""Caps that are a quantile of earlier data."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..assumptions import Capped
+from ..core.errors import TailboundError
+from ..tables.table import Table, as_table
+from .design import Design
+from .metrics import Metric
+from .samples.history import pooled_table, read_history
+from .samples.needs import VALUE, Needs, old
+
+
+def with_its_cap(metric: Metric, design: Design) -> Metric:
+    """The metric with a number for its cap, if that waits for a table of history to be read."""
+    capped = getattr(metric, "tail", None)
+    if not isinstance(capped, Capped) or capped.cap is not None:
+        return metric
+    if _identities(as_table(capped.history)) & _identities(design.table):
+        raise TailboundError("A cap from the data under test has no guarantee. Take the history from other units.")
+    needs = metric.needs(design)
+    column = replace(needs.columns[old(VALUE) if old(VALUE) in needs.columns else VALUE], nan_policy="omit")
+    history = read_history(capped.history, pooled_table(design, needs), Needs(columns={VALUE: column}, held=True))
+    return replace(metric, tail=capped.resolved(history[()][VALUE].array))  # type: ignore[call-arg]
+
+
+def _identities(table: Table) -> set[tuple[Any, str | None]]:
+    """Its sources, each with the condition that picks their rows."""
+    return {(Path(each).resolve() if isinstance(each, str | Path) else id(each), table.where) for each in table.sources}

@@ -1,0 +1,1 @@
+"""The estimators of a mean, one file for each kind of design."""
