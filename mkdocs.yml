@@ -30,6 +30,7 @@ nav:
   - Reference:
       - api.md
       - command-line.md
+      - output.md
       - report.md
       - watch.md
       - files.md

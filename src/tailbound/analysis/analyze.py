@@ -10,12 +10,12 @@ from ..core.errors import Remedy, TailboundError
 from ..guards.premises import premise_of
 from ..tables.shared_units import SharedUnits
 from ..tables.table import GROUP, as_names, as_table
+from .assembly import readout_of
 from .caps import with_its_cap
 from .design import Design, Names, Policy, Split
 from .explore import explore as explore_segments
 from .layouts import Grouping, arrange
 from .metrics import Metric
-from .assembly import readout_of
 from .readout import Readout
 from .results import results_of
 from .samples.reading import read_samples

@@ -24,7 +24,10 @@ def readout_of(
     arranged: Arrangement,
 ) -> Readout:
     first, resolve = cuts[0], design.table.resolve
-    entries, gaps = [each for each in found if isinstance(each, Entry)], [each for each in found if isinstance(each, Gap)]
+    entries, gaps = (
+        [each for each in found if isinstance(each, Entry)],
+        [each for each in found if isinstance(each, Gap)],
+    )
     if not entries and design.of_benchmarks and all(len(groups) == 1 for groups in first.present.values()):
         raise TailboundError(f"Benchmarks are matched by name, and none is in two groups: {listed([*first.present])}.")
     if not entries:
@@ -86,7 +89,9 @@ def _shared_identifiers(design: Design, samples: Samples) -> Iterator[tuple[str,
 def _gates_out_of_reach(design: Design, entries: Sequence[Entry]) -> Iterator[tuple[str, Remedy]]:
     """A one-sided readout can fail a gate on its other side, but not pass it."""
     open_gates = (entry.gate for entry in entries if entry.verdict is Verdict.UNDECIDED)
-    unreachable = [each for gate in open_gates for each in gate.requirements if design.side not in ("two-sided", each.side)]
+    unreachable = [
+        each for gate in open_gates for each in gate.requirements if design.side not in ("two-sided", each.side)
+    ]
     if unreachable:
         problem = f"Only {design.side} limits were asked for, which cannot show a value to be {unreachable[0].direction} a gate."
         yield problem, Remedy("For both", side="two-sided")

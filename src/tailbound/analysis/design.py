@@ -140,7 +140,9 @@ class Design:
         if self.pair_on:
             raise TailboundError("A split puts each unit in one group, and pairs have it in every group. State one.")
         if self.split.is_by_stratum and not self.strata:
-            raise TailboundError("The split is given by stratum, and there are none.", Remedy("To name them", strata=...))
+            raise TailboundError(
+                "The split is given by stratum, and there are none.", Remedy("To name them", strata=...)
+            )
         if self.table.block:
             raise TailboundError(
                 "A split is about units that were assigned one by one, and blocks were not. Leave out the block.",

@@ -98,7 +98,10 @@ def _effect(segments: Sequence[Groups], group: Label, sign: int) -> list[tuple[S
     strata = dict.fromkeys(stratum for arm in arms for sample in filter(None, arm) for stratum in sample.strata)
     pairs = []
     for stratum in strata:
-        parts = [[each.strata[stratum][VALUE].summary for each in filter(None, arm) if stratum in each.strata] for arm in arms]
+        parts = [
+            [each.strata[stratum][VALUE].summary for each in filter(None, arm) if stratum in each.strata]
+            for arm in arms
+        ]
         if any(sizes := [sum(part.n for part in arm) for arm in parts]) and not all(sizes):
             raise TailboundError(f"An arm has no value in {label_text(stratum)!r}.")
         pairs += [[Summary.merge(arm) for arm in parts]] if all(sizes) else []

@@ -68,7 +68,9 @@ class Statements:
             has_baseline = self._baseline in self._samples.present[self._segment]
             for label in self._samples.every_group:
                 if label != self._baseline and label not in self.labels:
-                    yield self._gap(label, f"{label_text(label if has_baseline else self._baseline)!r} has no rows there.")
+                    yield self._gap(
+                        label, f"{label_text(label if has_baseline else self._baseline)!r} has no rows there."
+                    )
         for label in self.labels:
             try:
                 yield self._entry(label, self.result(label, delta / len(self.labels), self._design.side))
@@ -110,7 +112,9 @@ class Statements:
             words |= {"scale": measure.metric.narrowest, "labels": names}
         if (ceilings := result.ceilings) is not None:
             ceilings = ceilings.named(repr(measure.name)) if not design.table.unit else ceilings
-            words["_ceilings"] = ceilings.about(measure.gate.passes, "the gate passes") if measure.gate.is_set else ceilings
+            words["_ceilings"] = (
+                ceilings.about(measure.gate.passes, "the gate passes") if measure.gate.is_set else ceilings
+            )
         cuts = [each[name].cut for each in samples for name in (old(VALUE), VALUE) if name in each]
         result = with_cuts(replace(result, **words), *cuts)
         result = replace(result, _stated_premise=", and that ".join(premise_in_words(design, needs, result.premise())))

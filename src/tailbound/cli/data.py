@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..core.arrays import NanPolicy
     from ..tables.table import Table
 
-FILE, DEPENDENCE = "Reading files", "Rows that belong together"
+FILE, DEPENDENCE, STRATA = "Reading files", "Rows that belong together", "Strata"
 
 ColumnOption = Annotated[
     str | None, Option(metavar="NAME", help="The column of values. May be left out if only one holds numbers.")
@@ -47,14 +47,6 @@ DriftOption = Annotated[
     ),
 ]
 ByOption = Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's group.")]
-
-
-class PerUnit(StrEnum):
-    SUM = "sum"
-    MEAN = "mean"
-    MIN = "min"
-    MAX = "max"
-    ONE = "one"
 
 
 class SummaryRows(StrEnum):
@@ -91,7 +83,7 @@ class Stream:
         Option(
             metavar="N",
             min=1,
-            help="Make one value of each run of N rows: their mean, or for a quantile one at random.",
+            help="Count each run of N rows as one unit.",
             rich_help_panel=DEPENDENCE,
         ),
     ] = None
@@ -101,6 +93,10 @@ class Stream:
             "--independent", help="The rows are independent, whatever their order shows.", rich_help_panel=DEPENDENCE
         ),
     ] = False
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Leave this column out of the checks on the rows.", rich_help_panel=DEPENDENCE),
+    ] = None
 
     @property
     def nan_policy(self) -> "NanPolicy":
@@ -143,14 +139,17 @@ class Data(Stream):
         list[str] | None,
         Option(metavar="COLUMN", help="Pool the rows of each user, session or day.", rich_help_panel=DEPENDENCE),
     ] = None
-    per_unit: Annotated[PerUnit | None, Option(help="How to pool a unit's rows.", rich_help_panel=DEPENDENCE)] = None
+    per_unit: Annotated[
+        str | None,
+        Option(
+            metavar="HOW",
+            help="How to pool a unit's rows: sum, mean, min, max or pass@4. For a quantile also one (each unit counts "
+            "the same) or all (every row does).",
+            rich_help_panel=DEPENDENCE,
+        ),
+    ] = None
     scheduler: Annotated[str | None, _file_option("ADDRESS", "Share the work over this Dask cluster.")] = None
     seed: Annotated[int, Option(min=0, help="The seed of any random choice.")] = 0
-
-    @property
-    def pooling(self) -> Any:
-        """`per_unit`, as the library takes it."""
-        return None if self.per_unit is None else self.per_unit.value
 
     def _reading_options(self) -> dict[str, Any]:
         return super()._reading_options() | {"sql": self.sql, "unit": self.unit, "scheduler": self.scheduler or None}
@@ -166,15 +165,43 @@ def support_of(low: float | None, high: float | None) -> tuple[float, float]:
     return floor, ceiling
 
 
-def parse_split(text: str | None) -> dict[str, float] | None:
-    """The shares of `--split A=50,B=50`."""
-    if text is None:
-        return None
+def parse_shares(flag: str, text: str) -> dict[str, float]:
+    """The numbers of `A=50,B=50`."""
     pairs = [part.rpartition("=") for part in text.split(",")]
     try:
         shares = {label.strip(): float(share.strip().removesuffix("%")) for label, _, share in pairs}
     except ValueError:
         shares = {}
     if len(shares) < len(pairs) or "" in shares:
-        raise TailboundError(f"--split must name each group once with its share, as A=50,B=50, but it is {text!r:.80}.")
+        raise TailboundError(f"{flag} must give each name once with its share, as A=50,B=50, but it is {text!r:.80}.")
     return shares
+
+
+def parse_split(text: str | None) -> dict[str, Any] | None:
+    """One split, or one for each stratum, as in `early: A=90,B=10; late: A=50,B=50`."""
+    if text is None or ";" not in text:
+        return None if text is None else parse_shares("--split", text)
+    parts = [part.rpartition(":") for part in text.split(";") if part.strip()]
+    return {stratum.strip(): parse_shares("--split", shares) for stratum, _, shares in parts}
+
+
+@dataclass(frozen=True)
+class Strata:
+    strata: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Average over its values, such as tasks or phases.", rich_help_panel=STRATA),
+    ] = None
+    weights: Annotated[
+        str | None,
+        Option(
+            metavar="HOW",
+            help="How much each counts: size, equal, or as in math=2,code=1.",
+            show_default="size",
+            rich_help_panel=STRATA,
+        ),
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords that `analyze` and `rank` take."""
+        weights = self.weights or "size"
+        return {"strata": self.strata, "weights": parse_shares("--weights", weights) if "=" in weights else weights}

@@ -8,7 +8,6 @@ from typing import Any
 _SWITCHES = {
     ("nan_policy", "omit"): "--omit-missing",
     ("unmatched", "omit"): "--omit-unmatched",
-    ("shared_units", "omit"): "--omit-shared-units",
     ("overall", "False"): "--no-overall",
 }
 #: What stands for a value that the user must fill in, where that is not a column.
@@ -16,11 +15,12 @@ _PLACEHOLDERS = {
     **dict.fromkeys(
         ["low", "high", "cap", "require_below", "require_above", "slope", "delta", "margin", "effect"], "X"
     ),
-    **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail"], "SPEC"),
+    **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail", "size_tail"], "SPEC"),
     **dict.fromkeys(["block", "header_row", "horizon", "n"], "N"),
     **dict.fromkeys(["sheet", "encoding"], "NAME"),
     **dict.fromkeys(["delimiter", "decimal"], "CHAR"),
     "baseline": "GROUP",
+    "weights": "HOW",
     "split": "A=50,B=50",
     "tail_from": "FILE",
     "sql": "QUERY",

@@ -1,7 +1,7 @@
 """Reading one column by group, for the commands that take arrays or summaries."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import TailboundError
 from ..core.text import counted
@@ -11,14 +11,21 @@ from .readouts import columns_of
 from .render import note
 
 if TYPE_CHECKING:
-    from ..analysis.groups import Groups
+    from ..analysis.groups import ColumnGroups
+    from ..guards.premises import Premise
 
 
 def read_groups(
-    data: Data, column: str | None, by: Sequence[str] | None, support: tuple[float, float], **options: bool
-) -> "Groups":
-    """`options` are those of `Groups.read`."""
-    from ..analysis.groups import Groups
+    data: Data,
+    column: str | None,
+    by: Sequence[str] | None,
+    support: tuple[float, float],
+    premise: "Premise | None" = None,
+    **options: Any,
+) -> "ColumnGroups":
+    """`options` are those of `ColumnGroups.read`. With no `premise`, the file's own rows are what the job is about."""
+    from ..analysis.groups import ColumnGroups
+    from ..guards.premises import Vouched
     from ..tables.scan import Column
 
     if (data.unit is None) != (data.per_unit is None):
@@ -28,11 +35,10 @@ def read_groups(
         )
     table = data.table()
     (name,) = columns_of(None if column is None else [column], table, by)
-    wanted = Column(name, per_unit=data.pooling, nan_policy=data.nan_policy, support=support)
+    wanted = Column(name, per_unit=data.per_unit, nan_policy=data.nan_policy, support=support)
     with progress("Reading") as show:
-        groups = Groups.read(
-            table, wanted, by or (), seed=data.seed, progress=lambda rows: show(counted(rows, "row")), **options
-        )
+        options |= {"ignore": data.ignore or (), "progress": lambda rows: show(counted(rows, "row"))}
+        groups = ColumnGroups.read(table, wanted, by or (), premise or Vouched(), **options)
     if groups.notes:
         note(*groups.notes)
     return groups

@@ -38,7 +38,7 @@ class Models:
             "column": self.column,
             "by": self.by,
             "pair_on": self.pair_on,
-            "per_unit": data.pooling or "mean",
+            "per_unit": data.per_unit or "mean",
             "nan_policy": data.nan_policy,
             "unmatched": "omit" if self.omit_unmatched else "raise",
             "independent": data.independent,

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from ..core.errors import TailboundError
 from ..reports.answers import gates_sentence
 from .data import Data
+from .errors import refuse
 from .flags import as_flags
 from .options import Level, Output, Printing
 from .reading import progress
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from ..analysis.metrics import Metric
     from ..analysis.readout import Readout
     from ..tables.table import Table
+
+_NO_CEILING = "The gate needs a ceiling, a cap or another assumption, and only you can say which is true."
 
 
 def columns_of(given: Sequence[str] | None, table: "Table", *taken: Sequence[str] | str | None) -> Sequence[str]:
@@ -34,9 +38,8 @@ def show_analysis(
     from ..analysis.analyze import analyze
 
     with progress("Working") as show:
-        readout = analyze(
-            table, metrics, independent=data.independent, delta=level.total, rng=data.seed, progress=show, **design
-        )
+        design |= {"independent": data.independent, "ignore": data.ignore, "delta": level.total, "rng": data.seed}
+        readout = analyze(table, metrics, progress=show, **design)
     show_readout(readout, output)
     finish(readout, output)
 
@@ -63,4 +66,6 @@ def finish(readout: "Readout", output: Printing) -> None:
         if output.as_json:
             record = readout.to_dict()
             note(gates_sentence([*record["results"], *record["gaps"]]))
+        if readout.needs_ceiling:
+            refuse(TailboundError(_NO_CEILING), as_flags)
         raise typer.Exit(int(readout.verdict))

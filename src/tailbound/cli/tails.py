@@ -10,16 +10,24 @@ from .data import Stream, support_of
 from .options import ASSUMPTION, Assumption
 
 if TYPE_CHECKING:
-    from ..analysis.metrics.base import Assumed
+    from ..analysis.metrics.assumed import Assumed
 
 
 @dataclass(frozen=True)
 class DataAssumption(Assumption):
-    """An assumption that is stated, or estimated from data."""
+    """An assumption that is stated, capped, or estimated from data."""
 
     tail_from: Annotated[
         str | None,
         Option(metavar="FILE", help="Estimate the assumption from these other data.", rich_help_panel=ASSUMPTION),
+    ] = None
+    cap: Annotated[
+        str | None,
+        Option(
+            metavar="X",
+            help="Count larger values as X, which needs only --low. p99.9 takes it from the data of --tail-from.",
+            rich_help_panel=ASSUMPTION,
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -27,10 +35,9 @@ class DataAssumption(Assumption):
             raise TailboundError("--tail states an assumption and --tail-from estimates one. Give one of them.")
 
     def assumption(self, data: Stream) -> "Assumed":
-        """What the library takes. With no flags it is an `Unstated`, which refuses the data and suggests some."""
-        from ..analysis.metrics.fitted import assumption_of
+        """What the library takes. With no flags, no end is known."""
+        from ..analysis.metrics.assumed import assumption_of
 
         support_of(self.low, self.high)
-        return assumption_of(
-            self.tail, self.low, self.high, None if self.tail_from is None else data.table(self.tail_from)
-        )
+        history = None if self.tail_from is None else data.table(self.tail_from)
+        return assumption_of(self.tail, self.low, self.high, history, self.cap)

@@ -92,7 +92,7 @@ class Clusters(Check):
 
 def _arms_of_each_key(keys: Keys, arms: Codes) -> tuple[Codes, Codes]:
     """The distinct pairs of a key and an arm: each one's arm, and its key's number."""
-    order = np.lexsort([arms, keys])
+    order = np.lexsort((arms, keys))
     keys, arms = keys[order], arms[order]
     is_new_key = np.append(True, keys[1:] != keys[:-1])
     is_new_pair = is_new_key | np.append(True, arms[1:] != arms[:-1])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from ..core import checks
-from ..core.errors import TailboundError
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ def premise_of(*, independent: bool = False, drift: bool = False, randomised: bo
     for name, value in (("independent", independent), ("drift", drift)):
         if value not in (True, False):
             checks.refuse(name, value, "true or false")
-    if drift and independent and not randomised:
-        raise TailboundError("Drift needs the rows in time order, and independent rows need no drift. Ask for one.")
     arrivals = Drifting() if drift else Vouched() if independent else Independent()
     return Randomised(arrivals) if randomised else arrivals
 

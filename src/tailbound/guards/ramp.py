@@ -39,7 +39,7 @@ class RampByDay(Check):
 
     @staticmethod
     def applies(setting: Setting) -> bool:
-        return setting.premise == Randomised()
+        return setting.premise == Randomised() and setting.shares is not None
 
     def add(self, rows: Rows) -> None:
         for column, days in rows.keys.items():
@@ -97,7 +97,7 @@ class RampByPosition(Check):
     @staticmethod
     def applies(setting: Setting) -> bool:
         """A drift engine follows the split itself."""
-        return setting.premise == Randomised()
+        return setting.premise == Randomised() and setting.shares is not None
 
     def add(self, rows: Rows) -> None:
         if rows.weights is not None:
@@ -120,7 +120,9 @@ class RampByPosition(Check):
         assert self.setting.shares is not None
         groups = {group for _, group in self._sizes}
         # In a table that is sorted by a metric, an effect would pass for a ramp.
-        is_sorted = any(order.is_beyond_chance(self._present[each], FALSE_ALARM) for each, order in self._orders.items())
+        is_sorted = any(
+            order.is_beyond_chance(self._present[each], FALSE_ALARM) for each, order in self._orders.items()
+        )
         if is_sorted or self._turns.count < max(_LEAST_MIXING * self._turns.by_chance, len(groups)):
             return
         strata = list(dict.fromkeys(stratum for (stratum, _), _ in self._sizes.most_common()))[:_MOST_STRATA]

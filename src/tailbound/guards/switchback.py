@@ -25,7 +25,8 @@ class Turns:
 
     def __init__(self) -> None:
         self._arms: Numbering[Label] = Numbering()
-        self._sizes, self._last = np.zeros(0), np.zeros(0, np.int32)
+        self._sizes: Floats = np.zeros(0)
+        self._last: Codes = np.zeros(0, np.int32)
         self.count = self.rows = 0
 
     def add(self, rows: Rows) -> Codes:
@@ -33,7 +34,7 @@ class Turns:
         arms = rows.recoded(self._arms.of(cell.group for cell in rows.cells))
         changes = np.diff(arms, prepend=self._last if len(self._last) else arms[:1]) != 0
         runs = self.count + changes.cumsum(dtype=np.int32)
-        sizes = np.bincount(arms, minlength=len(self._arms.things))
+        sizes = np.bincount(arms, minlength=len(self._arms.things)).astype(np.float64)
         self._sizes = sizes + np.pad(self._sizes, (0, len(sizes) - len(self._sizes)))
         self.count, self.rows, self._last = int(runs[-1]), self.rows + len(arms), arms[-1:]
         return runs

@@ -191,9 +191,7 @@ class _Keyed:
         return np.stack(lines, axis=1), chosen, int(np.sum(~is_whole))
 
 
-def _by_unit(
-    values: Floats, units: arrow.Indices, columns: Sequence[Column], name_of: Callable[[int], str]
-) -> Floats:
+def _by_unit(values: Floats, units: arrow.Indices, columns: Sequence[Column], name_of: Callable[[int], str]) -> Floats:
     """A pair that lacks one value counts in no group, so that each unit's values stay comparable."""
     _, groups, count = values.shape
     values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from ..core import checks
 from ..core.errors import Remedy, TailboundError
-from ..core.text import counted
 from .batch import UNBOUNDED, Batch, Column, Report
 from .blocks import Blocks
 from .part import NoRows
@@ -16,7 +14,7 @@ from .request import Request
 from .rows import Rows
 from .shared_units import Apart
 from .table import Table, as_names
-from .units import Pool, pooled
+from .units import pooled
 from .workers import workers
 
 __all__ = ["Batch", "Column", "NoRows", "Report", "Scan"]

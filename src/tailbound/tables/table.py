@@ -143,6 +143,10 @@ class Table:
         """The table's own spelling of a column's name. An expression is checked, and returned as it is."""
         return expressions.resolve(name, self._first_part(name)).name
 
+    def columns_in(self, expression: str) -> list[str]:
+        """The names of the columns that a name or an expression uses."""
+        return [name for name, _ in expressions.resolve(expression, self._first_part(expression)).columns]
+
     def has_column(self, name: str) -> bool:
         """Whether a column has this name, apart from letter case, spaces and underscores."""
         return names.find_name(name, self._first_part()) is not None

@@ -165,7 +165,9 @@ class Pool:
 
 
 def _kept(lists: pa.Array) -> KeptRows:
-    return KeptRows(arrow.to_numpy(lists.flatten(), np.float64, np.nan), np.diff(arrow.to_numpy(lists.offsets, np.int64)))
+    return KeptRows(
+        arrow.to_numpy(lists.flatten(), np.float64, np.nan), np.diff(arrow.to_numpy(lists.offsets, np.int64))
+    )
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ...core.errors import TailboundError
 from ...tables.table import Table, read
 from ..analyze import analyze
 from ..metrics import Mean, Metric, Quantile, Ratio
-from ..metrics.fitted import assumption_of
+from ..metrics.assumed import assumption_of
 from ..readout import Readout
 
 Settings = dict[str, Any]

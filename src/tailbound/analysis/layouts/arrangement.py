@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 
 from ...core.errors import Remedy
 from ...tables.table import Table
-from ..metrics import Mean, Metric, Quantile, Ratio
 from ..entries import Entry, Gap
+from ..metrics import Mean, Metric, Quantile, Ratio
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,9 @@ from ...tables.layout import BENCHMARK, FILE, IS_RATE
 from ...tables.names import listed
 from ...tables.table import GROUP
 from ..design import Baseline
+from ..entries import Entry, Gap
 from ..labels import Label
 from ..metrics import Metric
-from ..readout import Entry, Gap
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
 from .output import Census, ToolOutput
 

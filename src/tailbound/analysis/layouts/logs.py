@@ -13,7 +13,8 @@ from ...tables.names import NoColumn, listed
 from ...tables.part import Part
 from ...tables.table import GROUP, Table
 from ..design import Baseline
-from ..metrics import Mean, Metric, Unstated
+from ..metrics import Mean, Metric
+from ..metrics.assumed import OPEN
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
 from .corpus import refuse_corpus_scores
 from .output import Census, ToolOutput, narrowed, quoted
@@ -84,7 +85,7 @@ class Logs:
 
 def assumed_of_share(tail: Any) -> Any:
     """A share needs no stated assumption."""
-    return Bounded(0, 1) if isinstance(tail, Unstated) and tail.low is None and tail.high is None else tail
+    return Bounded(0, 1) if isinstance(tail, Bounded) and tail == OPEN else tail
 
 
 def _has(part: Part, column: str) -> bool:

@@ -23,18 +23,17 @@ from ...learning.step_down import MOST_RANKED, rank_scores
 from ...tables.table import Table, as_names
 from ..design import Names, Policy
 from ..layouts import arrange_ranking, assumed_of_share
-from ..metrics import Fitted, Unstated
+from ..metrics.assumed import OPEN, Fitted, allowed_range, is_open, no_assumption
 from .scores import ScoreReader
 from .sources import model_table
 
 Outcome = TypeVar("Outcome", bound=AboutModels)
 _UNBOUNDED = (-math.inf, math.inf)
-_UNSTATED = Unstated()
 
 
 def rank(
     table: Any,
-    tail: Assumptions = _UNSTATED,
+    tail: Assumptions = OPEN,
     delta: float = 0.05,
     *,
     goal: Goal = "min",
@@ -111,7 +110,7 @@ def rank(
 
 def select(
     table: Any,
-    tail: Assumptions = _UNSTATED,
+    tail: Assumptions = OPEN,
     delta: float = 0.05,
     *,
     goal: Goal = "min",
@@ -171,7 +170,7 @@ def _reader(
         nan_policy=nan_policy,
         unmatched=unmatched,
         # The reader's errors name a row of the file. Assumptions for each model are checked later.
-        support=tail.support if isinstance(tail, Tail | Fitted) else _UNBOUNDED,
+        support=allowed_range(tail) if isinstance(tail, Tail | Fitted) else _UNBOUNDED,
         independent=independent,
         most_models=most_models,
         seed=int(checks.generator(rng).integers(2**31)),
@@ -181,8 +180,8 @@ def _reader(
 def _judged(engine: Callable[[Scores, Any], Outcome], source: Any, tail: Assumptions, reader: ScoreReader) -> Outcome:
     scores, table, is_share = _read(source, reader)
     tail = assumed_of_share(tail) if is_share else tail
-    if isinstance(tail, Unstated):
-        raise tail.refusal(map(Summary.of_checked, scores.complete))
+    if isinstance(tail, Tail) and is_open(tail):
+        raise no_assumption(tail, map(Summary.of_checked, scores.complete))
     with_history = cache(partial(_with_history_read, table=table, reader=reader))
     tails = [with_history(each) if isinstance(each, Fitted) else each for each in one_for_each(tail, scores.models)]
     try:

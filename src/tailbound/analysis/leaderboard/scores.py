@@ -9,16 +9,19 @@ import numpy as np
 from ...core.arrays import Floats, NanPolicy
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...core.text import counted
+from ...guards.guard import Guard
+from ...guards.premises import premise_of
+from ...guards.rows import Cell, Rows, Setting
 from ...learning.scores import Scores, check_model_count
 from ...tables.pairs import read_pairs
 from ...tables.scan import Column, Report, Scan
 from ...tables.table import GROUP, Table
 from ..design import Policy
-from ..gathering import MOST_HELD
-from ..identifiers import IdentifierSample, other_identifiers
-from ..item_keys import refuse_restarting_key, refuse_samples_as_items
 from ..labels import label_text
-from ..remarks import reading_remarks
+from ..samples.collector import MOST_HELD
+from ..samples.item_keys import refuse_restarting_key, refuse_samples_as_items
+from ..samples.keys import KeyColumns
+from ..samples.remarks import reading_remarks
 from .sources import with_a_model_for_each_source
 
 # Whole numbers with more distinct values than this, under an identifier's name, are not taken for scores.
@@ -73,10 +76,10 @@ class ScoreReader:
         columns = [self._column(name, bool(table.unit), is_doubtful=name in doubtful) for name in names]
         if self.columns and len(set(map(table.resolve, names))) < len(names):
             raise TailboundError("Each column is a model, but one is named twice. Name it once.")
-        keys = self._other_identifiers(table, [*self.columns, *doubtful])
-        scan, sample = Scan(table, columns, keys=keys, seed=self.seed, complete_rows=True), IdentifierSample(keys)
+        guard, keys = self._guard(table, names)
+        scan = Scan(table, columns, complete_rows=True, **keys.options)
         try:
-            values = _held(scan, sample)
+            values = _held(scan, guard, keys)
         except AssumptionViolated as error:
             if not self.columns:
                 error.remedies += (Remedy("If that column is not a model, to name those that are", column=...),)
@@ -85,10 +88,7 @@ class ScoreReader:
             refuse_restarting_key(table, self.pair_on, (), names[0])
         for name in sorted(doubtful):
             _refuse_numbered_items(name, values[names.index(name)])
-        sample.refuse_repeats("the models' scores", lambda lines: lines.mean(axis=0), _unit_remedies)
-        sample.refuse_repeats(
-            "the models' differences", lambda lines: lines[0] - lines[1:].mean(axis=0), _unit_remedies
-        )
+        guard.check()
         return self._scores(table, scan.report, list(names), values, None, is_pooled=bool(table.unit))
 
     def _long(self, table: Table, by: tuple[str, ...]) -> Scores:
@@ -101,18 +101,21 @@ class ScoreReader:
             raise TailboundError("Models are ranked on one column of scores, but several were named. Name one.")
         name = self.columns[0] if self.columns else table.default_column((*by, *self.pair_on))
         column = self._column(name, is_pooled=True)
-        found = read_pairs(table, [column], by=by, pair_on=self.pair_on, unmatched=self.unmatched, seed=self.seed)
+        found = read_pairs(table, [column], by=by, pair_on=self.pair_on, unmatched=self.unmatched)
         pairs = found[()]
         if table.unit != self.pair_on and table.layout is None and found.report.rows.total() > pairs.values.size:
             refuse_restarting_key(table, self.pair_on, by, name)
         check_model_count(len(pairs.groups), self.most_models)
         if len(pairs.groups) < 2:
             raise self._too_few(table, f"only {label_text(pairs.groups[0])!r}")
-        if keys := self._other_identifiers(table, [name, *by]):
-            sample, items = IdentifierSample(keys), table.replace(unit=table.unit or self.pair_on)
-            for batch in Scan(items, [column], by=by, keys=keys, seed=self.seed).batches():
-                sample.add(batch)
-            sample.refuse_repeats(repr(name), lambda lines: lines[0], _unit_remedies)
+        guard, keys = self._guard(table, [name, *by])
+        if keys != KeyColumns():
+            for batch in Scan(
+                table.replace(unit=table.unit or self.pair_on), [column], by=by, **keys.options
+            ).batches():
+                cells = [Cell(group=label) for label in batch.labels]
+                guard.add(Rows({repr(name): batch.values[0]}, keys.named(batch.keys), cells, batch.groups))
+            guard.check()
         report, key = found.report, " and ".join(map(repr, self.pair_on))
         rows = report.rows_read - report.rows_filtered - report.rows_where_null
         if pairs.unmatched:
@@ -128,8 +131,9 @@ class ScoreReader:
         column = Column(name, per_unit=self.per_unit if is_pooled else None, nan_policy=self.nan_policy)
         return column if is_doubtful else replace(column, support=self.support)
 
-    def _other_identifiers(self, table: Table, used: Sequence[str]) -> list[str]:
-        return [] if self.independent else other_identifiers(table, used, self.pair_on)
+    def _guard(self, table: Table, used: Sequence[str]) -> tuple[Guard, KeyColumns]:
+        guard = Guard(Setting(premise=premise_of(independent=self.independent), remedies=_unit_remedies))
+        return guard, KeyColumns.of(table, used, self.pair_on) if guard.wants_keys else KeyColumns()
 
     def _scores(
         self, table: Table, report: Report, models: list[Hashable], values: Floats, column: str | None, is_pooled: bool
@@ -151,10 +155,11 @@ class ScoreReader:
         return TailboundError(f"A comparison needs two or more models, but {table.name} has {found}.", *remedies)
 
 
-def _held(scan: Scan, sample: IdentifierSample) -> Floats:
+def _held(scan: Scan, guard: Guard, keys: KeyColumns) -> Floats:
     parts, size = [], 0
     for batch in scan.batches():
-        sample.add(batch)
+        scores, differences = batch.values.mean(axis=0), batch.values[0] - batch.values[1:].mean(axis=0)
+        guard.add(Rows({"the models' scores": scores, "the models' differences": differences}, keys.named(batch.keys)))
         parts.append(batch.values)
         if (size := size + batch.values.size) > MOST_HELD:
             raise TailboundError(f"Scores are held in memory, and may number {MOST_HELD:,}. Use a random sample.")
@@ -166,7 +171,7 @@ def _likely_key(table: Table, by: Sequence[str]) -> Any:
     return candidates[0] if len(candidates) == 1 else ...
 
 
-def _unit_remedies(name: str) -> list[Remedy]:
+def _unit_remedies(subject: str, name: str) -> list[Remedy]:
     return [Remedy(f"For the mean over each {name!r}'s average", unit=name, per_unit="mean")]
 
 

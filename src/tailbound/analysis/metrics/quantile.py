@@ -181,6 +181,8 @@ def _values_of(sample: Sample) -> Floats:
 
 def _pooling(unit: Any) -> list[Remedy]:
     return [
-        Remedy("For the quantile with each unit counting the same, however many rows it has", unit=unit, per_unit="one"),
+        Remedy(
+            "For the quantile with each unit counting the same, however many rows it has", unit=unit, per_unit="one"
+        ),
         Remedy("For the quantile of all rows", unit=unit, per_unit="all"),
     ]

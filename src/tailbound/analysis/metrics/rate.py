@@ -103,7 +103,6 @@ class Rate(Metric):
         return {VALUE: SummarisedValues(Summary.of_counts(int(successes.sum()), int(trials.sum())))}
 
 
-
 def _pooling(column: Any) -> list[Remedy]:
     return [
         _AS_RATIO,

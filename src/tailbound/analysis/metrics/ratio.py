@@ -143,7 +143,9 @@ class Ratio(Metric):
             *a, b = ((own[each][VALUE].array, own[each][DENOMINATOR].array) for each in [*baselines, sample])
             if not a:
                 return replace(ratio_interval(*b, above, below, delta, side=side, residual_tail=residual), n=sample.n)
-            result = compare_ratios(a[0], b, above, below, delta, side=side, scale=self.narrowest, residual_tail=residual)
+            result = compare_ratios(
+                a[0], b, above, below, delta, side=side, scale=self.narrowest, residual_tail=residual
+            )
             return replace(result, n_a=baselines[0].n, n_b=sample.n)
 
         return estimate

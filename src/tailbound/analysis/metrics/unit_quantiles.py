@@ -34,13 +34,15 @@ def unit_rows(sample: Sample, *, every_row: bool = False) -> UnitRows:
     if not every_row and (weights is not None or sizes.max() > 1):
         weights = (1.0 if weights is None else weights) / rows.divisors.repeat(rows.sizes)
     end = sizes.sum()
-    return UnitRows(rows.values[:end], sizes.reshape(blocks, -1).sum(axis=1), None if weights is None else weights[:end])
+    return UnitRows(
+        rows.values[:end], sizes.reshape(blocks, -1).sum(axis=1), None if weights is None else weights[:end]
+    )
 
 
 def _of_units(columns: Mapping[str, Values]) -> UnitRows:
     values, weights = columns[VALUE], columns.get(WEIGHT)
     if values.rows is None:
-        return UnitRows(values.array, np.ones(values.n, np.intp), weights and weights.array)
+        return UnitRows(values.array, np.ones(values.n, np.intp), None if weights is None else weights.array)
     rows, sizes = values.rows
     row_weights = None if weights is None or weights.rows is None else weights.rows.values
     present = ~np.isnan(rows if row_weights is None else rows + row_weights)
@@ -58,7 +60,9 @@ def estimator(metric: "Quantile", groups: Groups, design: Design) -> Estimator:
         samples = [sample] if groups.baseline is None else [groups.baseline, sample]
         size_tail = assumed
         if isinstance(size_tail, Fitted):
-            fitted_on = dict.fromkeys(each.history or each for each in (samples if len(samples) == 1 else groups.everyone))
+            fitted_on = dict.fromkeys(
+                each.history or each for each in (samples if len(samples) == 1 else groups.everyone)
+            )
             size_tail = size_tail.tail_for(*(Summary.of_checked(rows_of(each).totals) for each in fitted_on))
         rows = list(map(rows_of, samples))
         if len(rows) == 1:
@@ -79,7 +83,9 @@ def _refuse_another_question(result: Interval, of_rows: list[float], design: Des
     if isinstance(result, Comparison):
         seen, found = of_rows[1] - of_rows[0], f"goes from {of_rows[0]:.4g} to {of_rows[1]:.4g}"
         change = relative_estimate(seen, of_rows[0])
-        is_inside = result.low <= seen <= result.high and not (change < result.relative.low or change > result.relative.high)
+        is_inside = result.low <= seen <= result.high and not (
+            change < result.relative.low or change > result.relative.high
+        )
     if not is_inside:
         raise AssumptionViolated(
             f"Units with many rows differ from the others, so there are two answers. The quantile of all rows {found}, "

@@ -28,7 +28,7 @@ def guard_for(design: Design, needs: Mapping[str, Needs]) -> Guard:
         Setting(
             premise=design.premise,
             compares=design.contrast is Contrast.GROUPS,
-            shares=design.split and design.split.shares,
+            shares=None if design.split is None else design.split.shares,
             pooled=bool(design.table.unit),
             block=design.table.block,
             remedies=lambda subject, column: by_subject[subject].pooling(column or ...),
@@ -117,5 +117,3 @@ def _with_remedies(error: RowsDependent, design: Design, needs: Needs, in_pairs:
         remedies.insert(0 if error.looks_grouped else len(remedies), reordered)
     error.remedies = tuple(remedies)
     return error
-
-

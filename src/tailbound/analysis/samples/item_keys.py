@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...tables.cells.spelling import holds_numbers
 from ...tables.names import name_key
 from ...tables.scan import Column, Scan
-from ...tables.cells.spelling import holds_numbers
 from ...tables.table import Table
 
 _TASK_NAMES = ("task", "subject", "subset", "dataset", "benchmark", "suite", "category", "domain", "split", "lang")

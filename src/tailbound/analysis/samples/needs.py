@@ -30,7 +30,9 @@ def remedies_for_means(unit: Any) -> list[Remedy]:
         Remedy("For the mean over units, each counting the same", unit=unit, per_unit="mean"),
         Remedy("For a total per unit, such as revenue per user", unit=unit, per_unit="sum"),
     ]
-    return pooling if unit is ... else [*pooling, Remedy("If its values are all that matter, not a sample", strata=unit)]
+    return (
+        pooling if unit is ... else [*pooling, Remedy("If its values are all that matter, not a sample", strata=unit)]
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

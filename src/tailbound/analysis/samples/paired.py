@@ -51,7 +51,9 @@ def read_paired(
     groups = in_label_order({group for pairs in found.values() for group in pairs.groups})
     baseline = baseline_among(design.baseline, groups, design.by)
     required = [None if key in needs[name].optional else column.expression for (name, key), column in columns.items()]
-    reading = Reading([], {name: {} for name in needs}, reading_remarks(table, found.report, required), found.report.notes)
+    reading = Reading(
+        [], {name: {} for name in needs}, reading_remarks(table, found.report, required), found.report.notes
+    )
     if unmatched := sum(pairs.unmatched for pairs in found.values()):
         reading.remarks.append(f"Left out for not being in every group: {counted(unmatched, 'key')}.")
 

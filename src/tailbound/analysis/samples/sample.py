@@ -98,7 +98,9 @@ class Sample:
             arrays, omitted = {key: each[kept] for key, each in arrays.items()}, int(len(kept) - kept.sum())
             rows = {key: each.of_units(kept) for key, each in rows.items()}
         columns = {
-            key: Values(*cap_values(each, cap)) if cap is not None and key in _CAPPED else Values(each, rows=rows.get(key))
+            key: Values(*cap_values(each, cap))
+            if cap is not None and key in _CAPPED
+            else Values(each, rows=rows.get(key))
             for key, each in arrays.items()
         }
         if old(VALUE) in columns:
@@ -160,7 +162,9 @@ class Groups:
                 sizes[stratum] = sizes.get(stratum, 0) + size
         if not any(sizes.values()):
             raise TailboundError(f"The group {sample.name!r} has no value in any stratum.")
-        shares = shares_of(self.weights, {stratum: sizes[stratum] for stratum in in_label_order(sizes) if sizes[stratum]})
+        shares = shares_of(
+            self.weights, {stratum: sizes[stratum] for stratum in in_label_order(sizes) if sizes[stratum]}
+        )
         for each in filter(None, [self.baseline, sample]):
             if lacking := [stratum for stratum in shares if not each.sizes.get(stratum)]:
                 raise TailboundError(

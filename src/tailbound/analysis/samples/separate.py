@@ -34,7 +34,8 @@ def read_separate(
     table = design.table
     keys = key_columns(guard, design, needs, cells.segment) if with_keys else KeyColumns()
     arms = cells.by if design.contrast is Contrast.GROUPS else ()
-    apart = Apart(arms, cells.strata, design.shared_units, design.time, design.split and design.split.is_even)
+    is_even = None if design.split is None else design.split.is_even
+    apart = Apart(arms, cells.strata, design.shared_units, design.time, is_even)
 
     def collected(table: Table, keys: KeyColumns, shown: Callable[[Batch], Batch] | None) -> Collector:
         by_arrival = design.drifts or design.split is not None

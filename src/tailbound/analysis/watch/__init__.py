@@ -11,8 +11,9 @@ from ...core.text import counted
 from ...inference.interval import Interval
 from ...storage.envelope import held
 from ...tables.table import Table
+from ..entries import Entry
 from ..gates import Gate, Verdict
-from ..readout import Entry, Readout
+from ..readout import Readout
 from .arrivals import Input
 from .order_guard import Order
 from .progress import Keeper, Progress, resumed_monitor
@@ -45,7 +46,7 @@ class Watched:
         name = self.name or "the value"
         mean, over_the_period = f"the mean of {name!r}", f"the mean of {name!r} over the period observed"
         entries = [
-            Entry(name, (label,), (), replace(result, quantity=mean), self._gate, [], over_the_period)
+            Entry(name, (label,), (), replace(result, quantity=mean), self._gate, over_the_period)
             for label, result in self.results.items()
         ]
         return Readout(

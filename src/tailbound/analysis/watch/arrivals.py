@@ -13,8 +13,8 @@ import numpy as np
 from ...tables.blocks import block_values
 from ...tables.scan import NoRows, Scan
 from ...tables.table import Table
-from ..identifiers import other_identifiers
-from ..remarks import reading_remarks
+from ..samples.keys import KeyColumns
+from ..samples.remarks import reading_remarks
 from .order_guard import Arrival
 from .subjects import Subject
 
@@ -88,7 +88,7 @@ class Input:
 
     def remarks(self) -> list[str]:
         report = replace(self._scan.report, rows_in_no_block=self._in_no_block)
-        return reading_remarks(self.table, report, one_of_block=self._subject.columns[0].per_block == "one")
+        return reading_remarks(self.table, report)
 
     def _read(self) -> None:
         try:
@@ -103,7 +103,7 @@ class Input:
 
     def _identifiers(self) -> list[str]:
         try:
-            return other_identifiers(self._scan.table, (*self._scan.names, *self._scan.by_names))
+            return KeyColumns.of(self._scan.table, (*self._scan.names, *self._scan.by_names)).options["keys"]
         except NoRows:
             return []
 

@@ -13,7 +13,7 @@ from ...core.packing import Record
 from ...core.text import counted
 from ...guards.order.blocks import check_block
 from ...guards.order.trace import OrderTrace, RowsDependent, rows_to_refuse_sorted
-from ..identifiers import Keys
+from ...guards.rows import Keys
 from .identifier_guard import IdentifierGuard
 
 # Half of the false alarms go to the check at the end, and half to the looks, of which 10¹⁸ rows have fewer than this.

@@ -12,9 +12,8 @@ from ...inference.summaries.summary import Summary
 from ...tables.scan import Batch, Column
 from ...tables.table import Table
 from ..gates import Gate
-from ..gathering import Need
-from ..history import History
-from ..lines import Line
+from ..samples.history import read_history
+from ..samples.needs import Needs
 from .subjects import WatchedMean
 
 
@@ -74,8 +73,9 @@ class WatchedPairs(WatchedMean):
         return new - self.times * old
 
     def _summary_of(self, history: Any, table: Table) -> Summary:
-        old, new = History(history, table, Need(tuple(self.columns), held=True), (), [()]).lines(())
-        return Line(self._differences(old.values, new.values)).summary
+        needs = Needs(columns=dict(zip(("old", "value"), self.columns, strict=True)), held=True)
+        sample = read_history(history, table, needs)[()]
+        return Summary.of_checked(self._differences(sample["old"].array, sample["value"].array))
 
     def _implied_by(self, tail: Tail) -> Tail:
         return tail.minus(tail, self.times)

@@ -19,11 +19,10 @@ from ...inference.summaries.summary import Summary
 from ...tables.scan import Batch, Column
 from ...tables.table import Table, as_table
 from ..gates import Gate
-from ..gathering import Need
-from ..history import History
 from ..layouts import refuse_pooling
 from ..metrics import Fitted
-from ..remarks import row_noun
+from ..samples.history import read_history
+from ..samples.needs import VALUE, Needs
 from .order_guard import Order
 
 AnyMonitor = Monitor | QuantileMonitor | ExperimentMonitor
@@ -84,7 +83,7 @@ class Subject:
 
     def results(self, monitor: Any, table: Table) -> dict[str, Interval]:
         """By the label of the variant, which is empty where there are no groups."""
-        return {"": replace(monitor.interval, row=row_noun(table))}
+        return {"": replace(monitor.interval, row="block" if table.block else "row")}
 
     @property
     def draws_its_path(self) -> bool:
@@ -154,12 +153,12 @@ class Assuming(Subject):
         return [] if isinstance(self.tail, Tail) else ["It keeps the estimated assumption that it has."]
 
     def _assumption(self, table: Table, saved: Any) -> Tail:
-        if isinstance(self.tail, Tail):
+        if isinstance(self.tail, Tail) and not self.tail.is_open:
             return self._implied_by(self.tail)
         # A new fit would differ if the history or the method of fitting had changed.
         if saved is not None and saved.tail.estimated:
             return saved.tail.within(*self._support)
-        if self.tail.history is None:
+        if isinstance(self.tail, Tail) or self.tail.history is None:
             raise TailboundError(
                 "A stream needs a stated assumption, or one that was estimated before its first row.",
                 Remedy("If the values have a known range", low=..., high=...),
@@ -176,8 +175,7 @@ class Assuming(Subject):
 
     def _summary_of(self, history: Any, table: Table) -> Summary:
         """What the monitor would have been given from the history."""
-        (line,) = History(history, table, Need(tuple(self.columns)), (), [()]).lines(())
-        return line.summary
+        return read_history(history, table, Needs(columns={VALUE: self.columns[0]}))[()][VALUE].summary
 
     def _implied_by(self, tail: Tail) -> Tail:
         """The assumption on what the monitor is given, from that on a column."""

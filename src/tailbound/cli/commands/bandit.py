@@ -34,11 +34,12 @@ def bandit(
 ) -> None:
     """Replay a file's groups as the arms of a bandit, drawing their rows at random, and report the regret."""
     from ...analysis.labels import label_text
+    from ...analysis.metrics.assumed import allowed_range
     from ...bandits.simulation import simulate_bandit
 
     assumed = assumption.assumption(data)
-    groups = read_groups(data, column, by, assumed.support, held=True)
-    arms = {label_text(label): line.values for label, line in groups.lines.items()}
+    groups = read_groups(data, column, by, allowed_range(assumed), assumed=assumed, held=True)
+    arms = {label_text(label): values.array for label, values in groups.values.items()}
     if len(arms) < 2:
         raise TailboundError(f"There is only the group {next(iter(arms))!r}, and a bandit needs two arms. Check --by.")
     tails = {label_text(label): tail for label, tail in groups.tails(assumed).items()}

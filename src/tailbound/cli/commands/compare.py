@@ -16,10 +16,21 @@ from ..data import (
     OmitUnmatchedOption,
     PairOnOption,
     SplitOption,
+    Strata,
     parse_split,
 )
 from ..gates import Gate
-from ..metrics import Covariate, Per, refuse_together, shared_settings
+from ..metrics import (
+    Counts,
+    Covariate,
+    Per,
+    ProxyOption,
+    RowWeights,
+    SlopeOption,
+    proxy_of,
+    refuse_together,
+    shared_settings,
+)
 from ..options import ASSUMPTION, Level, Output, Side, SideOption
 from ..readouts import columns_of, show_analysis
 from ..tails import DataAssumption
@@ -32,6 +43,12 @@ if TYPE_CHECKING:
 class Scale(StrEnum):
     ABSOLUTE = "absolute"
     RELATIVE = "relative"
+
+
+class SharedUnits(StrEnum):
+    RAISE = "raise"
+    FIRST = "first"
+    OMIT = "omit"
 
 
 @dataclass(frozen=True)
@@ -50,18 +67,30 @@ class Groups:
     segment: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Also compare within each value of this column.")
     ] = None
+    explore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="The same with no gates and a delta of its own, so the decision stays as it is."),
+    ] = None
+    explore_delta: Annotated[float | None, Option(help="That delta.", show_default="--delta")] = None
     overall: Annotated[bool, Option(help="With --segment, whether to compare all rows together too.")] = True
     pair_on: PairOnOption = None
     omit_unmatched: OmitUnmatchedOption = False
-    omit_shared_units: Annotated[
-        bool,
-        Option("--omit-shared-units", help="Leave out and count units in two groups.", rich_help_panel=DEPENDENCE),
-    ] = False
+    shared_units: Annotated[
+        SharedUnits | None,
+        Option(help="A unit in two groups: count it in its first, by --time; or omit it.", rich_help_panel=DEPENDENCE),
+    ] = None
+    omit_shared_units: Annotated[bool, Option("--omit-shared-units", hidden=True)] = False
+    time: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Each row's time, for --shared-units first.", rich_help_panel=DEPENDENCE),
+    ] = None
     drift: DriftOption = False
 
     def table_and_design(self, data: Data) -> tuple["Table", dict[str, Any]]:
         from ...analysis.design import Baseline
 
+        if self.omit_shared_units:
+            refuse_together("--omit-shared-units", shared_units=self.shared_units)
         design = {
             "by": self.by,
             "split": parse_split(self.split),
@@ -69,7 +98,10 @@ class Groups:
             "overall": self.overall,
             "pair_on": self.pair_on,
             "unmatched": "omit" if self.omit_unmatched else "raise",
-            "shared_units": "omit" if self.omit_shared_units else "raise",
+            "explore": self.explore,
+            "explore_delta": self.explore_delta,
+            "shared_units": "omit" if self.omit_shared_units else (self.shared_units or SharedUnits.RAISE).value,
+            "time": self.time,
             "drift": self.drift,
         }
         if self.paired is not None:
@@ -92,8 +124,13 @@ def compare(
     groups: Groups,
     q: Annotated[float | None, Option("--q", help="Compare this quantile, which needs no assumption.")] = None,
     scale: Annotated[Scale | None, Option(help="Which change to make narrowest. Default: that of the gate.")] = None,
+    strata: Strata,
     per: Per,
+    counts: Counts,
     covariate: Covariate,
+    proxy: ProxyOption = None,
+    slope: SlopeOption = None,
+    row_weights: RowWeights,
     assumption: DataAssumption,
     difference_tail: Annotated[
         str | None,
@@ -106,13 +143,18 @@ def compare(
     data: Data,
 ) -> None:
     """An interval for a difference and a relative change: variant against baseline. A gate may be relative, as 5%."""
-    from ...analysis.metrics import Mean, Quantile
+    from ...analysis.metrics import Mean
     from ...assumptions import parse_tail
 
     table, design = groups.table_and_design(data)
     tail, settings = assumption.assumption(data), shared_settings(data, gate)
     settings["scale"] = None if scale is None else scale.value
-    of_means = vars(covariate) | {"paired": groups.paired, "difference_tail": difference_tail}
+    of_means = vars(covariate) | {
+        "paired": groups.paired,
+        "difference_tail": difference_tail,
+        "proxy": proxy,
+        "slope": slope,
+    }
     per.refuse_with(**of_means)
     if q is not None and groups.paired is not None:
         raise TailboundError(
@@ -121,17 +163,30 @@ def compare(
         )
     if q is not None:
         refuse_together("--q", **of_means, **vars(per), **vars(assumption))
+    elif row_weights != RowWeights():
+        raise TailboundError("--row-weight and --size-tail are for a quantile. Name it with --q.")
     if groups.paired is not None:
         refuse_together("--paired", column=column)
 
     def metric(name: Any) -> "Metric":
         if q is not None:
-            return Quantile(name, q, **settings)
+            return row_weights.quantile(name, q, settings)
         stated = None if difference_tail is None else parse_tail(difference_tail)
         return per.ratio(name, tail, settings) or Mean(
-            name, tail, difference_tail=stated, **covariate.settings(tail), **settings
+            name,
+            tail,
+            difference_tail=stated,
+            proxy=proxy_of(proxy),
+            slope=slope,
+            **covariate.settings(tail),
+            **settings,
         )
 
-    taken = design["by"], groups.segment, groups.pair_on, per.per, covariate.covariate
-    names = [groups.paired] if groups.paired else columns_of(column, table, *taken)
-    show_analysis(table, [metric(name) for name in names], data, level, output, side=side.value, **design)
+    taken = design["by"], groups.segment, groups.explore, groups.pair_on, groups.time, strata.strata
+    helping = per.per, covariate.covariate, proxy, row_weights.row_weight
+    metrics: list[Metric]
+    if (rate := counts.rate(settings, column=column, q=q, **of_means, **vars(per), **vars(assumption))) is not None:
+        metrics = [rate]
+    else:
+        metrics = list(map(metric, [groups.paired] if groups.paired else columns_of(column, table, *taken, *helping)))
+    show_analysis(table, metrics, data, level, output, side=side.value, **design, **strata.arguments())

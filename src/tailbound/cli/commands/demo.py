@@ -19,11 +19,16 @@ def demo(*, level: Level, output: Output) -> None:
     """See it work: the mean delay of New York flights, beside Student's t interval."""
     from ...analysis.analyze import analyze
     from ...analysis.metrics import Mean
+    from ...analysis.samples.history import read_history
+    from ...analysis.samples.needs import VALUE, Needs
     from ...assumptions import parse_tail
+    from ...tables.batch import Column
+    from ...tables.table import read
 
     with resources.as_file(resources.files("tailbound.cli") / _FILE) as path:
         (entry,) = analyze(path, Mean("delay", parse_tail(TAIL)), delta=level.total)
-    result, summary = entry.result, entry.evidence[0].summary
+        summary = read_history(path, read(path), Needs(columns={VALUE: Column("delay")}))[()][VALUE].summary
+    result = entry.result
     record = result.to_dict()
     t_low, t_high = _student(summary, level.total)
     rows = [

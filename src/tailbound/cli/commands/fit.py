@@ -22,7 +22,7 @@ def fit(
         data, column, by, support_of(assumption.low, assumption.high) if stated is None else stated.support
     )
     reports = {}
-    for label, line in groups.lines.items():
+    for label, line in groups.values.items():
         try:
             reports[label_text(label)] = tail_report(line.summary, stated, assumption.low, assumption.high)
         except TailboundError as error:

@@ -104,10 +104,11 @@ def _of_experiment(
 ) -> tuple[Any, list[str]]:
     """With no assumption stated, the plan is for an analysis that fits one."""
     from ...analysis.metrics import Fitted
+    from ...guards.premises import premise_of
     from ...inference.planning.experiment import plan_experiment
 
     support_of(assumption.low, assumption.high)
     tail = assumption.stated() or Fitted(low=assumption.low, high=assumption.high)
-    groups = read_groups(data, column, None, tail.support, as_units=not data.independent)
-    result = plan_experiment(groups.lines[()].summary, tail, delta=delta, side=side.value, **experiment.settings())
+    groups = read_groups(data, column, None, tail.support, premise_of(independent=data.independent, randomised=True))
+    result = plan_experiment(groups.values[()].summary, tail, delta=delta, side=side.value, **experiment.settings())
     return result, groups.remarks

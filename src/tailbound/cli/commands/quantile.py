@@ -6,7 +6,7 @@ from typer import Option
 
 from ..data import BysOption, ColumnsOption, Data, DriftOption
 from ..gates import Gate
-from ..metrics import shared_settings
+from ..metrics import RowWeights, shared_settings
 from ..options import Level, Output, Side, SideOption
 from ..readouts import columns_of, show_analysis
 
@@ -16,6 +16,7 @@ def quantile(
     q: Annotated[float, Option("--q", help="Which quantile: 0.5 is the median, 0.99 is p99.")],
     column: ColumnsOption = None,
     by: BysOption = None,
+    row_weights: RowWeights,
     level: Level,
     side: SideOption = Side.TWO_SIDED,
     gate: Gate,
@@ -24,8 +25,7 @@ def quantile(
     data: Data,
 ) -> None:
     """An exact interval for a quantile, such as p99. It needs no assumption on the tail."""
-    from ...analysis.metrics import Quantile
-
     table = data.table()
-    metrics = [Quantile(name, q, **shared_settings(data, gate)) for name in columns_of(column, table, by)]
+    names = columns_of(column, table, by, row_weights.row_weight)
+    metrics = [row_weights.quantile(name, q, shared_settings(data, gate)) for name in names]
     show_analysis(table, metrics, data, level, output, by=by, side=side.value, drift=drift)

@@ -28,9 +28,7 @@ def checked_strata(sample: Sample, strata: Iterable[Label], tail: Tail, column: 
     ]
 
 
-def estimator(
-    assumed: Assumed, groups: Groups, scale: Scale, method: Literal["best", "betting"] = "best"
-) -> Estimator:
+def estimator(assumed: Assumed, groups: Groups, scale: Scale, method: Literal["best", "betting"] = "best") -> Estimator:
     def alone(sample: Sample, delta: float, side: Side) -> Interval:
         tail, shares = tail_of(assumed, [sample], VALUE), groups.shares(sample)
         if len(shares) == 1:
