@@ -176,9 +176,9 @@ def test_fitted_on_an_array_points_to_fit_tail():
 @pytest.mark.parametrize(("most_values", "most_runs"), [(5000, 256), (10**9, 3)])
 def test_groups_that_wait_for_a_summary_keep_their_rows_and_their_order(most_values, most_runs, monkeypatch):
     monkeypatch.setattr("tailbound.tables.part.PIECE_CELLS", 4000)
-    monkeypatch.setattr("tailbound.analysis.gathering._WORTH_A_SUMMARY", 1000)
-    monkeypatch.setattr("tailbound.analysis.gathering._MOST_WAITING", most_values)
-    monkeypatch.setattr("tailbound.analysis.gathering._MOST_WAITING_RUNS", most_runs)
+    monkeypatch.setattr("tailbound.analysis.samples.collector._WORTH_A_SUMMARY", 1000)
+    monkeypatch.setattr("tailbound.analysis.samples.collector._MOST_WAITING", most_values)
+    monkeypatch.setattr("tailbound.analysis.samples.collector._MOST_WAITING_RUNS", most_runs)
     rng, tail = np.random.default_rng(8), tb.Bounded(0, 2)
     # Group 0 has long runs in some batches and short ones in others.
     group, x = rng.choice(6, 60_000, p=[0.5] + [0.1] * 5), rng.random(60_000)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tailbound as tb
-from tailbound.analysis import identifiers
+from tailbound.guards import key_sample
 
 TAIL = tb.SubWeibull(gamma=1, sigma=4).within(low=0)
 UNIT = tb.Bounded(0, 1)
@@ -29,7 +29,7 @@ def test_repeated_ids_are_refused_by_name_and_both_remedies_work():
 
 @pytest.mark.parametrize(("users", "rows"), [(20, 2000), (20_000, 2)], ids=["few ids", "far apart"])
 def test_repeats_are_found_in_a_table_that_is_only_sampled(monkeypatch, users, rows):
-    monkeypatch.setattr(identifiers, "_MOST_ROWS", 1000)
+    monkeypatch.setattr(key_sample, "MOST_ROWS", 1000)
     with pytest.raises(tb.AssumptionViolated, match="'user_id' repeat"):
         tb.analyze(log_of_users(users, rows), MEAN)
 

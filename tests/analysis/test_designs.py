@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import tailbound as tb
-from tailbound.analysis.assignment import Assignments
-from tailbound.tables.batch import Batch
+from tailbound.guards.check import Findings
+from tailbound.guards.ramp import RampByPosition
+from tailbound.guards.rows import Cell, Rows, Setting
 
 UNIT = tb.Bounded(0, 1)
 RNG = np.random.default_rng(0)
@@ -72,11 +73,11 @@ def test_an_arm_that_adds_rows_to_its_units_is_no_ramp():
 @pytest.mark.parametrize("size", [N, 333, 1])
 def test_a_ramp_is_named_alike_however_the_rows_are_cut(size):
     arms = np.append(np.zeros(200), np.arange(N - 200) % 2).astype(np.int32)
-    assignments = Assignments(0)
+    ramp = RampByPosition(Setting(shares=lambda stratum, groups: {"A": 0.5, "B": 0.5}))
     for part in np.split(arms, range(size, N, size)):
-        assignments.add(Batch(np.zeros((1, len(part))), part, [("A",), ("B",)]))
+        ramp.add(Rows({"x": np.zeros(len(part))}, cells=[Cell(group=("A",)), Cell(group=("B",))], codes=part))
     with pytest.raises(tb.AssumptionViolated, match="The first 64 units contradict the split: 64 in 'A', 0 in 'B'"):
-        assignments.refuse_ramp({"A": 0.5, "B": 0.5})
+        ramp.check(Findings())
 
 
 @pytest.mark.parametrize(

@@ -291,7 +291,7 @@ def test_an_address_is_not_fetched(write, read):
 
 
 def test_too_many_values_to_hold_are_refused_before_any_is_read(write, monkeypatch):
-    monkeypatch.setattr("tailbound.analysis.gathering.MOST_HELD", 2)
+    monkeypatch.setattr("tailbound.analysis.samples.collector.MOST_HELD", 2)
     with pytest.raises(TailboundError, match="at most 2"):
         tb.analyze(write(parquet({"x": [None, 1, 2]}), "x.parquet"), tb.Quantile("x", 0.5))
 

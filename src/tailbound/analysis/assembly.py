@@ -93,5 +93,6 @@ def _gates_out_of_reach(design: Design, entries: Sequence[Entry]) -> Iterator[tu
         each for gate in open_gates for each in gate.requirements if design.side not in ("two-sided", each.side)
     ]
     if unreachable:
-        problem = f"Only {design.side} limits were asked for, which cannot show a value to be {unreachable[0].direction} a gate."
+        beyond = unreachable[0].direction
+        problem = f"Only {design.side} limits were asked for, which cannot show a value to be {beyond} a gate."
         yield problem, Remedy("For both", side="two-sided")

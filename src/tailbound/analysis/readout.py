@@ -97,7 +97,7 @@ class Readout(Rendered):
 
     @property
     def needs_ceiling(self) -> bool:
-        """Whether the gates are undecided because no ceiling was stated. Each result's `ceilings` say which would do."""
+        """Whether the gates are undecided for want of a ceiling. Each result's `ceilings` say which would do."""
         return self.verdict is Verdict.UNDECIDED and any(entry.needs_ceiling for entry in self.entries)
 
     @property

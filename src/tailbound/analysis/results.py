@@ -1,4 +1,4 @@
-"""From samples to every result, with δ divided among them and gates that pass together. Proof: docs/proofs/readout.md."""
+"""From samples to every result, with δ divided and gates that pass together. Proof: docs/proofs/readout.md."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence

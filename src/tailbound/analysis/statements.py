@@ -111,7 +111,7 @@ class Statements:
             names = tuple(columns) if self._baseline is None else (label_text(self._baseline), label_text(label))
             words |= {"scale": measure.metric.narrowest, "labels": names}
         if (ceilings := result.ceilings) is not None:
-            ceilings = ceilings.named(repr(measure.name)) if not design.table.unit else ceilings
+            ceilings = ceilings.named(needs.described)
             words["_ceilings"] = (
                 ceilings.about(measure.gate.passes, "the gate passes") if measure.gate.is_set else ceilings
             )

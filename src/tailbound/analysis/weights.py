@@ -1,6 +1,6 @@
 """How much each stratum counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from ..core import checks
 from ..core.errors import Remedy, TailboundError
@@ -38,7 +38,7 @@ def shares_of(weights: Weights, sizes: Mapping[Label, int]) -> dict[Label, float
     {('a',): 0.75, ('b',): 0.25}
     """
     own = {stratum: weights[stratum] for stratum in sizes} if isinstance(weights, Mapping) else weights
-    shares = stratum_weights(own, {stratum: size for stratum, size in sizes.items()})
+    shares = stratum_weights(own, dict[Hashable, int](sizes.items()))
     return {stratum: shares[stratum] for stratum in sizes if shares[stratum]}
 
 

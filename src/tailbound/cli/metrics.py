@@ -139,7 +139,7 @@ class RowWeights:
         str | None,
         Option(
             metavar="SPEC",
-            help="With --per-unit all or --row-weight: the range of a unit's rows or weight, as bounded:low=1,high=300.",
+            help="Where every row counts: the range of a unit's rows or weight, as bounded:low=1,high=300.",
             show_default="fit",
             rich_help_panel=DEPENDENCE,
         ),

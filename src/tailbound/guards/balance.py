@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..core.arrays import Floats
-from ..core.errors import AssumptionViolated
+from ..core.errors import AssumptionViolated, Remedy
 from .check import ANALYSTS_LEVEL, Check, Findings
 from .rows import Cell, Codes, Label, Numbering, Rows, Setting, label_text
 from .split import p_text
@@ -85,7 +85,8 @@ class Balance(Check):
                 own, others = (np.nanmean(values[(arms == arm) == is_own]) for is_own in (True, False))
                 raise AssumptionViolated(
                     f"The covariate {name!r} differs between the arms ({p_text(p)}): its mean is {own:.4g} in "
-                    f"{label_text(groups.things[arm])!r} and {others:.4g} elsewhere. Adjusting for a column that the arm "
-                    "has changed hides the effect. Use a covariate from before assignment, or none; if this one is "
-                    "from before, check the assignment."
+                    f"{label_text(groups.things[arm])!r} and {others:.4g} elsewhere. Adjusting for a column that the "
+                    "arm has changed hides the effect.",
+                    Remedy("Use a covariate from before assignment, or none"),
+                    Remedy("If this one is from before, check how the arms were assigned and logged"),
                 )

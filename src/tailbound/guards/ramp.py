@@ -19,8 +19,8 @@ from .switchback import Turns
 _MOST_MARKS, _MOST_STRATA, _LEAST_EXPECTED = 64, 64, 5
 # Arms that take turns less than this fraction as often as chance would have them were sorted, and show nothing.
 _LEAST_MIXING = 0.1
-# A pooled unit has the place and the day of its first row, which an arm that adds rows tilts. An arm's size must then be
-# off by more than this factor.
+# A pooled unit has the place and the day of its first row, which an arm that adds rows tilts. An arm's size must then
+# be off by more than this factor.
 _TILT_OF_UNITS = 1.25
 _HARM = "If it was ramped, the arms saw different traffic, and any change over time would pass for an effect."
 

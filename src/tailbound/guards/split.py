@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..core import checks
-from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
+from ..core.errors import FALSE_ALARM, AssumptionViolated, Remedy, TailboundError
 from .check import ANALYSTS_LEVEL, Check, Findings, SplitFinding
 from .rows import Cell, Rows, Setting, label_text
 
@@ -61,8 +61,8 @@ def check_split(counts: Mapping[Arm, int], shares: Mapping[Arm, float], false_al
     expected = ", ".join(f"{n * share:,.0f}" for share in shares.values())
     raise AssumptionViolated(
         f"Sample ratio mismatch ({p_text(p)}): the arms' sizes contradict the split, with {seen} where it gives about "
-        f"{expected}. Units that were lost or assigned unevenly can bias every result. Check the assignment and the "
-        "logging, and that the stated split is the one that was used."
+        f"{expected}. Units that were lost or assigned unevenly can bias every result.",
+        Remedy("Check the assignment and the logging, and that the stated split is the one that was used"),
     )
 
 

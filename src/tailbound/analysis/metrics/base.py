@@ -22,7 +22,7 @@ Estimator = Callable[[Sample, float, Side], Interval]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric(ABC):
-    """A new metric is one file with a `name`, its `needs` and its `estimator`. The options are described under `Mean`."""
+    """A new metric is one file with a `name`, its `needs` and its `estimator`. `Mean` describes the options."""
 
     per_unit: str | None = None
     nan_policy: NanPolicy = "raise"

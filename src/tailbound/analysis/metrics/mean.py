@@ -130,6 +130,7 @@ class Mean(Metric):
         return Needs(
             columns=columns,
             quantity="the mean" if is_pair and not per_unit else f"the mean of {what}",
+            described=what if self.proxy is None else f"{what} or its proxy",
             held=design.drifts or is_relative_pair or not is_plain,
             with_places=design.drifts and design.contrast is Contrast.GROUPS,
             cap=cap_of(self.tail),

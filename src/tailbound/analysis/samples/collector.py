@@ -75,7 +75,7 @@ class _RunningSample:
 
 
 class Collector:
-    """Sorts a table's rows by the columns `by`, and gives each metric's sample of each group. `options` go to the scan."""
+    """Sorts a table's rows by the columns `by`, into each metric's sample of each group. `options` go to the scan."""
 
     def __init__(self, table: Table, needs: Sequence[Needs], by: Sequence[str], **options: Any) -> None:
         columns = list(dict.fromkeys(column for each in needs for column in each.columns.values()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from ...guards.rows import KeyColumn, Keys, Kind
 from ...tables.names import name_key
@@ -44,7 +44,7 @@ class KeyColumns:
         return cls(tuple(map(KeyColumn, identifiers)), tuple(others[:_MOST_CANDIDATES]))
 
     @property
-    def options(self) -> dict[str, list[str]]:
+    def options(self) -> dict[str, Any]:
         """For a scan."""
         return {"keys": [each.name for each in self.identifiers], "early_keys": [each.name for each in self.others]}
 

@@ -42,6 +42,8 @@ class Needs:
     columns: Mapping[str, Column]
     #: What a result is about, in the user's words.
     quantity: str = ""
+    #: What the assumption describes, in the same words.
+    described: str = ""
     #: What the result counts, if not the design's rows.
     row: str | None = None
     #: Whether the values must be held, because a summary of each column is not enough.

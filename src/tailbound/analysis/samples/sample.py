@@ -152,7 +152,7 @@ class Groups:
         return [*filter(None, [self.baseline]), *self.samples.values()]
 
     def shares(self, sample: Sample) -> dict[Label, float]:
-        """How much each stratum counts in this sample's result. A stratum in which no group has a value is passed over."""
+        """How much each stratum counts in this sample's result. One in which no group has a value is passed over."""
         if list(sample.strata) == [()]:
             return {(): 1.0}
         own = self.baseline is None and self.weights == "size"
@@ -168,8 +168,7 @@ class Groups:
         for each in filter(None, [self.baseline, sample]):
             if lacking := [stratum for stratum in shares if not each.sizes.get(stratum)]:
                 raise TailboundError(
-                    f"The group {each.name!r} has no value in the stratum {label_text(lacking[0])!r}, so its mean there "
-                    "is unknown.",
+                    f"The group {each.name!r} has no value in the stratum {label_text(lacking[0])!r}.",
                     Remedy("For a result about the strata that every group has", where=...),
                     Remedy("For fewer, larger strata", strata=...),
                 )
