@@ -1,10 +1,12 @@
 import csv
+import gc
 import math
 import sys
 import time
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import tailbound as tb
 
@@ -79,7 +81,6 @@ def test_a_tail_bounds_the_ratio_of_means_which_sees_rare_slow_runs():
     def new():
         (slow if machine.rng.random() < 0.2 else usual)()
 
-    assert machine.bench(1, new, "5%").passed
     result = machine.bench(1, new, "5%", tail=tb.Bounded(0, 3))
     assert result.passed is False
     assert result.low < 0.4 < result.high
@@ -121,6 +122,11 @@ def test_processor_time_leaves_out_sleep_and_counts_commands():
         ({"old": " "}, "old must be"),
         ({"new": 3}, "new must be"),
         ({"pairs_file": "no/such/folder.csv"}, "Cannot write"),
+        ({"timeout": 1}, "A function cannot be ended"),
+        ({"column": "B/op"}, "Only a suite has columns"),
+        ({"old": "tool > {out}"}, "Only one of the two"),
+        ({"old": "tool > {out}", "new": "tool > {out}", "clock": "cpu"}, "does its own timing"),
+        ({"prepare": list}, "cannot measure well enough"),
     ],
 )
 def test_bad_input_is_refused(options, message):
@@ -131,3 +137,97 @@ def test_bad_input_is_refused(options, message):
 def test_a_printed_result_gives_the_verdict_of_its_gate():
     result = tb.bench(lambda: None, lambda: None, "5%", max_pairs=2)
     assert str(result).endswith("Gate undecided (required: below 5%).")
+
+
+def rarely_slow(machine, is_slow):
+    usual, slow = machine.program(1), machine.program(10)
+    return lambda: (slow if is_slow() else usual)()
+
+
+def test_rare_slow_runs_keep_a_gate_from_passing_and_are_named():
+    machine, runs = Machine(noise=0.01), iter(range(10_000))
+    result = machine.bench(1, rarely_slow(machine, lambda: next(runs) % 5 == 4), "5%")
+    assert (result.passed, result.stopped) == (None, "slow runs")
+    assert result.high < 0.05 < 1.5 < result.total_change
+    assert [run["pair"] for run in result.to_dict()["slow_runs"]][:3] == [2, 5, 7]
+    assert "slow runs of new, against its median: pair " in str(result)
+
+
+def test_runs_that_are_slow_at_random_seldom_go_unseen():
+    # The 16 runs of 8 pairs have none with a chance of 0.028, so more than 7 of 60 has a chance below 1 in 1,000.
+    def passes(machine):
+        return machine.bench(1, rarely_slow(machine, lambda: machine.rng.random() < 0.2), "5%", max_pairs=20).passed
+
+    assert sum(bool(passes(Machine(seed, noise=0.01))) for seed in range(60)) <= 7
+
+
+def test_a_pass_waits_for_a_few_seconds_but_not_past_the_last_pair():
+    assert Machine(noise=0).bench(0.01, 0.01, "5%").n == 75
+    assert Machine(noise=0).bench(0.01, 0.01, "5%", max_pairs=20).passed
+    assert Machine(noise=0).bench(0.01, 0.02, "5%").n == 8
+
+
+def test_short_calls_are_looped_so_that_the_clock_does_not_dilute_their_ratio():
+    now, collecting = [0.0], set()
+
+    def clock():
+        now[0] += 60e-9
+        return now[0]
+
+    def taking(seconds):
+        def call():
+            now[0] += seconds
+            collecting.add(gc.isenabled())
+
+        return call
+
+    result = tb.bench(taking(22e-9), taking(39e-9), "50%", clock=clock)
+    assert (result.passed, collecting) == (False, {True})
+    assert (result.estimate, result.estimate_old) == pytest.approx((39 / 22 - 1, 22e-9), rel=1e-3)
+
+
+def test_prepare_comes_before_every_run_and_is_not_timed():
+    machine = Machine(noise=0)
+    result = machine.bench(1, 2, prepare=machine.program(100), max_pairs=3)
+    assert (result.estimate_old, result.estimate_new, machine.runs) == (1, 2, 2 * (2 + 3 * 4))
+
+
+def test_with_no_gate_the_planned_last_look_is_narrower_and_shares_delta_with_the_sequence():
+    seen = []
+    result = Machine().bench(1, 1, max_pairs=60, progress=seen.append)
+    changes = sorted(pair.new / pair.old - 1 for pair in result.pairs)
+    rank = changes.index(result.low) + 1
+    assert stats.binom.cdf(rank - 1, 60, 0.5) <= 0.02 < stats.binom.cdf(rank, 60, 0.5)
+    assert result.high == changes[-rank]
+    assert result.width < 0.7 * seen[-2].width
+    # The sequence has a fifth of delta, at which the first limits come at 11 pairs, and not at 8.
+    assert [each.high < math.inf for each in seen[9:11]] == [False, True]
+
+
+def test_a_ratio_that_moves_is_refused():
+    machine = Machine(noise=0.001)
+    early, late = machine.program(1), machine.program(2)
+    with pytest.raises(tb.AssumptionViolated, match="has moved"):
+        machine.bench(1, lambda: (early if machine.runs < 200 else late)(), max_pairs=400)
+
+
+def test_the_pairs_never_replace_other_data_and_replace_earlier_pairs_only_on_success(tmp_path):
+    path, machine = tmp_path / "pairs.csv", Machine(noise=0)
+    path.write_text("user,usd\n1,2\n")
+    with pytest.raises(tb.TailboundError, match="does not hold the pairs"):
+        machine.bench(1, 2, pairs_file=path)
+    assert (path.read_text(), machine.runs) == ("user,usd\n1,2\n", 0)
+
+    path.write_text("old,new,first\n5,5,old\n")
+    with pytest.raises(ZeroDivisionError):
+        machine.bench(1, 2, pairs_file=path, progress=lambda result: 1 / (3 - result.n))
+    assert path.read_text() == "old,new,first\n5,5,old\n"
+    machine.bench(1, 2, pairs_file=path, max_pairs=2)
+    assert [line[:8] for line in path.read_text().splitlines()] == ["old,new,", "1.0,2.0,", "1.0,2.0,"]
+
+
+def test_the_premise_is_printed():
+    assert "load is steady over a pair" in Machine().bench(1, 1, max_pairs=1).premise()
+    assert "clock='cpu'" in tb.bench(list, list, max_pairs=1).to_markdown()
+    drifting = Machine().bench(1, 1, max_pairs=1, tail=tb.SubGaussian(1)).premise()
+    assert "strays no further from one fixed centre than the assumption" in drifting

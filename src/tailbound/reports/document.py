@@ -35,6 +35,8 @@ class Grid(NamedTuple):
     #: For HTML alone, one for each row: its colour, and the bar that follows its numbers.
     tones: Sequence[Tone] = ()
     bars: Sequence[Bar | None] = ()
+    #: For Markdown alone: only the caption shows until the reader opens it.
+    folded: bool = False
 
     def is_numeric(self, column: int) -> bool:
         return self.labels <= column < len(self.header) - self.words

@@ -1,5 +1,6 @@
 """A document as Markdown, such as a comment on a pull request. It holds no images."""
 
+import html
 import re
 from collections.abc import Sequence
 
@@ -36,6 +37,9 @@ def _blocks(blocks: Sequence[Block]) -> list[str]:
     for block in blocks:
         if isinstance(block, str):
             parts.append(_paragraph(block))
+        elif isinstance(block, Grid) and block.folded:
+            summary = html.escape(printable(block.caption))
+            parts += [f"<details><summary>{summary}</summary>", _table(block), "</details>"]
         elif isinstance(block, Grid):
             parts += [_paragraph(block.caption), _table(block)]
     return list(filter(None, parts))

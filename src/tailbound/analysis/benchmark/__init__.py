@@ -1,1 +1,1 @@
-"""The benchmark gate: timing two programs in random pairs."""
+"""Benchmarks: running two programs or two suites in random pairs, and what their results mean."""

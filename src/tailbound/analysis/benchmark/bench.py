@@ -1,27 +1,27 @@
 """Which of two programs is faster, on a machine whose speed drifts. Proof: docs/proofs/bench.md."""
 
-import csv
 import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from ...assumptions import Tail
 from ...core import checks
-from ...core.errors import TailboundError
-from ...inference.comparison.two_sample import RelativeChange, verdict_of
-from ..gates import Gate, Limit
-from .estimates import Estimates, MedianRatio, RatioOfMeans
-from .result import BenchResult, Pair, Stop
-from .timing import Clock, Program, Timed
+from ...core.errors import Remedy, TailboundError
+from ...tables.table import as_names
+from ..gates import Limit
+from .decision import decide, relative_gate
+from .pairs_file import recording
+from .programs import TwoPrograms
+from .readout import BenchmarkReadout
+from .result import BenchResult
+from .schedule import Schedule
+from .shell import Shell
+from .suite_runs import Suite, has_out
+from .suites import TwoSuites
+from .timing import Clock, Program, Timed, checked_command
 
 __all__ = ["BenchResult", "bench"]
-
-PAIRS_WITH_A_GATE, PAIRS_WITH_NO_GATE = 1000, 50
 
 
 def bench(
@@ -30,34 +30,47 @@ def bench(
     require_below: Limit = None,
     *,
     require_above: Limit = None,
+    column: str | Sequence[str] | None = None,
     max_pairs: int | None = None,
     max_seconds: float = 600,
-    warmup: int = 1,
+    timeout: float | None = None,
+    prepare: Program | None = None,
+    warmup: int | None = None,
     clock: Clock = "wall",
     tail: Tail | None = None,
     delta: float = 0.05,
     pairs_file: str | os.PathLike[str] | None = None,
-    progress: Callable[[BenchResult], object] | None = None,
+    progress: Callable[[Any], object] | None = None,
     rng: Any = None,
-) -> BenchResult:
-    """Times two programs in randomly ordered pairs, until a requirement is decided or a limit is reached.
+) -> BenchResult | BenchmarkReadout:
+    """Runs two programs, or two suites of benchmarks, in randomly ordered pairs until a requirement is decided.
 
-    It bounds the median of new/old − 1, and needs no assumption on the tail. Each timed run follows an untimed run of
-    the same program, so a pair is four runs.
+    It bounds the median of new/old − 1, and needs no assumption on the tail. Each timed run follows a lead-in of the
+    same program, so a pair is four runs. A gate passes only after a few seconds, and only while the change in the
+    total time is within its limit too.
+
+    If the commands hold `{out}`, they are suites: each run writes a benchmark tool's results to that file, and gives
+    one value of each benchmark, its median. A pair is then two runs, and the gate is on every benchmark.
 
     Parameters
     ----------
     old, new : callable, str or list of str
-        A function of no arguments, a line for the shell, or a command's words. A command gets no input, and its output
-        is discarded. The shell reports a failure only of a line's last command, so join steps with `&&`.
+        A function of no arguments, a line for the shell, or a command's words. A short function is repeated in a loop.
+        A command gets no input, and its output is discarded. Any failed step or stage of a line is an error.
     require_below, require_above : str or float, optional
         The change to be shown: "5%" or 0.05. `require_below="-10%"` asks for a speed-up.
+    column : str or list of str, optional
+        For suites, what to compare, such as "allocs/op". By default, the time.
     max_pairs : int, optional
-        The most pairs to run: by default 1,000 with a requirement, and 50 with none.
+        The most pairs to run: by default 1,000 with a requirement; with none 50, or 20 for suites.
     max_seconds : float
-        No pair starts after this long. A run is never cut short.
-    warmup : int
-        Untimed runs of each program before the first pair.
+        No pair starts after this long.
+    timeout : float, optional
+        A command that runs for longer than this many seconds is ended, and is an error.
+    prepare : callable, str or list of str, optional
+        Is run before every run, and is not timed.
+    warmup : int, optional
+        Untimed runs of each program before the first pair: by default 1, and 0 for suites.
     clock : {"wall", "cpu"} or callable
         Elapsed time; processor time, with that of finished child processes; or any function that reads a counter.
     tail : Tail, optional
@@ -66,7 +79,7 @@ def bench(
     delta : float
         The most probability that the limits, and so the verdict, are ever wrong.
     pairs_file : path, optional
-        A CSV file for the raw times, written as they come.
+        A CSV file for the raw values. Earlier pairs in it are replaced on success; any other content is refused.
     progress : callable, optional
         Gets the result so far after each pair.
     rng : int or numpy.random.Generator, optional
@@ -74,100 +87,67 @@ def bench(
 
     Returns
     -------
-    BenchResult
-        With `low`, `high`, `n` and `passed`.
+    BenchResult, or Readout for suites
+        The first has `low`, `high`, `n` and `passed`. The second has `passed`, and an entry for each benchmark.
 
     Raises
     ------
     TailboundError
-        If a command fails, a run takes no time, or an option is not allowed. A function's own error passes through.
+        If a command or a benchmark fails, a run takes no time, or an option is not allowed.
+        A function's own error passes through.
     AssumptionViolated
         If the times contradict `tail`, or no one median fits their ratios.
 
     Examples
     --------
-    >>> bench(lambda: sum(range(100_000)), lambda: sum(range(1000)), require_below="5%").passed
+    >>> bench(lambda: sum(range(100_000)), lambda: sum(range(1000)), "5%", max_pairs=20).passed
     True
     """
-    gate, generator = _checked_gate(require_below, require_above), checks.generator(rng)
-    if max_pairs is None:
-        max_pairs = PAIRS_WITH_A_GATE if gate.is_set else PAIRS_WITH_NO_GATE
-    max_pairs, warmup = checks.count("max_pairs", max_pairs), checks.count("warmup", warmup, 0)
-    deadline = time.monotonic() + checks.positive("max_seconds", max_seconds)
-    delta = checks.probability("delta", delta)
-    estimates: Estimates = MedianRatio(delta) if tail is None else RatioOfMeans(tail, delta)
-    programs = Timed(old, "old", clock), Timed(new, "new", clock)
-    pairs: list[Pair] = []
-
-    def result(stopped: Stop, change: RelativeChange, passed: bool | None) -> BenchResult:
-        typical_old, typical_new = estimates.typical_times()
-        return BenchResult(
-            estimate=change.estimate,
-            low=change.low,
-            high=change.high,
-            n=len(pairs),
-            passed=passed,
-            verdict=verdict_of(change.low, change.high),
-            estimate_old=typical_old,
-            estimate_new=typical_new,
-            clock=clock if isinstance(clock, str) else "custom",
-            stopped=stopped,
-            side="two-sided",
-            row="pair",
-            delta=delta,
-            tail=estimates.tail,
-            method="betting",
-            _pairs=tuple(pairs),
-            _required=gate.wanted,
-        )
-
-    with _recording(pairs_file) as record:
-        for program in programs * warmup:
-            program.run()
-        while True:
-            pairs.append(_run_pair(*programs, generator))
-            record(pairs[-1])
-            estimates.add(pairs[-1])
-            change = estimates.change()
-            passed = gate.verdict(change).passed if gate.is_set else None
-            stopped = _why_stopped(passed, len(pairs) >= max_pairs, time.monotonic() >= deadline)
-            if progress is not None:
-                progress(result(stopped, change, passed))
-            if stopped != "running":
-                return result(stopped, change, passed)
-
-
-def _checked_gate(below: Limit, above: Limit) -> Gate:
-    """Every limit here is on a relative change, so "5%" and 0.05 are the same. Typed as text, 0.05 may mean seconds."""
-    requirements = Gate.of(below, above).requirements
-    for each in requirements:
-        is_text = isinstance(below if each.direction == "below" else above, str)
-        if not each.relative and (abs(each.limit) >= 1 or (is_text and each.limit != 0)):
-            raise TailboundError(
-                f"The limit {each.text} would mean a change of {100 * each.limit:g}%. Write it with a percent sign."
+    gate, generator = relative_gate(require_below, require_above), checks.generator(rng)
+    delta, columns, of_suites = checks.probability("delta", delta), as_names("column", column), has_out(old)
+    _check_kind(old, new, columns, timeout, is_timed_here=tail is not None or clock != "wall")
+    schedule = Schedule(max_pairs, max_seconds, has_gate=gate.is_set, of_suites=of_suites)
+    warmup = checks.count("warmup", (0 if of_suites else 1) if warmup is None else warmup, 0)
+    with Shell([old, new, prepare], None if timeout is None else checks.positive("timeout", timeout)) as shell:
+        if not (prepare is None or callable(prepare)):
+            prepare = partial(shell.run, checked_command(prepare, "prepare"), "prepare")
+        sides = {"old": old, "new": new}
+        contest: TwoPrograms | TwoSuites
+        if of_suites:
+            suites = [Suite(checked_command(each, name), name, columns, shell, prepare) for name, each in sides.items()]
+            contest = TwoSuites(suites[0], suites[1], gate, schedule, delta)
+        else:
+            timed = [Timed(each, name, clock, shell, prepare) for name, each in sides.items()]
+            contest = TwoPrograms(
+                timed[0], timed[1], gate, schedule, delta, tail, "custom" if callable(clock) else clock
             )
-    if len(requirements) == 2 and requirements[0].limit >= requirements[1].limit:
-        raise TailboundError(f"No change is {Gate(requirements).wanted}. Swap the two limits.")
-    return Gate(tuple(each._replace(relative=False) for each in requirements))
+        with recording(pairs_file, contest.header) as record:
+            for side in contest.sides * warmup:
+                side.run()
+            while True:
+                record(contest.run_pair(old_first=generator.random() < 0.5))
+                schedule.count_pair()
+                decision = decide(contest.tracks, may_pass=schedule.may_pass(contest.counted))
+                stopped = schedule.stop(decision)
+                if progress is not None:
+                    progress(contest.result(decision, stopped))
+                if stopped != "running":
+                    return contest.result(decision, stopped)
 
 
-def _run_pair(old: Timed, new: Timed, generator: np.random.Generator) -> Pair:
-    if generator.random() < 0.5:
-        return Pair(old=old.time(), new=new.time(), first="old")
-    return Pair(new=new.time(), old=old.time(), first="new")
-
-
-def _why_stopped(passed: bool | None, enough_pairs: bool, out_of_time: bool) -> Stop:
-    return "gate" if passed is not None else "pairs" if enough_pairs else "time" if out_of_time else "running"
-
-
-@contextmanager
-def _recording(path: str | os.PathLike[str] | None) -> Iterator[Callable[[Pair], object]]:
-    try:
-        file = Path(os.devnull if path is None else path).open("w", buffering=1, encoding="ascii", newline="")  # noqa: SIM115
-    except OSError as error:
-        raise TailboundError(f"Cannot write {path}: {error.strerror}.") from error
-    with file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(Pair._fields)
-        yield writer.writerow
+def _check_kind(
+    old: Program, new: Program, columns: Sequence[str], timeout: float | None, *, is_timed_here: bool
+) -> None:
+    if has_out(old) != has_out(new):
+        raise TailboundError("Only one of the two commands writes {out}.", Remedy("Put it in both, or in neither"))
+    if has_out(old) and is_timed_here:
+        raise TailboundError(
+            "A suite's tool does its own timing, so a clock or an assumption on the times does not apply.",
+            Remedy("For another of the tool's measures", column=...),
+        )
+    if columns and not has_out(old):
+        raise TailboundError(
+            "Only a suite has columns to choose from.", Remedy("Have each command write its results to {out}")
+        )
+    if timeout is not None and (callable(old) or callable(new)):
+        raise TailboundError("A function cannot be ended at a timeout.", Remedy("Run it as a command"))

@@ -1,0 +1,173 @@
+"""A benchmark of two suites, in which each run gives one value of every benchmark. Proof: docs/proofs/bench.md."""
+
+import math
+from dataclasses import replace
+from statistics import geometric_mean
+
+from ...core.errors import Remedy, TailboundError
+from ...core.text import counted
+from ...inference.comparison.shift.factor import FactorComparison
+from ...inference.comparison.two_sample import RelativeChange
+from ...tables.names import listed
+from ..gates import Gate
+from ..labels import Label, label_text
+from ..readout import Entry, Gap
+from .decision import Decision, Track
+from .matching import naming_columns, refuse_unmatched
+from .measures import Measure, gate_on_worsening, measure_of
+from .medians import STEADY_LOAD, Levels, MedianChange
+from .pairs_file import OF_SUITES, Rows
+from .readout import BenchmarkReadout, Key
+from .schedule import Schedule, Stop, Suggestion
+from .suite_runs import Suite, SuiteRun
+from .totals import held_up_text
+
+Values = dict[Key, float]
+
+
+class Roster:
+    """What the first pair shows of the benchmarks: their names, their measures, and which are on both sides."""
+
+    def __init__(self, old: SuiteRun, new: SuiteRun) -> None:
+        self.layout, layouts, sides = old.layout, [old.layout, new.layout], [old.is_rate, new.is_rate]
+        if old.layout.tool != new.layout.tool:
+            raise TailboundError(f"The command for old runs {old.layout.tool}, and that for new {new.layout.tool}.")
+        self.columns = naming_columns(self.layout, sides)
+        refuse_unmatched(self.layout, sides, self.columns)
+        self.measures = {
+            (column, self._name(label)): measure_of(column, layouts, is_rate=run.is_rate[label])
+            for run in (old, new)
+            for column, medians in run.medians.items()
+            for label in medians
+        }
+        in_old, in_new = self.values(old), self.values(new)
+        self.matched = [key for key in in_old if key in in_new]
+        self.vanished, self.added = [k for k in in_old if k not in in_new], [k for k in in_new if k not in in_old]
+        if not self.matched:
+            raise TailboundError(f"No benchmark has {listed(old.medians)} on both sides.")
+        self.remarks = list(dict.fromkeys(remark for layout in layouts for remark in layout.remarks))
+        names = dict.fromkeys(self._name(label) for side in sides for label in side)
+        for column in old.medians:
+            if lacking := [label_text(name) for name in names if (column, name) not in self.measures]:
+                self.remarks.append(f"Not compared in {column!r}, which they do not report: {listed(lacking)}.")
+
+    def _name(self, label: Label) -> Label:
+        return tuple(label[self.layout.kinds.index(column)] for column in self.columns)
+
+    def values(self, run: SuiteRun) -> Values:
+        return {(column, self._name(label)): x for column, own in run.medians.items() for label, x in own.items()}
+
+
+class TwoSuites:
+    header, counted = OF_SUITES, 0.0
+
+    def __init__(self, old: Suite, new: Suite, gate: Gate, schedule: Schedule, delta: float) -> None:
+        self.sides, self._gate, self._schedule, self._delta = (old, new), gate, schedule, delta
+        self._tracks: dict[Key, Track] = {}
+
+    @property
+    def tracks(self) -> list[Track]:
+        return list(self._tracks.values())
+
+    def run_pair(self, *, old_first: bool) -> Rows:
+        runs = {side: side.run() for side in (self.sides if old_first else reversed(self.sides))}
+        if not self._tracks:
+            self._begin(Roster(*(runs[side] for side in self.sides)))
+        old, new = (self._roster.values(runs[side]) for side in self.sides)
+        for key, track in self._tracks.items():
+            track.add([old[key]], [new[key]])
+        for column, (keys, estimates) in list(self._means.items()):
+            if all(old[key] > 0 and new[key] > 0 for key in keys):
+                estimates.add(self._mean(keys, old), self._mean(keys, new))
+            else:
+                del self._means[column]
+        first, pair = "old" if old_first else "new", self._schedule.pairs + 1
+        return [(pair, label_text(key[1]), key[0], old[key], new[key], first) for key in self._tracks]
+
+    def _begin(self, roster: Roster) -> None:
+        self._roster, columns = roster, dict.fromkeys(column for column, _ in roster.matched)
+        by_column = {column: [key for key in roster.matched if key[0] == column] for column in columns}
+        several = {column: keys for column, keys in by_column.items() if len(keys) > 1}
+        self._levels = levels = Levels.of(self._delta, len(roster.matched) + len(several), self._schedule.planned_pairs)
+        for key in roster.matched:
+            estimates = MedianChange(levels, f"new to old for {label_text(key[1]) or key[0]!r}")
+            self._tracks[key] = Track(estimates, self._gate_of(key), of_rates=roster.measures[key].better == "higher")
+        self._means = {column: (keys, MedianChange(levels, "the geometric means")) for column, keys in several.items()}
+
+    def _gate_of(self, key: Key) -> Gate:
+        return gate_on_worsening(self._gate, self._roster.measures[key], key[0])
+
+    def _measure_of_mean(self, keys: list[Key]) -> Measure:
+        """Only JMH mixes throughputs with times. Then all count as times."""
+        measures = {self._roster.measures[key] for key in keys}
+        return measures.pop() if len(measures) == 1 else Measure("s", "lower")
+
+    def _mean(self, keys: list[Key], values: Values) -> float:
+        measure = self._measure_of_mean(keys)
+        return geometric_mean(values[key] if self._roster.measures[key] == measure else 1 / values[key] for key in keys)
+
+    def result(self, decision: Decision, stopped: Stop) -> BenchmarkReadout:
+        roster, entries, remarks = self._roster, [], []
+        for key, track in self._tracks.items():
+            (column, name), change = key, track.change(decision)
+            if track.is_held_up:
+                # A gate's status is read from its interval, which may always be widened.
+                total = track.totals.change
+                change = replace(change, low=min(change.low, total), high=max(change.high, total))
+                remarks.append(f"{label_text(name) or column}: {held_up_text(total, track.totals.slow_runs())}")
+            result = self._compared(change, track.estimates.typical_values(), f"the median of {column!r}")
+            entries.append(Entry(column, ("new",), name, result, track.gate, []))
+        means = {
+            column: (
+                self._compared(each.change(), each.typical_values(), f"the geometric mean of {column!r}"),
+                self._measure_of_mean(keys),
+            )
+            for column, (keys, each) in self._means.items()
+        }
+        gaps = [Gap(key[0], ("new",), key[1], "Only old has it.", self._gate_of(key)) for key in roster.vanished]
+        gaps += [Gap(column, ("new",), name, "Only new has it.", Gate()) for column, name in roster.added]
+        return BenchmarkReadout(
+            entries=entries,
+            gaps=gaps,
+            delta=self._delta,
+            by=("group",),
+            segment=tuple(roster.columns),
+            remarks=[*remarks, *roster.remarks],
+            suggestions=self._suggestions(stopped),
+            notes=[],
+            measures=roster.measures,
+            geometric_means=means,
+            stopped=stopped,
+        )
+
+    def _compared(self, change: RelativeChange, typical: tuple[float, float], quantity: str) -> FactorComparison:
+        n = self._schedule.pairs
+        return FactorComparison.of(
+            change,
+            *typical,
+            n_a=n,
+            n_b=n,
+            paired=True,
+            labels=("old", "new"),
+            quantity=quantity,
+            row="run",
+            side="two-sided",
+            delta=self._levels.delta,
+            method="betting",
+            _premise=STEADY_LOAD,
+        )
+
+    def _suggestions(self, stopped: Stop) -> list[Suggestion]:
+        schedule, found = self._schedule, self._schedule.why_cut_short(stopped)
+        needed = schedule.planned_pairs or self._levels.pairs_for_limits()
+        each = schedule.seconds / schedule.pairs
+        if stopped in ("time", "running") and (needed - 1) * each >= schedule.max_seconds:
+            finding = (
+                f"A pair takes {each:.3g} seconds, and this needs at least {counted(needed, 'pair')}, so the limit of "
+                f"{schedule.max_seconds:g} seconds is too short. Shorten the runs by giving "
+                f"{self._roster.layout.tool} {self._roster.layout.shorter_runs}."
+            )
+            return [(finding, Remedy("Or, to wait longer", max_seconds=math.ceil(2 * needed * each)))]
+        if stopped == "pairs" and self._gate.is_set and schedule.pairs < needed:
+            return [(f"Limits for this suite need {needed:,} pairs.", Remedy("To allow more", max_pairs=2 * needed))]
+        return found

@@ -1,0 +1,1 @@
+"""Changes that multiply every value by one factor."""
