@@ -25,7 +25,7 @@ def read(file: File, hints: Hints) -> Part | None:
     if (document := document_of(file, hints, object_pairs_hook=_with_every_key)) is None:
         return None
     records, measures, process = [], dict[str, None](), process_name(file, 1)
-    summarised, absent = [], []
+    summarised, absent = list[str](), list[str]()
     for name, rows in _benchmarks(document["benchmarks"]).items():
         runs = [row for row in rows if not _is_statistic(row) and not row.get("skipped")]
         if not runs:
