@@ -267,18 +267,18 @@ def test_any_text_gives_values_or_a_message(write, read, parts):
 
 
 def test_a_full_temporary_folder_is_not_blamed_on_the_file(write, read, monkeypatch):
-    def full(**options):
+    def full(*files):
         raise OSError(errno.EFBIG, "File too large")
 
-    monkeypatch.setattr("tempfile.mkstemp", full)
+    monkeypatch.setattr("shutil.copyfileobj", full)
     with pytest.raises(OSError, match="File too large"):
-        read(write("x\n1\n"))
+        read(write(gzip.compress(b"PAR1\0")))
 
 
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_a_cell_may_begin_with_a_quotation(write, read, delimiter):
     text = 'g,x\n"No" she said,1\n"a ""b"",\nc",2\n"a\\"b",3\n'.replace(",", delimiter)
-    assert read(write(text), "x", by="g") == {'"No" she said': [1], f'a "b"{delimiter}\nc': [2], '"a\\"b"': [3]}
+    assert read(write(text), "x", by="g") == {'"No" she said': [1], f'a "b"{delimiter}\nc': [2], 'a"b': [3]}
 
 
 @pytest.mark.parametrize("top", ["", '# 5" disks\n'])

@@ -182,7 +182,7 @@ def test_formulas_count_only_if_they_were_calculated(write, read):
 
 
 def test_too_large_a_sheet_or_document_is_refused(write, read, monkeypatch):
-    monkeypatch.setattr("tailbound.tables.formats.workbook.MOST_CELLS", 10)
+    monkeypatch.setattr("tailbound.tables.formats.sheet_survey.MOST_CELLS", 10)
     monkeypatch.setattr("tailbound.tables.formats.json_document.MOST_CHARACTERS", 10)
     with pytest.raises(TailboundError, match="over 10 cells"):
         read(workbook(Data=[["x"]] + [[1]] * 10))

@@ -259,7 +259,8 @@ def test_a_live_file_gives_the_rows_before_a_bad_one(write, small_pieces, bad):
 
 
 def test_a_query_cannot_see_the_copies_of_other_tables(read):
-    with engine.as_file(b"x\n1\n") as name, pytest.raises(TailboundError, match="Cannot access file"):
+    (name := engine.scratch_folder() / "copy.csv").write_text("x\n1\n")
+    with pytest.raises(TailboundError, match="Cannot access file"):
         read({"x": [2]}, sql=f"from read_csv('{name}')")
 
 

@@ -5,8 +5,10 @@ import errno
 import gc
 import io
 import os
+import signal
 import sys
 import traceback
+from typing import NoReturn
 
 from ..tables.memory import spare_address_space
 
@@ -26,12 +28,16 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(500_000)
     spare_address_space()
+    endings = _leave_on_signals()
     try:
         _prepare_streams()
         _run()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except Exception as error:
+        if endings:
+            # DuckDB and Arrow turn whatever stops them into errors of their own.
+            sys.exit(endings[0])
         code, message = _explained(error)
         with contextlib.suppress(OSError):
             print(message, end="", file=sys.stderr, flush=True)
@@ -44,6 +50,20 @@ def main() -> None:
         sys.exit(code)
     finally:
         gc.freeze()
+
+
+def _leave_on_signals() -> list[int]:
+    """Being told to end then removes temporary files, as any exit does. The list receives the exit code."""
+    endings: list[int] = []
+
+    def leave(number: int, _: object) -> NoReturn:
+        endings.append(128 + number)
+        sys.exit(endings[0])
+
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, leave)
+    return endings
 
 
 def _prepare_streams() -> None:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.integer[Any]]
 TEXT = pa.large_string()
+#: How Arrow stores an interval.
+INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
 def to_numpy(array: pa.Array, dtype: type, null: float = 0) -> NDArray[Any]:
@@ -36,9 +38,10 @@ def from_numpy(values: NDArray[Any], null: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
-def from_bytes(data: bytes, offsets: Indices) -> pa.Array:
+def from_bytes(data: bytes, offsets: Indices | list[int]) -> pa.Array:
     """The UTF-8 texts between each offset and the next."""
-    return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    buffers = [None, pa.py_buffer(np.asarray(offsets, np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(TEXT, len(offsets) - 1, buffers)
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:

@@ -66,7 +66,7 @@ class EarlyKeys:
         self.rows_left -= count
         if not count or not any(self._fields):
             return EarlyCells(self._fields)
-        if self._part.is_text:
+        if self._part.pieces_hold_all_columns:
             return EarlyCells(self._fields, piece, count)
         start, self._start = self._start, self._start + count
         columns = {place: cells[start : start + count] for place, cells in self._leading.items()}
@@ -74,7 +74,7 @@ class EarlyKeys:
 
     @cached_property
     def _leading(self) -> dict[int, pa.Array]:
-        """Outside text, a piece holds only the columns that were asked for, so these are read apart."""
+        """Where a piece holds only the columns that were asked for, these are read apart."""
         places = list({each.origin for each in self._fields if each and isinstance(each.origin, int)}) or [0]
         read: list[list[pa.Array]] = []
         with contextlib.suppress(*_UNREADABLE):

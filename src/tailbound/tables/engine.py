@@ -80,7 +80,8 @@ def connect(database: Path | None = None, *, spill_to: str = "") -> "Connection"
         # ATTACH takes no parameter.
         quoted = str(database.resolve()).replace("'", "''")
         connection.execute(f"ATTACH '{quoted}' AS source (TYPE duckdb, READ_ONLY); USE source")
-    connection.execute("SET allowed_directories = [?]", [spill_to or str(scratch_folder())])
+    if spill_to:
+        connection.execute("SET allowed_directories = [?]", [spill_to])
     connection.execute(
         "SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false; SET enable_progress_bar = false"
     )
@@ -114,15 +115,3 @@ def stream(relation: Any) -> pa.RecordBatchReader:
             raise _StreamFailed(error) from None
 
     return pa.RecordBatchReader.from_batches(reader.schema, batches())
-
-
-@contextmanager
-def as_file(data: bytes) -> Iterator[str]:
-    """The name under which DuckDB can read the data."""
-    handle, name = tempfile.mkstemp(dir=scratch_folder())
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-        yield name
-    finally:
-        Path(name).unlink()

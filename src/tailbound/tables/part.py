@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from .layout import Layout
+from .options import Hints as Hints
 
 #: How many leading rows decide where the header is, which columns hold numbers, and how those are written.
 HEAD_ROWS = 1000
@@ -22,23 +23,6 @@ MOST_COLUMNS = 50_000
 def name_key(name: str) -> str:
     """What two spellings of one column's name have in common. NumPy puts # before the first."""
     return re.sub(r"^#(?=.)|[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user has said of a file's form. None leaves the matter to the file."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    #: The names that were asked for, which show where the header is.
-    wanted: tuple[str, ...] = ()
-    #: Hand on a pipe's rows as they arrive.
-    live: bool = False
-    #: A file is still being written, so a last line with no end is not yet a row.
-    hold_last_line: bool = False
 
 
 class Cells(NamedTuple):
@@ -101,8 +85,12 @@ class Part:
     row_count: int | None = None
     #: Whether a column that begins with numbers or with nothing may go on with text.
     is_loosely_typed: bool = False
-    #: Whether its pieces are lines of text, from which any column can be read.
-    is_text: bool = False
+    #: Whether any column can be read from a piece, and not only those that `pieces` was given.
+    pieces_hold_all_columns: bool = False
+    #: The `name_key` of each text that would name a column if the header were elsewhere.
+    other_names: frozenset[str] = frozenset()
+    #: The columns of a sheet in which one cell spans several rows.
+    merged: frozenset[str] = frozenset()
     #: Columns that have the same text in every row: from the names of folders, or of groups of files.
     constants: dict[str, str] = field(default_factory=dict)
 

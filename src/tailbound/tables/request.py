@@ -52,6 +52,11 @@ class Planner:
         for term in values:
             if term.sql is None and term in (*by, *units):
                 raise TailboundError(f"The column {term.name!r} is asked for twice. Give each column one job.")
+            if merged := part.merged.intersection(name for name, _ in term.columns):
+                raise TailboundError(
+                    f"{min(merged)!r} of {part.name} has merged cells, whose one value would count for several rows. "
+                    "Unmerge them, and give each row its own value."
+                )
 
         fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
         computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))

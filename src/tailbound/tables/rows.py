@@ -169,9 +169,11 @@ class _Reading:
         cells, field = arrow.decoded(self._cells(term)), self.reader.fields[term.columns[0][0]]
         if times.is_time_type(cells.type) or (field.dates and not arrow.is_number(cells.type)):
             return times.to_seconds(cells, term.name, field.dates or "year first")
-        if term.sql is None:
-            return to_numbers(cells, term.name, field.spelling)
-        return to_numbers(cells, term.name)
+        if term.sql is not None:
+            return to_numbers(cells, term.name)
+        if field.holds == "times of day":
+            cells = times.to_times_of_day(cells, term.name)
+        return to_numbers(cells, term.name, field.spelling)
 
     def _look_for_totals(self) -> None:
         reader, lines = self.reader, list(self.numbers.values())

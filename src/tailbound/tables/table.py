@@ -1,5 +1,6 @@
 """What the rows are: where they come from, which of them count, and what one observation is."""
 
+import dataclasses
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
@@ -8,11 +9,21 @@ from ..core.errors import TailboundError
 from . import names
 from .cells import expressions, times
 from .layout import Layout
-from .options import DEFAULTS, checked_hints
+from .options import Hints
 from .part import Part
 from .sources import File
 from .sources.origins import GROUP as GROUP
 from .sources.origins import Origins
+
+_HINTS = {each.name: each.default for each in dataclasses.fields(Hints)}
+DEFAULTS = {
+    "where": None,
+    "unit": None,
+    "block": None,
+    "sql": None,
+    "summary_rows": "refuse",
+    "scheduler": None,
+} | _HINTS
 
 
 def as_names(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -45,9 +56,8 @@ class Table:
 
     def __init__(self, sources: Origins, options: Mapping[str, Any]) -> None:
         self._sources, self._options = sources, dict(options)
-        self._first: dict[tuple[str, ...], Part] = {}
         self._notes: list[str] = []
-        for name in ("where", "sql", "sheet", "scheduler"):
+        for name in ("where", "sql", "scheduler"):
             if not isinstance(options[name], str | None):
                 checks.refuse(name, options[name], "text")
         self.where: str | None = options["where"]
@@ -55,7 +65,7 @@ class Table:
         self.block = None if options["block"] is None else checks.count("block", options["block"])
         self.scheduler: str | None = options["scheduler"]
         self.summary_rows: str = checks.one_of("summary_rows", options["summary_rows"], ("refuse", "data"))
-        self.hints = checked_hints(options)
+        self.hints = Hints(**{name: options[name] for name in _HINTS})
 
     def __repr__(self) -> str:
         shown = [f"{name}={value!r}" for name, value in self._options.items() if value != DEFAULTS[name]]
@@ -120,9 +130,7 @@ class Table:
         return sum(part.row_count or 0 for part in self.parts())
 
     def _first_part(self, *wanted: str) -> Part:
-        if wanted not in self._first:
-            self._first[wanted] = next(self.parts(wanted))
-        return self._first[wanted]
+        return next(self.parts(wanted))
 
     @property
     def column_names(self) -> list[str]:
@@ -242,10 +250,7 @@ def read(
     >>> read({"user": ["ann", "ann", "bo"], "usd": [5, 0, 12]}, where="usd > 0", unit="user")
     Table(where='usd > 0', unit='user')
     """
-    options = {"where": where, "unit": unit, "block": block, "sql": sql, "scheduler": scheduler}
-    form = {"delimiter": delimiter, "decimal": decimal, "encoding": encoding, "header_row": header_row, "sheet": sheet}
-    given = {name: value for name, value in (options | form).items() if value is not None}
-    given |= {"summary_rows": summary_rows} if summary_rows != "refuse" else {}
+    given = {name: value for name, value in locals().items() if name in DEFAULTS and value != DEFAULTS[name]}
     if (source is None) == (groups is None):
         raise TailboundError("Give one source, or else several by name in groups.")
     if isinstance(source, Table):

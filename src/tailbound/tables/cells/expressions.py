@@ -22,7 +22,11 @@ from .labels import identities
 from .syntax import Use
 
 _NOT_OF_ONE_ROW = {"SUBQUERY", "WINDOW", "STAR", "PARAMETER", "POSITIONAL_REFERENCE"}
-_NOT_REPEATABLE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "setseed", "unnest", "unlist"}
+# Functions that draw at random, read the clock, or make several rows.
+_NOT_REPEATABLE = re.compile(
+    r"random|uuid(?:v4|v7)?|gen_random_uuid|setseed|unnest|unlist"
+    r"|now|today|ago|transaction_timestamp|txid_current|(?:get_)?current_\w+|pg_\w+_time"
+)
 
 
 class _Parsed(NamedTuple):
@@ -86,8 +90,12 @@ def _parse(text: str) -> _Parsed:
     if selected[0]["alias"]:
         raise _NoExpression("a name with spaces needs double quotes")
     for node in syntax.nodes(selected):
-        if node.get("class") in _NOT_OF_ONE_ROW or node.get("function_name", "").lower() in _NOT_REPEATABLE:
-            raise TailboundError(f"{text!r:.200} must depend on the cells of one row, and on nothing else.")
+        function = node.get("function_name", "").lower()
+        is_age_today = function == "age" and len(node["arguments"]) == 1
+        if node.get("class") in _NOT_OF_ONE_ROW or _NOT_REPEATABLE.fullmatch(function) or is_age_today:
+            raise TailboundError(
+                f"{text!r:.200} must depend on the cells of one row, and not on other rows, on chance or on the clock."
+            )
     for node in [node for node in syntax.nodes(selected) if node.get("function_name") == "//"]:
         # DuckDB's // keeps the fraction of floats, and whole numbers are floats in a frame that has gaps.
         whole = syntax.tree_of("SELECT trunc(1)")["statements"][0]["node"]["select_list"][0]

@@ -16,7 +16,8 @@ from .numbers import to_numbers
 from .spelling import PLAIN_SPELLING, Spelling
 from .syntax import Use
 
-Holds = Literal["numbers", "integers", "truths", "text", "lists of numbers", "lists"]
+Holds = Literal["numbers", "integers", "truths", "times of day", "text", "lists of numbers", "lists"]
+_AS_TEXT = ("text", "time or text")
 _TRUTH = "(?i:true|false)"
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -32,18 +33,19 @@ class Field:
     spelling: Spelling = PLAIN_SPELLING
     #: How its dates are written, if it holds dates or times.
     dates: times.DateOrder | None = None
+    time_type: pa.DataType = times.INSTANT
 
 
 def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: bool = True) -> Field:
     origin, head = part.origin(name), part.leading_cells(name)
     if dates := times.date_order(head):
-        return Field(name, origin, dates=dates)
+        return Field(name, origin, dates=dates, time_type=times.type_shown(head))
     if not {str, list, bool} & set(map(type, head)):
         is_whole = set(map(type, head)) - {type(None)} == {int}
         return Field(name, origin, "integers" if is_whole else "numbers", Spelling(hints.decimal))
     holds = _what_it_holds(head)
     if not as_number:
-        return Field(name, origin, holds)
+        return Field(name, origin, holds, Spelling(is_duration=spelling.all_match(head, spelling.DURATION)))
     written = spelling.spelling_of(head, hints.decimal, part.delimiter, f"{name!r} of {part.name}", notes)
     notes += written.notes(name) if holds == "numbers" else []
     return Field(name, origin, holds, written)
@@ -57,33 +59,50 @@ def _what_it_holds(head: list[Any]) -> Holds:
     if spelling.all_match((str(cell) for cell in head if cell is not None), "-?[0-9]+"):
         return "integers"
     is_yes_no = spelling.all_match(head, f"{spelling.TRUE}|{spelling.FALSE}")
-    return "numbers" if is_yes_no or spelling.holds_numbers(head) or all(map(spelling.is_missing, head)) else "text"
+    if is_yes_no or spelling.holds_numbers(head) or all(map(spelling.is_missing, head)):
+        return "numbers"
+    return "times of day" if spelling.all_match(head, times.TIME_OF_DAY) else "text"
 
 
 def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:
     """The cells as an expression sees them: numbers as numbers, and null for what is missing."""
     cells = arrow.decoded(cells)
     if arrow.is_text(cells.type) or is_mixed(cells):
-        return _from_text(cells, field, use)
+        return _as_times(cells, field, use) if _is_time(field, use) else _from_text(cells, field, use)
+    if use == "zoned time" and times.is_time_type(cells.type):
+        return cells.cast(times.INSTANT, safe=False)
     if pa.types.is_floating(cells.type):
         return arrow.nullify(cells, arrow.to_mask(cells.is_nan()))
     # A truth value can then be added and multiplied, and a narrow integer does not overflow.
     is_narrow = pa.types.is_integer(cells.type) and cells.type.bit_width < 64
-    return cells.cast(pa.int64()) if is_narrow or (pa.types.is_boolean(cells.type) and use != "text") else cells
+    return cells.cast(pa.int64()) if is_narrow or (pa.types.is_boolean(cells.type) and use not in _AS_TEXT) else cells
+
+
+def _is_time(field: Field, use: Use) -> bool:
+    if use in ("text", "presence"):
+        return False
+    return bool(field.dates) or field.holds == "times of day" or use in ("time", "zoned time")
+
+
+def _as_times(cells: pa.Array, field: Field, use: Use) -> pa.Array:
+    if field.holds == "times of day" or (field.spelling.is_duration and not field.dates):
+        return times.to_times_of_day(cells, field.name)
+    kind = times.INSTANT if use == "zoned time" else field.time_type
+    return times.to_type(cells, field.name, field.dates or "year first", kind)
 
 
 def _from_text(cells: pa.Array, field: Field, use: Use) -> pa.Array:
     if field.holds.startswith("lists"):
         kind = "DOUBLE[]" if field.holds == "lists of numbers" else "VARCHAR[]"
         return engine.query(f"SELECT try_cast(try_cast(t AS JSON) AS {kind}) FROM cells", t=to_texts(cells, ""))[0]
-    if field.holds == "text" or (use == "text" and field.holds != "truths"):
+    if field.holds in ("text", "times of day") or (use in _AS_TEXT and field.holds != "truths"):
         return to_texts(cells, field.name)
     if use == "presence":
         texts = to_texts(cells, field.name)
         return arrow.nullify(texts, arrow.matches(texts, spelling.MISSING))
     values = to_numbers(cells, field.name, field.spelling, lenient=use == "attempt")
     missing = np.isnan(values)
-    if use == "text":
+    if use in _AS_TEXT:
         return arrow.from_numpy(values == 1, missing)
     if (np.abs(values) >= _EXACT_IN_A_FLOAT).any():
         for exact in (pa.int64(), pa.decimal128(38)) if field.holds == "integers" else ():

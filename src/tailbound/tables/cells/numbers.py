@@ -45,10 +45,24 @@ def to_numbers(cells: pa.Array, name: str, spelling: Spelling = PLAIN_SPELLING, 
         return np.where(typed, own, _parsed(arrow.nullify(texts, typed), name, spelling, lenient))
     if arrow.is_text(cells.type):
         return _parsed(cells, name, spelling, lenient)
+    if pa.types.is_interval(cells.type) or pa.types.is_time(cells.type):
+        return _seconds(cells, name)
     if not arrow.is_number(cells.type):
         raise CellError(0, f"{name!r} holds {cells.type}, not numbers.", Remedy("For another column", column=...))
     # Arrow's own conversion of decimals is not rounded correctly: 0.70 would come out above 0.7.
     return _floats(cells.cast(arrow.TEXT) if pa.types.is_decimal(cells.type) else cells)
+
+
+def _seconds(cells: pa.Array, name: str) -> Floats:
+    """The lengths of intervals, or the times since midnight."""
+    if pa.types.is_time(cells.type):
+        return _floats(cells.cast(pa.time64("ns")).cast(pa.int64())) / 1e9
+    parts = np.frombuffer(cells.buffers()[1], arrow.INTERVAL, cells.offset + len(cells))[cells.offset :]
+    is_null = arrow.to_mask(cells.is_null())
+    if (has_months := (parts["months"] != 0) & ~is_null).any():
+        problem = f"{name!r} counts months, which have no fixed length. For 30 days to a month, use epoch({name})."
+        raise CellError(int(has_months.argmax()), problem)
+    return np.where(is_null, np.nan, 86_400.0 * parts["days"] + parts["nanoseconds"] / 1e9)
 
 
 def _floats(cells: pa.Array) -> Floats:

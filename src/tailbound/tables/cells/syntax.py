@@ -1,6 +1,9 @@
 """DuckDB's syntax trees, and what they show of how each column is used.
 
 A text file's 1.10 is a number in `x * 2`, but a label in `group by x`, where it must not become 1.1.
+
+The form of these trees is not part of DuckDB's interface, so its version is bounded, and tests/tables/test_syntax.py
+fails if a new one changes what is read here.
 """
 
 import json
@@ -9,18 +12,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from ...core.errors import TailboundError
 from .. import engine
 from ..part import name_key
+from . import times
 from .spelling import PLAIN
 
 Node = dict[str, Any]
-#: As text; only to see if it is missing; for its value; or for its value if it has one, as in `try_cast`.
-#: A query may also just hand a column on or group by it, as a label; or sort by it.
-Use = Literal["text", "presence", "value", "attempt", "label", "order"]
+Use = Literal[
+    "text",
+    "presence",  # Only to see if it is missing.
+    "value",
+    "attempt",  # For its value if it has one, as in `try_cast`.
+    "time or text",  # As a time if it holds times, as in `date_trunc('day', x)`.
+    "time",  # Compared with a quoted time, so it must hold times.
+    "zoned time",  # Likewise; DuckDB would ignore the quoted zone if the column had none.
+    "label",  # A query hands it on, or groups by it.
+    "order",  # A query sorts by it.
+]
 #: Stands for every column.
 EVERY = "*"
-_EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
-_TEXT_TYPES = re.compile(r"(?i)varchar|text|string|date.*|time.*|interval|uuid")
+_EQUALITIES = {
+    *("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"),
+    *("COMPARE_IN", "COMPARE_NOT_IN", "OPERATOR_COALESCE"),
+}
+_TEXT_TYPES = re.compile(r"(?i)varchar|text|string|interval|uuid")
+_TIME_TYPES = re.compile(r"(?i)date.*|time.*")
+_TIME_FUNCTIONS = re.compile(r"date_?(?:part|trunc|diff|sub|add)|strftime|time_bucket|timezone|age|greatest|least|[-+]")
+_ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d")
 _TEXT_FUNCTIONS = re.compile(r"\|\||concat|lower|upper|[lr]?trim|len|length|left|right|substr(ing)?|md5|sha\d+")
 
 
@@ -71,16 +90,37 @@ def _use_by(node: Node, children: list[Node]) -> Use:
     if node["type"] in ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL") or function == "count":
         return "presence"
     if node["class"] == "CAST":
-        if _TEXT_TYPES.fullmatch(node["type_expr"].get("type_name", "")):
+        kind = node["type_expr"].get("type_name", "")
+        if _TIME_TYPES.fullmatch(kind):
+            return "text" if node["try_cast"] else "time or text"
+        if _TEXT_TYPES.fullmatch(kind):
             return "text"
         return "attempt" if node["try_cast"] else "value"
     literals = [child["literal"] for child in children if child["class"] == "CONSTANT"]
     quoted = [literal["text"] for literal in literals if literal["kind"] == "STRING"]
-    if node["class"] in ("FUNCTION", "OPERATOR") or node["type"] in _EQUALITIES:
-        return "text" if quoted or _TEXT_FUNCTIONS.fullmatch(function) else "value"
-    # As text, 100 would be less than '60'.
-    is_text = node["class"] in ("COMPARISON", "BETWEEN") and not all(re.fullmatch(PLAIN, text) for text in quoted)
-    return "text" if is_text else "value"
+    if not quoted:
+        return "text" if _TEXT_FUNCTIONS.fullmatch(function) else "value"
+    if node["type"] in _EQUALITIES or function in ("nullif", "ifnull"):
+        if not all(map(_ISO_DATE.match, quoted)):
+            return "text"
+        return "zoned time" if any(map(times.has_zone, quoted)) else "time or text"
+    if node["class"] in ("COMPARISON", "BETWEEN"):
+        return _use_in_order(quoted)
+    if node["class"] in ("FUNCTION", "OPERATOR"):
+        return "time or text" if _TIME_FUNCTIONS.fullmatch(function) else "text"
+    return "value"
+
+
+def _use_in_order(quoted: list[str]) -> Use:
+    """As text, 100 would be less than '60', and 9:30 later than '18:00'."""
+    for text in quoted:
+        if times.date_order([text]) and not _ISO_DATE.match(text):
+            raise TailboundError(f"The date {text!r:.60} could be misread. Write it as in '2024-03-21 18:00:00'.")
+    if any(_ISO_DATE.match(text) or times.is_time_of_day(text) for text in quoted):
+        return "zoned time" if any(map(times.has_zone, quoted)) else "time"
+    if all(re.fullmatch(PLAIN, text) for text in quoted):
+        return "value"
+    return "time or text"
 
 
 def uses_in_query(tree: Node) -> dict[str, set[Use]]:

@@ -39,10 +39,20 @@ _DATES: dict[DateOrder, str] = {
     "unclear": r"\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d",
 }
 _PATTERNS = {order: rf"(?i)^\[?(?:{date}){_CLOCK}\]?$" for order, date in _DATES.items()}
+TIME_OF_DAY = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
+_ZONE = r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|[-+]\d\d)"
 
 
 def is_time_type(kind: pa.DataType) -> bool:
     return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def is_time_of_day(text: str) -> bool:
+    return re.fullmatch(TIME_OF_DAY, text) is not None
+
+
+def has_zone(text: str) -> bool:
+    return re.search(_ZONE, text) is not None
 
 
 def date_order(head: Sequence[Any]) -> DateOrder | None:
@@ -68,6 +78,29 @@ def date_order(head: Sequence[Any]) -> DateOrder | None:
     return best
 
 
+def type_shown(head: Sequence[Any]) -> pa.DataType:
+    """The type in which Parquet would store a column of text that begins with these dates or times."""
+    text = "\n".join(cell for cell in head if isinstance(cell, str))
+    return INSTANT if has_zone(text) else pa.timestamp("us") if ":" in text else pa.date32()
+
+
+def to_type(cells: pa.Array, name: str, order: DateOrder, kind: pa.DataType) -> pa.Array:
+    instants = to_instants(cells, name, order)
+    if pa.types.is_date(kind):
+        has_time = arrow.to_numpy(instants.cast(pa.int64()), np.int64) % (SECONDS_IN_A_DAY * 10**6) != 0
+        if has_time.any():
+            problem = f"{name!r} has a time of day here, but only dates in its first rows."
+            raise CellError(int(has_time.argmax()), f'{problem} Write it as "{name}"::varchar::timestamptz.')
+    return instants.cast(pa.timestamp("us")).cast(kind)
+
+
+def to_times_of_day(cells: pa.Array, name: str) -> pa.Array:
+    texts = to_texts(cells, name)
+    instants = _parsed(pc.replace_substring_regex(texts, "^(.)", r"1970-01-01 \1"), "year first")
+    _check_all_read(instants, texts, name, "year first")
+    return instants.cast(pa.int64()).cast(pa.time64("us"))
+
+
 def to_instants(cells: pa.Array, name: str, order: DateOrder, lenient: bool = False) -> pa.Array:
     """The times, with null for each missing one. If `lenient`, text that is not a time counts as missing."""
     cells = arrow.decoded(cells)
@@ -81,9 +114,8 @@ def to_instants(cells: pa.Array, name: str, order: DateOrder, lenient: bool = Fa
                 texts[:16].cast(kind)
                 return texts.cast(kind).cast(INSTANT)
     instants = pa.nulls(len(texts), INSTANT) if order == "unclear" else _parsed(texts, order)
-    unread = arrow.to_mask(instants.is_null()) & arrow.to_mask(texts.is_valid())
-    if not lenient and unread.any() and (unread := unread & ~arrow.matches(texts, MISSING)).any():
-        raise _not_a_time(int(unread.argmax()), texts[unread.argmax()].as_py(), name, order)
+    if not lenient:
+        _check_all_read(instants, texts, name, order)
     return instants
 
 
@@ -127,6 +159,12 @@ def _parsed(texts: pa.Array, order: DateOrder) -> pa.Array:
     # 30 February would otherwise be a day in March.
     is_no_time = arrow.to_mask(found.is_null()) | (days.astype("datetime64[M]") != months)
     return arrow.from_numpy(seconds * 10**6 + arrow.to_numpy(fraction, np.int64), is_no_time).cast(INSTANT)
+
+
+def _check_all_read(instants: pa.Array, texts: pa.Array, name: str, order: DateOrder) -> None:
+    unread = arrow.to_mask(instants.is_null()) & arrow.to_mask(texts.is_valid())
+    if unread.any() and (unread := unread & ~arrow.matches(texts, MISSING)).any():
+        raise _not_a_time(int(unread.argmax()), texts[unread.argmax()].as_py(), name, order)
 
 
 def _not_a_time(index: int, text: str, name: str, order: DateOrder) -> CellError:

@@ -7,11 +7,19 @@ for a file that needs it.
 import re
 
 from ...core.errors import Remedy, TailboundError
-from ..part import Hints, Part, row_error
+from ..options import JSON, TEXT, WORKBOOK, Hints
+from ..part import Part, row_error
 from ..sources import File, reading
 from .text import first_bytes, opening_text
 from .tools import open_tool
 
+PARQUET, FEATHER, DATABASE = "Parquet", "Feather", "a database"
+_SIGNATURES = {
+    PARQUET: rb"(?s)PAR1.*\0",
+    FEATHER: rb"ARROW1\0|\xff\xff\xff\xff",
+    WORKBOOK: rb"PK\x03\x04",
+    DATABASE: rb"(?s).{8}DUCK.*\0",
+}
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as .xlsx or CSV",
     b"\x93NUMPY": "a NumPy file. Load it in Python and call tailbound there",
@@ -23,29 +31,36 @@ _JSON = re.compile(
 )
 
 
-def is_database(file: File) -> bool:
-    return first_bytes(file, Hints())[8:12] == b"DUCK"
+def _binary_format(start: bytes, name: str) -> str | None:
+    for signature, what in _UNREAD.items():
+        if start.startswith(signature):
+            raise TailboundError(f"{name} is {what}.")
+    return next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start)), None)
+
+
+def format_of(file: File, hints: Hints) -> str:
+    if kind := _binary_format(first_bytes(file, hints), file.name):
+        return kind
+    return JSON if _JSON.match(opening_text(file, hints)[0]) else TEXT
 
 
 def open_file(file: File, hints: Hints) -> Part:
     with reading(file.name):
         start = first_bytes(file, hints)
-        for signature, what in _UNREAD.items():
-            if start.startswith(signature):
-                raise TailboundError(f"{file.name} is {what}.")
-        if start[8:12] == b"DUCK" and b"\0" in start:
+        kind = _binary_format(start, file.name)
+        if kind == DATABASE:
             raise TailboundError(f"{file.name} is a database.", Remedy("To say which rows", sql="select ... from ..."))
         if (part := open_tool(file, start, hints)) is not None:
             return part
-        if start.startswith(b"PAR1") and b"\0" in start:
+        if kind == PARQUET:
             from .parquet import open_parquet
 
             return open_parquet(file)
-        if start.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
+        if kind == FEATHER:
             from .feather import open_feather
 
             return open_feather(file.plain_path(), file.name)
-        if start.startswith(b"PK\x03\x04"):
+        if kind == WORKBOOK:
             from .workbook import open_workbook
 
             return open_workbook(file, hints)
@@ -67,4 +82,4 @@ def _open_text(file: File, hints: Hints) -> Part:
         return open_json_lines(file, text, hints)
     from .json_document import open_json_document
 
-    return open_json_document(file, text, hints)
+    return open_json_document(file, hints)

@@ -14,6 +14,7 @@ from ..part import MOST_COLUMNS, Hints, NoRows, row_error
 
 QUOTE_COMMAS = " If it has decimal commas, save the file with quotes or semicolons."
 _MOST_TITLE_ROWS = 50
+_LETTER = re.compile(r"[^\W\d]")
 _COMMENT = re.compile(r"#\s*\S|```|sep=")
 
 
@@ -43,6 +44,10 @@ class Header(NamedTuple):
     #: The leading rows of data.
     body: list[Row]
     notes: list[str]
+    #: The `name_key` of each text that would name a column if the header were elsewhere, or were one cell.
+    other_names: frozenset[str]
+    #: Whether an empty row between others is a missing value, as it is when a table of one column is saved.
+    gaps_are_missing: bool
 
 
 def find_header(head: Sequence[Row], hints: Hints, source: str, delimiter: str | None = None) -> Header:
@@ -64,7 +69,11 @@ def find_header(head: Sequence[Row], hints: Hints, source: str, delimiter: str |
     cells = (_aligned(row, body, delimiter) or row.cells) if is_header else [""] * len(row.cells)
     names = [cell.strip(PADDING) or unnamed(column) for column, cell in enumerate(cells)]
     notes = [f"Passed over {counted(index, 'row')} above the table in {source}."] if index else []
-    return Header(names, row.number if is_header else row.number - 1, body, notes)
+    texts = [cell for each in rows[:_MOST_TITLE_ROWS] for cell in each.cells] + [" ".join(row.cells)]
+    other_names = frozenset(map(name_key, filter(_LETTER.search, texts))) - set(map(name_key, names))
+    is_double_spaced = all(below.number > above.number + 1 for above, below in pairwise([row, *body]))
+    gaps_are_missing = is_header and len(names) == 1 and not is_double_spaced
+    return Header(names, row.number if is_header else row.number - 1, body, notes, other_names, gaps_are_missing)
 
 
 def _aligned(header: Row, body: list[Row], delimiter: str | None) -> list[str] | None:
@@ -85,6 +94,12 @@ def _aligned(header: Row, body: list[Row], delimiter: str | None) -> list[str] |
     row_names = [row.cell(0) for row in body]
     are_numbers = all(name.isdigit() for name in row_names) and all(int(a) < int(b) for a, b in pairwise(row_names))
     return ["", *header.cells] if are_numbers and row_names[0] == "1" else None
+
+
+def _may_be_name(first: Row, others: list[Row], column: int) -> bool:
+    """Whether a list of fractions begins with a year, or with the 0 by which pandas names a column that has no name."""
+    are_fractions = len(others) >= 10 and all(re.search(r"[.e]", row.cell(column)) for row in others)
+    return are_fractions and re.fullmatch(r"0|19\d\d|20\d\d", first.cell(column)) is not None
 
 
 def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str | None) -> tuple[int, bool]:
@@ -127,13 +142,13 @@ def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str |
         return start, True
     if start and _aligned(rows[start - 1], rows[start:], delimiter):
         return start - 1, True
-    if len(used) == 1 and not (start and width > 1):
+    if len(used) == 1 and not (start and width > 1) and not _may_be_name(first, rows[start + 1 :], used[0]):
         return start, False
     commas = delimiter == "," and (start > 0 or width == 2) and all(is_number(",".join(row.cells[-2:])) for row in body)
     raise row_error(
         source,
         first.number,
-        f"this row has numbers where the names of {len(first.cells)} columns should be."
+        f"this row has numbers where the names of {counted(len(first.cells), 'column')} should be."
         + QUOTE_COMMAS * (commas and width > 2),
         *[Remedy("If the commas are decimal commas", decimal=",")] * (commas and width == 2),
         Remedy("If it holds the names", header_row=first.number),

@@ -5,14 +5,14 @@ It is held in memory.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from ...core.errors import TailboundError
 from ..names import listed, unnamed
-from ..part import HEAD_ROWS, Hints, NoRows, Part, row_error
+from ..part import HEAD_ROWS, Hints, NoRows, Part, name_key, row_error
 from ..sources import File
 from .json_lines import open_records
 from .text import BLOCK_BYTES, decoded
@@ -53,14 +53,19 @@ def _values(text: str, name: str, in_array: bool = False) -> Iterator[Any]:
         raise TailboundError(f"{name} has JSON that is nested too deeply, or a number that is too long.") from None
 
 
-def open_json_document(file: File, start: str, hints: Hints) -> Part:
+def open_json_document(file: File, hints: Hints) -> Part:
     text, notes = _text_of(file, hints), list[str]()
     rows: Callable[[], Iterator[Any]]
+    keys: set[str] = set()
     if re.match(r"\s*\[\s*\{", text) and text.endswith("]"):
         rows = partial(_values, text, file.name, in_array=True)
     else:
         documents = list(_values(text, file.name))
-        rows = partial(iter, _rows_of(documents[0] if len(documents) == 1 else documents, file.name, notes))
+        rows = partial(
+            iter, _rows_of(documents[0] if len(documents) == 1 else documents, file.name, hints.wanted, notes)
+        )
+        if len(documents) == 1 and isinstance(documents[0], dict):
+            keys = set.union(*_keys_of(documents[0]))
 
     def blocks(size: int = _RECORDS_IN_A_BLOCK) -> Iterator[tuple[int, str]]:
         lines, first = (json.dumps(_as_record(row)) + "\n" for row in rows()), 1
@@ -70,7 +75,9 @@ def open_json_document(file: File, start: str, hints: Hints) -> Part:
 
     if (head := next(blocks(HEAD_ROWS), None)) is None:
         raise NoRows(f"{file.name} has no rows. Check that the export finished.")
-    return open_records(file.name, head[1], blocks, notes)
+    part = open_records(file.name, head[1], blocks, notes)
+    part.other_names = frozenset(keys.difference(map(name_key, part.names)))
+    return part
 
 
 def _as_record(row: Any) -> dict[str, Any]:
@@ -79,7 +86,7 @@ def _as_record(row: Any) -> dict[str, Any]:
     return {unnamed(column): cell for column, cell in enumerate(row if isinstance(row, list) else [row])}
 
 
-def _rows_of(document: Any, name: str, notes: list[str]) -> list[Any]:
+def _rows_of(document: Any, name: str, wanted: Sequence[str], notes: list[str]) -> list[Any]:
     """The rows of each shape that pandas writes, and of an object that wraps them."""
     if isinstance(document, list):
         return document
@@ -89,11 +96,13 @@ def _rows_of(document: Any, name: str, notes: list[str]) -> list[Any]:
         if all(isinstance(row, list) and len(row) == len(names) for row in document["data"]):
             return [dict(zip(names, row, strict=True)) for row in document["data"]]
     if values and all(isinstance(value, dict) for value in values):
-        if all(key.isdigit() for key in document):
-            return values
-        if all(key.isdigit() for value in values for key in value):
-            index = dict.fromkeys(key for value in values for key in value)
-            return [{column: cells.get(key) for column, cells in document.items()} for key in index]
+        return _rows_of_objects(document, wanted)
+    if (
+        len(values) > 1
+        and all(key.isdigit() for key in document)
+        and not any(isinstance(each, list) for each in values)
+    ):
+        return values
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
     if len(tables) == 1:
@@ -102,3 +111,24 @@ def _rows_of(document: Any, name: str, notes: list[str]) -> list[Any]:
     if tables or len(set(map(len, lists.values()))) > 1:
         raise TailboundError(f"{name} holds several lists that are not one table: {listed(lists)}. Pick one with jq.")
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)] or [document]
+
+
+def _keys_of(document: dict[str, Any]) -> tuple[set[str], set[str]]:
+    """The outer keys of an object of objects, and the inner ones."""
+    inner = {key for value in document.values() if isinstance(value, dict) for key in value}
+    return set(map(name_key, document)), set(map(name_key, inner))
+
+
+def _rows_of_objects(document: dict[str, dict[str, Any]], wanted: Sequence[str]) -> list[Any]:
+    """Pandas writes columns of labelled rows by default, and can also write labelled rows of columns.
+
+    The columns are the keys that were asked for; or else those that do not count rows; or else the fewer.
+    """
+    asked = set(map(name_key, wanted))
+    outer, inner = ((not keys & asked, all(map(str.isdigit, keys)), len(keys)) for keys in _keys_of(document))
+    if outer <= inner:
+        labels = dict.fromkeys(label for cells in document.values() for label in cells)
+        document = {label: {column: cells.get(label) for column, cells in document.items()} for label in labels}
+    if all(map(str.isdigit, document)):
+        return list(document.values())
+    return [{"index": label} | row for label, row in document.items()]

@@ -1,15 +1,15 @@
 """JSON Lines: one object on each line. A nested value has a dotted name, such as metrics.loss."""
 
-import contextlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...core.errors import TailboundError
 from .. import arrow, engine
@@ -20,6 +20,7 @@ from .text import Lines, lines_of, whole_rows
 
 Path = tuple[str, ...]
 _BLANK = r"\s*"
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(?P<half>u[dD][89a-fA-F]..))")
 
 
 def is_json_lines(file: File, start: str, hints: Hints) -> bool:
@@ -48,14 +49,7 @@ def open_records(
     can_look_ahead: bool = True,
 ) -> Part:
     """A part from blocks of lines that each hold an object."""
-    repeats_keys = False
-
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        nonlocal repeats_keys
-        repeats_keys |= len(record := dict(pairs)) < len(pairs)
-        return record
-
-    records = list(islice(_records(start, as_object), HEAD_ROWS))
+    records = list(islice(_records(start), HEAD_ROWS))
     paths = list(dict.fromkeys(path for record in records for path in record))
     if len(paths) > MOST_COLUMNS:
         raise TailboundError(f"{name} has over {MOST_COLUMNS:,} keys. Put each observation on its own line.")
@@ -78,20 +72,28 @@ def open_records(
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
         for line, text in blocks():
-            yield _Block(name, line, _rewritten(text) if repeats_keys else text, tuple(paths))
+            yield _Block(name, line, text, tuple(paths))
 
     def head(column: int) -> list[Any]:
         return [record.get(paths[column]) for record in records]
 
-    return Part(name, names, head, pieces, notes, find_more_names=find_more_names, is_loosely_typed=True, is_text=True)
+    return Part(
+        name,
+        names,
+        head,
+        pieces,
+        notes,
+        find_more_names=find_more_names,
+        is_loosely_typed=True,
+        pieces_hold_all_columns=True,
+    )
 
 
-def _records(text: str, as_object: Callable[[Any], Any] | None = None) -> Iterator[dict[Path, Any]]:
+def _records(text: str) -> Iterator[dict[Path, Any]]:
     """The lines that hold an object. The others are reported when the rows are read."""
-    decoder = json.JSONDecoder(object_pairs_hook=as_object)
     for line in text.split("\n"):
         try:
-            record = decoder.decode(line)
+            record = json.loads(line)
             flat = dict(flattened(record)) if isinstance(record, dict) else None
         except (ValueError, RecursionError):
             continue
@@ -99,13 +101,11 @@ def _records(text: str, as_object: Callable[[Any], Any] | None = None) -> Iterat
             yield flat
 
 
-def _rewritten(text: str) -> str:
-    """As Python and jq read it. DuckDB takes the first value of a repeated key, and refuses half of an emoji."""
-    lines = text.split("\n")
-    for place, line in enumerate(lines):
-        with contextlib.suppress(ValueError, RecursionError):
-            lines[place] = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(json.loads(line), ensure_ascii=False))
-    return "\n".join(lines)
+def _without_half_emoji(text: str) -> str:
+    """Text that was cut short may end in half of a surrogate pair, which JSON allows and DuckDB refuses."""
+    if "\\" not in text or not re.search(r"\\u[dD]", text):
+        return text
+    return _ESCAPE.sub(lambda found: r"\ufffd" if found["half"] else found[0], text)
 
 
 def flattened(record: dict[str, Any], above: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -116,13 +116,32 @@ def flattened(record: dict[str, Any], above: Path = ()) -> Iterator[tuple[Path, 
             yield (*above, str(key)), value
 
 
+def _pointer(path: Path) -> str:
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+
+
+def _with_last_values(lines: pa.Array, paths: Sequence[Path]) -> pa.Array:
+    """Of a key that repeats in an object, DuckDB would take the first value, where Python and jq take the last."""
+    steps = {(path[:depth], key) for path in paths for depth, key in enumerate(path)}
+    spellings = {json.dumps(key, ensure_ascii=is_ascii) for _, key in steps for is_ascii in (True, False)}
+    # Counting each name is quick, and nearly always shows that none repeats.
+    if all((arrow.to_numpy(pc.count_substring(lines, each), np.int64) < 2).all() for each in spellings):
+        return lines
+    objects = sorted({_pointer(above) for above, _ in steps})
+    repeats = " OR ".join(["list_unique(json_keys(line, ?)) < len(json_keys(line, ?))"] * len(objects))
+    parameters = [each for each in objects for _ in range(2)]
+    has_repeats = arrow.to_mask(engine.query(f"SELECT {repeats} FROM cells", parameters, line=lines)[0])
+    texts = lines.filter(arrow.from_numpy(has_repeats)).to_pylist()
+    return arrow.replace(lines, has_repeats, arrow.from_texts([json.dumps(json.loads(text)) for text in texts]))
+
+
 @dataclass(frozen=True)
 class _Block(Lines):
     paths: tuple[Path, ...]
 
     def _filled(self) -> tuple[pa.Array, arrow.Indices, int]:
         """The lines that are not blank, their places, and the count of the others."""
-        data = self.text.encode()
+        data = _without_half_emoji(self.text).encode()
         lines, starts = lines_of(data)
         places = np.arange(len(lines))
         doubtful = np.flatnonzero(np.frombuffer(data, np.uint8)[starts] != ord("{"))
@@ -135,16 +154,18 @@ class _Block(Lines):
         places = np.delete(places, doubtful[blank])
         return arrow.take(lines, places), places, int(blank.sum())
 
-    def query(self, selected: str, parameters: Sequence[str] = (), source: str = "cells") -> tuple[list[pa.Array], int]:
+    def query(
+        self, selected: str, parameters: Sequence[str] = (), source: str = "cells", paths: Sequence[Path] = ()
+    ) -> tuple[list[pa.Array], int]:
+        """`paths` are the values that it reads."""
         lines, places, blank_rows = self._filled()
         try:
-            return engine.query(f"SELECT {selected} FROM {source}", parameters, line=lines), blank_rows
-        except engine.QueryFailed as failure:
+            line = _with_last_values(lines, paths)
+            return engine.query(f"SELECT {selected} FROM {source}", parameters, line=line), blank_rows
+        except (engine.QueryFailed, json.JSONDecodeError) as failure:
             valid = arrow.to_mask(engine.query("SELECT json_valid(line) FROM cells", line=lines)[0])
             if valid.all():
                 raise TailboundError(f"Cannot read {self.source}: {failure}.") from None
-            if (text := _rewritten(self.text)) != self.text:
-                return replace(self, text=text).query(selected, parameters, source)
             raise self._not_an_object(lines_of(self.text.encode())[0], places[valid.argmin()]) from None
 
     def _not_an_object(self, lines: pa.Array, place: int) -> TailboundError:
@@ -152,15 +173,14 @@ class _Block(Lines):
         return row_error(self.source, self.first_line + int(place), problem)
 
     def read(self, columns: Sequence[int]) -> Cells:
-        keys = ([key.replace("~", "~0").replace("/", "~1") for key in self.paths[column]] for column in columns)
-        pointers = ["/" + "/".join(path) for path in keys]
+        paths = [self.paths[column] for column in columns]
         source = f"(SELECT json_extract(line, [{', '.join('?' * len(columns))}])::VARCHAR[] AS found FROM cells)"
         selected = (
             f"CASE WHEN {cell} ^@ '\"' THEN {cell} ->> '$' WHEN {cell} NOT IN ('null', 'NaN') THEN {cell} END, "
             f"coalesce(NOT {cell} ^@ '\"', true)"
             for cell in (f"found[{place + 1}]" for place in range(len(columns)))
         )
-        arrays, blank_rows = self.query(", ".join(selected), pointers, source)
+        arrays, blank_rows = self.query(", ".join(selected), list(map(_pointer, paths)), source, paths)
         return Cells(list(map(mixed, arrays[::2], arrays[1::2])), blank_rows)
 
     def row_number(self, index: int) -> int:

@@ -12,18 +12,38 @@ import pyarrow.parquet as pq
 
 from .. import arrow, part
 from ..part import HEAD_ROWS, Cells, Part, Piece
-from ..sources import File
+from ..sources import File, reading
 from . import typed
 
 Leaf = tuple[typed.Path, pa.Field]
 _WIDE = 64
 
 
-def _open(path: Path, metadata: pq.FileMetaData | None = None, leaves: Sequence[Leaf] = ()) -> pq.ParquetFile:
-    texts = [path[0] for path, field in leaves if len(path) == 1 and arrow.is_text(field.type)]
+def _open(path: Path, metadata: pq.FileMetaData | None = None, labels: Sequence[str] = ()) -> pq.ParquetFile:
     # Given a name, PyArrow would take one that looks like an address for a remote store.
     handle = pa.OSFile(str(path))
-    return pq.ParquetFile(handle, metadata=metadata, read_dictionary=texts, buffer_size=1 << 20, pre_buffer=False)
+    return pq.ParquetFile(handle, metadata=metadata, read_dictionary=labels, buffer_size=1 << 20, pre_buffer=False)
+
+
+def _labels(metadata: pq.FileMetaData, groups: Sequence[int], leaves: Sequence[Leaf]) -> list[str]:
+    """The columns of text to read as dictionaries. Arrow cannot do that from the delta encodings."""
+    texts = {path[0] for path, field in leaves if len(path) == 1 and arrow.is_text(field.type)}
+    places = {
+        at: name for at in range(metadata.num_columns) if texts and (name := metadata.schema.column(at).path) in texts
+    }
+    return [
+        name
+        for at, name in places.items()
+        if not any("DELTA" in each for group in groups for each in metadata.row_group(group).column(at).encodings)
+    ]
+
+
+def _leaves(file: pq.ParquetFile) -> list[Leaf]:
+    intervals = {column.path for column in file.schema if column.converted_type == "INTERVAL"}
+    return [
+        (path, field.with_type(pa.month_day_nano_interval()) if ".".join(path) in intervals else field)
+        for path, field in typed.leaves(file.schema_arrow)
+    ]
 
 
 def _names(leaves: Sequence[Leaf]) -> list[str]:
@@ -33,11 +53,12 @@ def _names(leaves: Sequence[Leaf]) -> list[str]:
 def open_parquet(source: File) -> Part:
     path = source.plain_path()
     with _open(path) as file:
-        metadata, leaves = file.metadata, list(typed.leaves(file.schema_arrow))
+        metadata, leaves = file.metadata, _leaves(file)
 
     def batches(size: int, groups: Sequence[int] | None, columns: Sequence[int]) -> Iterator[dict[int, pa.Array]]:
         chosen = [leaves[column] for column in columns]
-        with _open(path, metadata, chosen) as file:
+        labels = [] if groups is None else _labels(metadata, groups, chosen)
+        with reading(source.name), _open(path, metadata, labels) as file:
             for batch in file.iter_batches(size, groups, _names(chosen), use_threads=False):
                 table = pa.Table.from_batches([batch])
                 yield {column: typed.leaf(table, *leaves[column]) for column in columns}
@@ -95,7 +116,7 @@ class _RowGroups(Piece):
 
     def read(self, columns: Sequence[int]) -> Cells:
         chosen = [self.leaves[column] for column in columns]
-        with _open(self.path, self.metadata, chosen) as file:
+        with _open(self.path, self.metadata, _labels(self.metadata, self.groups, chosen)) as file:
             table = file.read_row_groups(self.groups, _names(chosen), use_threads=False)
         return Cells([typed.leaf(table, *each) for each in chosen])
 

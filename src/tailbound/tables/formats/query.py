@@ -17,12 +17,12 @@ from ..cells.syntax import Use
 from ..names import name_key, names_of
 from ..part import CellError, Hints, Part
 from ..sources import File
-from . import is_database
+from . import DATABASE, format_of
 from .feather import open_stream
 
 
 def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hints) -> Part:
-    database = files[0].plain_path() if len(files) == 1 and is_database(files[0]) else None
+    database = files[0].plain_path() if len(files) == 1 and format_of(files[0], hints) == DATABASE else None
     notes: list[str] = []
     try:
         with (
@@ -95,8 +95,11 @@ class _Column(NamedTuple):
 
 def _column(name: str, uses: set[Use], part: Part, hints: Hints, notes: list[str]) -> _Column:
     """A query sees each column as one type. Text stays as it is written unless the query needs its number."""
-    if "text" in uses and "value" not in uses:
-        return _Column(field_of(name, part, hints, notes, as_number=False), "text")
+    written = field_of(name, part, hints, notes, as_number=False)
+    if uses & {"time", "zoned time"} or (written.dates and uses & {"time or text", "value", "order"}):
+        return _Column(written, "zoned time" if "zoned time" in uses else "time")
+    if uses & {"text", "time or text"} and "value" not in uses:
+        return _Column(written, "text")
     field = field_of(name, part, hints, notes)
     head = part.head(field.origin) if isinstance(field.origin, int) else []
     is_text = field.holds != "truths" and (str in map(type, head) or all(cell is None for cell in head))
@@ -105,4 +108,4 @@ def _column(name: str, uses: set[Use], part: Part, hints: Hints, notes: list[str
         return _Column(field, "presence" if "presence" in uses else "text")
     if "attempt" in uses and "value" not in uses:
         return _Column(field, "attempt")
-    return _Column(field, "value", is_text and ("value" not in uses or "text" in uses))
+    return _Column(field, "value", is_text and ("value" not in uses or bool(uses & {"text", "time or text"})))

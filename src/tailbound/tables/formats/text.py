@@ -1,4 +1,4 @@
-"""A file's bytes as blocks of text that end at the end of a row. DuckDB reads only UTF-8 with one kind of line end."""
+"""A file's bytes as blocks of text that end at the end of a row. The parsers get only UTF-8, with line feeds."""
 
 import codecs
 import io
@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ...core.errors import TailboundError
 from .. import arrow
 from ..part import HEAD_ROWS, Hints, Piece, row_error
 from ..sources import File
@@ -81,20 +80,14 @@ def opening_text(file: File, hints: Hints) -> tuple[str, Hints]:
     return text, hints
 
 
-def check_encoding(encoding: str) -> None:
-    try:
-        "".encode(encoding)
-    except (LookupError, ValueError, TypeError):
-        raise TailboundError(f"The encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252.") from None
-
-
 def end_of_last_line(text: str) -> int:
     return text.rfind("\n") + 1
 
 
-def count_of(character: str, text: str) -> int:
+def count_of(character: str, text: str | bytes) -> int:
     """Several times as fast as `str.count`, for an ASCII character."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
+    data = text.encode() if isinstance(text, str) else text
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def whole_rows(
@@ -113,7 +106,8 @@ def whole_rows(
             block, rest = rest[:end], rest[end:]
             yield line, block
             line += count_of("\n", block)
-    if rest and hints.hold_last_line and not file.is_pipe:
+    if rest.strip("\n") and hints.hold_last_line and not file.is_pipe:
+        line += len(rest) - len(rest.lstrip("\n"))
         notes.append(f"Row {line} of {file.name} has no line end yet, so it was held back as unfinished.")
     elif rest and line > skip:
         yield line, rest.removesuffix("\n") + "\n"

@@ -28,12 +28,25 @@ def leaves(fields: Iterable[pa.Field], above: Path = ()) -> Iterator[tuple[Path,
 
 
 def duration_notes(fields: Iterable[pa.Field]) -> list[str]:
-    return [f"The durations in {each.name!r} are in seconds." for each in fields if pa.types.is_duration(each.type)]
+    durations = (each for each in fields if pa.types.is_duration(each.type) or pa.types.is_interval(each.type))
+    return [f"The durations in {each.name!r} are in seconds." for each in durations]
 
 
 def leaf(table: pa.Table, path: Path, field: pa.Field) -> pa.Array:
     cells = arrow.whole(table.column(path[0]))
-    return plain(pc.struct_field(cells, list(path[1:])) if path[1:] else cells, field.metadata or {})
+    cells = pc.struct_field(cells, list(path[1:])) if path[1:] else cells
+    if pa.types.is_interval(field.type) and pa.types.is_fixed_size_binary(cells.type):
+        return _parquet_intervals(cells)
+    return plain(cells, field.metadata or {})
+
+
+def _parquet_intervals(cells: pa.Array) -> pa.Array:
+    """Arrow leaves them as Parquet stores them: months, days and milliseconds, in four bytes each."""
+    stored = np.frombuffer(cells.buffers()[1], "<u4", 3 * (cells.offset + len(cells))).reshape(-1, 3)[cells.offset :]
+    parts = np.empty(len(cells), arrow.INTERVAL)
+    parts["months"], parts["days"], parts["nanoseconds"] = stored[:, 0], stored[:, 1], stored[:, 2] * np.int64(10**6)
+    intervals = pa.Array.from_buffers(pa.month_day_nano_interval(), len(cells), [None, pa.py_buffer(parts.tobytes())])
+    return arrow.nullify(intervals, arrow.to_mask(cells.is_null()))
 
 
 def plain(cells: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
@@ -80,6 +93,8 @@ def head_of(cells: pa.Array) -> list[Any]:
     if is_mixed(cells):
         pairs = zip(cells.field("text").to_pylist(), cells.field("typed").to_pylist(), strict=True)
         return [json.loads(text) if typed else text for text, typed in pairs]
+    if pa.types.is_interval(cells.type):
+        return [each and 86_400 * each.days + each.nanoseconds / 1e9 for each in cells.to_pylist()]
     # Only numbers and text are looked at, and Python has no type for some of the others.
     is_plain = arrow.is_number(cells.type) or arrow.is_text(cells.type)
     return cells.to_pylist() if is_plain else [cells.type] * len(cells)
@@ -90,15 +105,14 @@ class Arrays(Piece):
     """Rows that have been read already."""
 
     columns: dict[int, pa.Array]
-    rows: Sequence[int]
-    blank_rows: int = 0
+    rows: range
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
     def read(self, columns: Sequence[int]) -> Cells:
-        return Cells([self.columns[column] for column in columns], self.blank_rows)
+        return Cells([self.columns[column] for column in columns])
 
     def row_number(self, index: int) -> int:
         return self.rows[index]
@@ -109,4 +123,4 @@ class Arrays(Piece):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A slice would be sent with the whole of its array.
-        return Arrays, ({at: pa.concat_arrays([each]) for at, each in self.columns.items()}, self.rows, self.blank_rows)
+        return Arrays, ({at: pa.concat_arrays([each]) for at, each in self.columns.items()}, self.rows)

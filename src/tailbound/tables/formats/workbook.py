@@ -1,38 +1,35 @@
 """A sheet of an .xlsx workbook, with formulas at the values that were saved. DuckDB's reader is a download."""
 
 import io
-import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
 from ...core.errors import Remedy, TailboundError
 from .. import part
 from ..cells.spelling import PADDING, is_quantity
-from ..names import name_key
-from ..part import HEAD_ROWS, Hints, Part, Piece, row_error
+from ..part import HEAD_ROWS, Cells, Hints, Part, Piece, name_key, row_error
 from ..sources import File
 from .frames import as_cell, from_objects
-from .header import Row, find_header
-from .typed import Arrays
+from .header import Header, Row, find_header
+from .sheet_survey import awaits_calculation, check_kind, survey_of
 
-MOST_CELLS = 20_000_000
 _HEAD_CELLS = 100_000
+#: What a library saves for a formula's value, in a cell with the format of a number, a text or a time.
+_PLACEHOLDERS = (0, None, "", "0:00:00", "00:00:00")
+#: A row's number, and its values.
+SheetRow = tuple[int, list[Any]]
 
 
 class _Uncalculated(float):
     """The cell of a formula that no spreadsheet has worked out. It counts as a number until it is read."""
-
-
-class _Survey(NamedTuple):
-    has_formulas: bool
-    #: Whether every formula has the 0 that libraries write for want of a value.
-    all_zero: bool
 
 
 @contextmanager
@@ -43,7 +40,7 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # A damaged workbook fails in its zip, its XML or any of openpyxl's validators.
         raise TailboundError(
-            f"Cannot read {name} as an .xlsx workbook: {error!s:.200}. Unpack it if it is an archive, or save it again."
+            f"Cannot read {name} as an .xlsx workbook: {error!s:.200}. Open it in a spreadsheet, and save it again."
         ) from None
 
 
@@ -56,56 +53,120 @@ def _load(content: bytes, formulas: bool = False) -> Any:
 def open_workbook(file: File, hints: Hints) -> Part:
     content, name = file.plain_path().read_bytes(), file.name
     with _reading(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        surveys = {member: _survey(archive, member, name) for member in archive.namelist() if "sheets/" in member}
+        check_kind(archive, name)
+        surveys = {member: survey_of(archive, member, name) for member in archive.namelist() if "sheets/" in member}
         book = _load(content)
         sheet = _choose_sheet(book.worksheets, name, hints.sheet)
-        survey = surveys.get(sheet._worksheet_path) or _survey(archive, sheet._worksheet_path, name)
-        unworked = _load(content, formulas=True)[sheet.title] if survey.has_formulas else None
+        survey = surveys.get(sheet._worksheet_path) or survey_of(archive, sheet._worksheet_path, name)
+        formulas = _load(content, formulas=True)[sheet.title] if survey.has_formulas else None
+        placeholders = _PLACEHOLDERS if awaits_calculation(archive) else ()
+        ranges = list(map(CellRange, survey.merged))
 
-    def rows() -> Iterator[tuple[int, list[Any]]]:
-        with _reading(name):
-            formulas = repeat(()) if unworked is None else _cells(unworked)
-            for number, (cells, sources) in enumerate(zip(_cells(sheet), formulas, strict=False), 1):
-                values = [as_cell(cell.value) for cell in cells]
-                for column, source in enumerate(sources):
-                    is_empty = values[column] is None and cells[column].data_type == "n"
-                    if source.data_type == "f" and (is_empty or survey.all_zero):
-                        values[column] = _Uncalculated()
-                yield number, values
-
-    leading, size = {}, 0
-    for number, values in islice(rows(), HEAD_ROWS):
-        leading[number] = values
-        if (size := size + len(values)) > _HEAD_CELLS and number > 60:
+    leading, size = [], 0
+    for row in islice(_rows(sheet, formulas, placeholders, name), HEAD_ROWS):
+        leading.append(row)
+        if (size := size + len(row[1])) > _HEAD_CELLS and len(leading) > 60:
             break
-    texts = [["" if value is None else str(value) for value in values] for values in leading.values()]
+    header = _header_of(leading, hints, name)
+    width = len(header.names)
+    merged = [each for each in ranges if header.number < each.min_row < each.max_row and each.min_col <= width]
+    spread: set[int] = set()
+    body = [values for _, values in _unmerged(leading[header.number :], merged, spread) if not _is_blank(values)]
+
+    def pieces(_: Sequence[int]) -> Iterator[Piece]:
+        rows = _unmerged(islice(_rows(sheet, formulas, placeholders, name), header.number, None), merged, set())
+        while block := list(islice(rows, max(part.PIECE_CELLS // (4 * width), 1))):
+            yield _Block(name, block, header.gaps_are_missing)
+
+    notes = [f"Read the sheet {sheet.title!r} of {name}."] if len(book.worksheets) > 1 else []
+    if survey.has_hidden_rows:
+        notes.append(f"The hidden rows of {name} were read too.")
+    spread |= {each.min_col - 1 for each in merged if each.min_row >= len(leading)}
+    return Part(
+        name,
+        header.names,
+        lambda column: [_at(values, column) for values in body],
+        pieces,
+        notes + header.notes,
+        is_loosely_typed=True,
+        pieces_hold_all_columns=True,
+        other_names=header.other_names,
+        merged=frozenset(header.names[column] for column in spread),
+    )
+
+
+def _rows(sheet: Any, formulas: Any, placeholders: tuple[Any, ...], name: str) -> Iterator[SheetRow]:
+    """`formulas` is the same sheet with those in place of values, and `placeholders` stand for no value."""
+    with _reading(name):
+        sources = repeat(()) if formulas is None else _cells(formulas)
+        for number, (cells, row) in enumerate(zip(_cells(sheet), sources, strict=False), 1):
+            values = [as_cell(cell.value) for cell in cells]
+            for column, source in enumerate(row):
+                is_empty = values[column] is None and cells[column].data_type == "n"
+                if source.data_type == "f" and (is_empty or values[column] in placeholders):
+                    values[column] = _Uncalculated()
+            yield number, values
+
+
+def _header_of(leading: list[SheetRow], hints: Hints, name: str) -> Header:
+    texts = [["" if value is None else str(value) for value in values] for _, values in leading]
     width = max((column + 1 for cells in texts for column, cell in enumerate(cells) if cell.strip()), default=0)
-    header = find_header([Row(at, (cells + [""] * width)[:width]) for at, cells in enumerate(texts, 1)], hints, name)
+    return find_header([Row(at, (cells + [""] * width)[:width]) for at, cells in enumerate(texts, 1)], hints, name)
 
-    def head(column: int) -> list[Any]:
-        return [_at(leading[row.number], column) for row in header.body]
 
-    def pieces(columns: Sequence[int]) -> Iterator[Piece]:
-        body = islice(rows(), header.number, None)
-        while block := list(islice(body, max(part.PIECE_CELLS // (4 * width), 1))):
-            yield _piece(block, columns, name)
-
-    notes = [f"Read the sheet {sheet.title!r} of {name}."] * (len(book.worksheets) > 1) + header.notes
-    return Part(name, header.names, head, pieces, notes, is_loosely_typed=True)
+def _unmerged(rows: Iterable[SheetRow], merged: Sequence[CellRange], spread: set[int]) -> Iterator[SheetRow]:
+    """A cell that spans rows labels them all, but is stored only in the first. Its column is added to `spread`."""
+    starts: dict[int, list[CellRange]] = {}
+    for each in merged:
+        starts.setdefault(each.min_row, []).append(each)
+    above: dict[int, tuple[int, Any]] = {}
+    for number, values in rows:
+        for column, (last, value) in above.items():
+            if number <= last and not _is_blank(values):
+                values += [None] * (column + 1 - len(values))
+                values[column] = value
+                spread.add(column)
+        for each in starts.get(number, ()):
+            above[each.min_col - 1] = each.max_row, _at(values, each.min_col - 1)
+        yield number, values
 
 
 def _at(values: list[Any], column: int) -> Any:
     return values[column] if column < len(values) else None
 
 
-def _piece(block: list[tuple[int, list[Any]]], columns: Sequence[int], name: str) -> Arrays:
-    filled = [row for row in block if any(value is not None and str(value).strip(PADDING) for value in row[1])]
-    for number, values in filled:
-        if any(isinstance(_at(values, column), _Uncalculated) for column in columns):
-            problem = "a formula here was never calculated. Open the workbook in a spreadsheet, and save it."
-            raise row_error(name, number, problem)
-    cells = {column: from_objects([_at(values, column) for _, values in filled]) for column in columns}
-    return Arrays(cells, [number for number, _ in filled], len(block) - len(filled))
+def _is_blank(values: list[Any]) -> bool:
+    return not any(value is not None and str(value).strip(PADDING) for value in values)
+
+
+@dataclass(frozen=True)
+class _Block(Piece):
+    source: str
+    rows: list[SheetRow]
+    gaps_are_missing: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def _filled(self) -> list[SheetRow]:
+        filled = [row for row in self.rows if not _is_blank(row[1])]
+        return [row for row in self.rows if row[0] <= filled[-1][0]] if filled and self.gaps_are_missing else filled
+
+    def read(self, columns: Sequence[int]) -> Cells:
+        filled = self._filled()
+        cells = [from_objects([_at(values, column) for _, values in filled]) for column in columns]
+        for number, values in filled:
+            if any(isinstance(_at(values, column), _Uncalculated) for column in columns):
+                problem = "a formula here was never calculated. Open the workbook in a spreadsheet, and save it."
+                raise row_error(self.source, number, problem)
+        return Cells(cells, len(self.rows) - len(filled))
+
+    def row_number(self, index: int) -> int:
+        return self._filled()[index][0]
+
+    def before(self, row: int) -> Piece:
+        return replace(self, rows=[each for each in self.rows if each[0] < row])
 
 
 def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -127,17 +188,3 @@ def _choose_sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:
 
 def _has_numbers(sheet: Any) -> bool:
     return any(is_quantity(cell.value) for row in islice(_cells(sheet), HEAD_ROWS) for cell in row)
-
-
-def _survey(archive: zipfile.ZipFile, member: str, name: str) -> _Survey:
-    """Searching the bytes is many times quicker than parsing them, so a sheet that is too large is refused here."""
-    cells, has_formulas, has_values = 0, False, False
-    with archive.open(member) as xml:
-        while block := xml.read(1 << 22):
-            block += xml.readline(1 << 12)
-            if (cells := cells + block.count(b"</c>") + block.count(b":c>")) > MOST_CELLS:
-                raise TailboundError(f"A sheet in {name} has over {MOST_CELLS:,} cells. Save it as CSV.")
-            if b"f" in block and (b"f>" in block or b"<f " in block):
-                has_formulas = True
-                has_values = has_values or re.search(rb"(?:f>|<f [^>]*/>)\s*<(?:\w+:)?v>(?!0?<)", block) is not None
-    return _Survey(has_formulas, not has_values and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"))

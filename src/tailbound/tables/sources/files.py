@@ -79,6 +79,13 @@ class File:
         return Path(self.name if self.is_plain else self._copy.name).resolve()
 
     @property
+    def version(self) -> tuple[int, int] | None:
+        """What changes when the file is written again."""
+        with reading(self.name):
+            status = None if self.is_pipe else Path(self.name).stat()
+        return status and (status.st_mtime_ns, status.st_size)
+
+    @property
     def suffix(self) -> str:
         return "" if self.path is None else suffix_of(self.path)
 

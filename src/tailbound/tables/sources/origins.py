@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from ...core.errors import TailboundError
-from ..formats import open_file
-from ..part import Hints, Part
+from ..formats import format_of, open_file
+from ..part import Hints, Part, name_key
 from .files import File
 from .folders import find_files
 
@@ -24,6 +24,7 @@ class Origins:
         self.by_group = by_group
         self.notes: list[str] = []
         self._results: dict[tuple[str, Hints], Part] = {}
+        self._first_parts: dict[tuple[File, object, Hints], Part] = {}
 
     @cached_property
     def found(self) -> list[tuple[File | Part, dict[str, str]]]:
@@ -56,20 +57,40 @@ class Origins:
         return others
 
     def parts(self, hints: Hints, wanted: tuple[str, ...] = ()) -> Iterator[Part]:
+        self._check_options(hints)
         for source, constants in self.found:
             partitions = source.partitions if isinstance(source, File) else {}
             own = tuple(name for name in wanted if name not in partitions | constants)
-            if isinstance(source, File):
-                part = open_file(source, dataclasses.replace(hints, wanted=own))
-            else:
-                part = copy.copy(source)
+            part = copy.copy(self._opened(source, hints, own) if isinstance(source, File) else source)
             part.constants = {name: text for name, text in partitions.items() if name not in part.names} | constants
             yield part
+
+    def _opened(self, file: File, hints: Hints, wanted: tuple[str, ...]) -> Part:
+        """The first file is asked about many times, so it is kept. Keeping all would take memory for each."""
+        key = (file, file.version, hints)
+        part = self._first_parts.get(key)
+        if part is None or not part.other_names.isdisjoint(map(name_key, wanted)):
+            part = open_file(file, dataclasses.replace(hints, wanted=wanted))
+        if file is self.found[0][0]:
+            self._first_parts[key] = part
+        return part
+
+    def _check_options(self, hints: Hints) -> None:
+        """An option that no source has a use for shows that the user had another file in mind."""
+        for option, formats in hints.formats_needed().items():
+            if not any(format_of(file, hints) in formats for file in self.files):
+                source = self.found[0][0]
+                what = format_of(source, hints) if isinstance(source, File) else "in memory"
+                raise TailboundError(
+                    f"The {option.replace('_', ' ')} is an option for {' or '.join(formats)}, but {source.name} is "
+                    f"{what}. Leave the option out, or name another file."
+                )
 
     def queried(self, sql: str, hints: Hints) -> Part:
         """The query is run once, so that every reading sees the same rows."""
         from ..formats.query import open_query
 
         if (sql, hints) not in self._results:
+            self._check_options(hints)
             self._results[sql, hints] = open_query(sql, self.files, self.parts(hints), hints)
         return self._results[sql, hints]
