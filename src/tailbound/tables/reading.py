@@ -1,18 +1,17 @@
 """One pass over a table's rows: finds the columns in each part, shares out the pieces, and counts what is not used."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from ..core.text import counted
 from .batch import Label, Report, check_group_count
 from .early_keys import EARLY_ROWS, EarlyKeys
-from .part import CellError, Cells, NoRows, Part, Piece, RowError
+from .part import CellError, NoRows, Piece, RowError
+from .pieces import placed
 from .request import Planner, Request
 from .rows import Place, RowReader, Rows, Tally
 from .sources import reading
@@ -21,47 +20,6 @@ from .workers import Workers
 
 Outcome = TypeVar("Outcome")
 _MOST_NOTES = 5
-
-
-@dataclass(frozen=True)
-class _Joined(Piece):
-    """The last two pieces as one, so that a footer is seen whole wherever the cut falls."""
-
-    first: Piece
-    second: Piece
-    columns: Sequence[int]
-
-    @property
-    def size(self) -> int:
-        return self.first.size + self.second.size
-
-    def read(self, columns: Sequence[int]) -> Cells:
-        first, second = self.first.read(columns), self.second.read(columns)
-        pairs = zip(first.columns, second.columns, strict=True)
-        joined = [pa.concat_arrays([a, b.cast(a.type)]) if len(a) else b for a, b in pairs]
-        return Cells(joined, first.blank_rows + second.blank_rows, first.comments + second.comments)
-
-    def row_number(self, index: int) -> int:
-        count = len(self.first.read(self.columns[:1]).columns[0])
-        return self.first.row_number(index) if index < count else self.second.row_number(index - count)
-
-    def before(self, row: int) -> Piece:
-        return _Joined(self.first.before(row), self.second.before(row), self.columns)
-
-
-def _placed(part: Part, columns: Sequence[int], is_endless: bool) -> Iterator[tuple[Piece, Place]]:
-    waiting: deque[Piece] = deque()
-    is_first = True
-    for piece in part.pieces(columns):
-        waiting.append(piece)
-        if is_endless or len(waiting) > 2:
-            yield waiting.popleft(), Place(is_first, is_last=False)
-            is_first = False
-    if waiting:
-        yield (
-            _Joined(waiting[0], waiting[1], columns) if len(waiting) == 2 else waiting[0],
-            Place(is_first, is_last=True),
-        )
 
 
 def _read(reader: RowReader, piece: Piece, place: Place, work: Callable[[Rows], Any]) -> tuple[list[Any], Tally]:
@@ -134,8 +92,8 @@ class Pass:
                     places = list(dict.fromkeys([0, *places]))
                 self._notes += part.notes
                 early = EarlyKeys(part, request.early_keys, early_rows)
-                for piece, place in _placed(part, places, reader.is_endless):
-                    yield reader, piece, place._replace(early=early.of(piece))
+                for piece, is_first, is_last in placed(part, places, reader.is_endless):
+                    yield reader, piece, Place(is_first, is_last, early.of(piece))
                 early_rows = early.rows_left
             self._notes += part.notes
 

@@ -1,20 +1,17 @@
 """What is asked of a table, and how that is found in each of its parts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..core.errors import Remedy, TailboundError
 from . import names
 from .batch import Column
-from .cells import expressions, spelling
+from .cells import expressions
 from .cells.expressions import Term
-from .cells.fields import Field, field_of
+from .cells.fields import Field, columns_naming_totals, field_of
 from .part import Part
 from .rows import RowReader
 from .table import Table
-
-# A total is named in one of the first columns of short text.
-_LABEL_COLUMNS, _SEARCHED_COLUMNS, _LONGEST_LABEL = 6, 50, 80
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ class Planner:
             units,
             keys,
             where[0] if where else None,
-            _label_columns(part, values) if table.summary_rows == "refuse" else None,
+            columns_naming_totals(part, [term.name for term in values]) if table.summary_rows == "refuse" else None,
             labels_by_meaning=table.has_several_parts,
             complete_rows=request.complete_rows,
             is_endless=table.hints.live and table.is_pipe,
@@ -111,22 +108,3 @@ class Planner:
                 f"{self._with_doubtful_points[key]} may stand between thousands. If not, write both in one way.",
                 Remedy("If they do", decimal=","),
             )
-
-
-def _label_columns(part: Part, values: Sequence[Term]) -> tuple[tuple[Field, list[str]], ...]:
-    measured = {term.name for term in values}
-    chosen = []
-    for column, name in enumerate(part.names[:_SEARCHED_COLUMNS]):
-        if name in measured or name in part.constants or part.origin(name) != column:
-            continue
-        head = part.head(column)
-        texts = [cell.strip() for cell in head if isinstance(cell, str)]
-        is_short = sum(map(len, texts)) <= _LONGEST_LABEL * len(texts)
-        is_text = bool(texts) and not spelling.holds_numbers(head[:20])
-        # The first column may number the rows, and still say Total in the last.
-        is_first = not column and (bool(texts) or (part.is_loosely_typed and set(map(type, head)) <= {int, type(None)}))
-        if is_short and (is_text or is_first) and names.can_label(part, column):
-            chosen.append((Field(name, column), texts))
-        if len(chosen) == _LABEL_COLUMNS:
-            break
-    return tuple(chosen)

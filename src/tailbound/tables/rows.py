@@ -192,11 +192,8 @@ class _Reading:
             totals.Labels(to_texts(self.cells[each.name], each.name), head, each.name in groups)
             for each, head in reader.label_columns
         ]
-        if self.place.is_first:
-            totals.check_first_row(columns)
         totals.check_subtotals(columns, lines)
-        if self.place.is_last or reader.is_endless:
-            totals.check_last_rows(columns)
+        totals.check_ends(columns, self.place.is_first, self.place.is_last or reader.is_endless)
         if self.place.is_last:
             suspects = totals.suspects(columns, lines, list(self.numbers))
             self.tally.suspects = [each._replace(place=self._index(each.place)) for each in suspects]

@@ -121,7 +121,7 @@ class Table:
         """Each file or frame in turn. The names that are `wanted` help to find a header."""
         if (sql := self._options["sql"]) is None:
             return self._sources.parts(self.hints, wanted)
-        return iter([self._sources.queried(sql, self.hints)])
+        return iter([self._sources.queried(sql, self.hints, self.summary_rows == "refuse")])
 
     def least_rows(self) -> int:
         """How many rows a scan is known to give, without reading them."""
@@ -152,8 +152,9 @@ class Table:
         return expressions.resolve(name, self._first_part(name)).name
 
     def columns_in(self, expression: str) -> list[str]:
-        """The names of the columns that a name or an expression uses."""
-        return [name for name, _ in expressions.resolve(expression, self._first_part(expression)).columns]
+        """The table's own names of the columns that a name or an expression uses."""
+        term = expressions.resolve(expression, self._first_part(expression))
+        return list(dict.fromkeys(name for name, _ in term.columns))
 
     def has_column(self, name: str) -> bool:
         """Whether a column has this name, apart from letter case, spaces and underscores."""

@@ -96,7 +96,7 @@ class Pool:
             try:
                 for table in arrow.recut(chain([first], batches), _RUN):
                     yield table.combine_chunks().to_batches()[0]
-            except (Exception, KeyboardInterrupt) as error:
+            except (Exception, KeyboardInterrupt, SystemExit) as error:
                 errors.append(error)
                 raise
 

@@ -1,14 +1,14 @@
 """What a column's leading cells show that it holds, and its cells as an expression or a query sees them."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
-from .. import arrow, engine
+from .. import arrow, engine, names
 from ..part import Cells, Hints, Part, Piece, is_mixed
 from . import spelling, times
 from .labels import to_texts
@@ -20,6 +20,8 @@ Holds = Literal["numbers", "integers", "truths", "times of day", "text", "lists 
 _AS_TEXT = ("text", "time or text")
 _TRUTH = "(?i:true|false)"
 _EXACT_IN_A_FLOAT = 2**53
+# A total is named in one of the first columns of short text.
+_LABEL_COLUMNS, _SEARCHED_COLUMNS, _LONGEST_LABEL = 6, 50, 80
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,25 @@ def _what_it_holds(head: list[Any]) -> Holds:
     if is_yes_no or spelling.holds_numbers(head) or all(map(spelling.is_missing, head)):
         return "numbers"
     return "times of day" if spelling.all_match(head, times.TIME_OF_DAY) else "text"
+
+
+def columns_naming_totals(part: Part, measured: Collection[str]) -> tuple[tuple[Field, list[str]], ...]:
+    """The columns in which a total would be named, with their leading cells."""
+    chosen = []
+    for column, name in enumerate(part.names[:_SEARCHED_COLUMNS]):
+        if name in measured or name in part.constants or part.origin(name) != column:
+            continue
+        head = part.head(column)
+        texts = [cell.strip() for cell in head if isinstance(cell, str)]
+        is_short = sum(map(len, texts)) <= _LONGEST_LABEL * len(texts)
+        is_text = bool(texts) and not spelling.holds_numbers(head[:20])
+        # The first column may number the rows, and still say Total in the last.
+        is_first = not column and (bool(texts) or (part.is_loosely_typed and set(map(type, head)) <= {int, type(None)}))
+        if is_short and (is_text or is_first) and names.can_label(part, column):
+            chosen.append((Field(name, column), texts))
+        if len(chosen) == _LABEL_COLUMNS:
+            break
+    return tuple(chosen)
 
 
 def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:

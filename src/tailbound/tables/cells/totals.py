@@ -82,14 +82,22 @@ def _size(line: Floats) -> float:
         return (math.sqrt(np.mean(np.square(sample))) if len(sample) > 2 * LAST_ROWS else 0) or math.inf
 
 
-def check_first_row(columns: Sequence[Labels]) -> None:
+def check_ends(columns: Sequence[Labels], is_first: bool, is_last: bool) -> None:
+    """Refuses a row that is labelled as a total, if these are a part's first or last rows."""
+    if is_first:
+        _check_first_row(columns)
+    if is_last:
+        _check_last_rows(columns)
+
+
+def _check_first_row(columns: Sequence[Labels]) -> None:
     """Web analytics put the total first. There, `mean` or `sum` is more likely to name a group."""
     for labels in columns:
         if len(labels.texts) > 1 and "total" in (label := labels.alone(0)).lower() and _TOTAL.fullmatch(label):
             raise _labelled(0, label)
 
 
-def check_last_rows(columns: Sequence[Labels]) -> None:
+def _check_last_rows(columns: Sequence[Labels]) -> None:
     for labels in columns:
         count = len(labels.texts)
         ending = enumerate(labels.texts[-LAST_ROWS:].to_pylist(), max(count - LAST_ROWS, 0))

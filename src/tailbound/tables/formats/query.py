@@ -7,21 +7,24 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from .. import arrow, engine
-from ..cells import syntax
-from ..cells.fields import Field, cells_of, field_of, operand
+from ..cells import syntax, totals
+from ..cells.fields import Field, cells_of, columns_naming_totals, field_of, operand
 from ..cells.labels import to_texts
 from ..cells.spelling import MARK_REMEDIES
 from ..cells.syntax import Use
 from ..names import name_key, names_of
 from ..part import CellError, Hints, Part
+from ..pieces import placed
 from ..sources import File
 from . import DATABASE, format_of
 from .feather import open_stream
 
+_IN_THE_QUERY = Remedy("For an answer about the other rows, leave it out with WHERE in the query")
 
-def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hints) -> Part:
+
+def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hints, refuses_totals: bool) -> Part:
     database = files[0].plain_path() if len(files) == 1 and format_of(files[0], hints) == DATABASE else None
     notes: list[str] = []
     try:
@@ -33,7 +36,7 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
             if [statement.type.name for statement in connection.extract_statements(sql)] != ["SELECT"]:
                 raise engine.QueryFailed("it must be one SELECT statement")
             if database is None:
-                _load(connection, sql, parts, hints, notes)
+                _load(connection, sql, parts, hints, notes, refuses_totals)
             connection.sql("SELECT setseed(0)").fetchall()
             result = open_stream(engine.stream(connection.sql(sql)), "the query's result")
     except engine.QueryFailed as failure:
@@ -43,20 +46,31 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
     return result
 
 
-def _load(connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes: list[str]) -> None:
+def _load(
+    connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes: list[str], refuses_totals: bool
+) -> None:
     """Each piece is a table of its own, so that a later fraction widens a column and is not rounded."""
-    count, mentioned, uses = 0, name_key(sql), syntax.uses_in_query(syntax.tree_of(sql))
+    count, mentioned, tree = 0, name_key(sql), syntax.tree_of(sql)
+    uses = syntax.uses_in_query(tree)
+    # A query that filters the rows may be leaving a total out, and then only its result is searched for one.
+    refuses_totals = refuses_totals and not any(node.get("where_clause") for node in syntax.nodes(tree))
     every = uses.get(syntax.EVERY, set())
     for part in parts:
         names = [name for name in names_of(part) if name_key(name) in mentioned]
         names = names if names and not every & {"label", "value"} else names_of(part)
         columns = [_column(name, uses.get(name_key(name), set()) | every, part, hints, notes) for name in names]
-        fields = [column.field for column in columns]
-        for piece in part.pieces([field.origin for field in fields if isinstance(field.origin, int)] or [0]):
+        labels = columns_naming_totals(part, ()) if refuses_totals else ()
+        fields = [column.field for column in columns] + [field for field, _ in labels]
+        places = list(dict.fromkeys(field.origin for field in fields if isinstance(field.origin, int))) or [0]
+        for piece, is_first, is_last in placed(part, places):
             cells = cells_of(piece, fields)[0]
             try:
+                texts = [totals.Labels(to_texts(cells[each.name], each.name), head, False) for each, head in labels]
+                totals.check_ends(texts, is_first, is_last)
                 arrays = [column.seen(cells[column.field.name]) for column in columns]
             except CellError as error:
+                # The option `where` comes after the query, too late to leave a row out.
+                error.remedies = tuple(_IN_THE_QUERY if "where" in each.options else each for each in error.remedies)
                 raise error.at(part.name, piece.row_number(error.index)) from None
             connection.register("piece", pa.RecordBatch.from_arrays(arrays, names).__arrow_c_stream__())
             connection.execute(f"CREATE TEMP TABLE piece{count} AS FROM piece")

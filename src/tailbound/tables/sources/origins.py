@@ -23,7 +23,7 @@ class Origins:
     def __init__(self, by_group: Mapping[str | None, Any]) -> None:
         self.by_group = by_group
         self.notes: list[str] = []
-        self._results: dict[tuple[str, Hints], Part] = {}
+        self._results: dict[tuple[str, Hints, bool], Part] = {}
         self._first_parts: dict[tuple[File, object, Hints], Part] = {}
 
     @cached_property
@@ -86,11 +86,11 @@ class Origins:
                     f"{what}. Leave the option out, or name another file."
                 )
 
-    def queried(self, sql: str, hints: Hints) -> Part:
+    def queried(self, sql: str, hints: Hints, refuses_totals: bool) -> Part:
         """The query is run once, so that every reading sees the same rows."""
         from ..formats.query import open_query
 
-        if (sql, hints) not in self._results:
+        if (key := (sql, hints, refuses_totals)) not in self._results:
             self._check_options(hints)
-            self._results[sql, hints] = open_query(sql, self.files, self.parts(hints), hints)
-        return self._results[sql, hints]
+            self._results[key] = open_query(sql, self.files, self.parts(hints), hints, refuses_totals)
+        return self._results[key]
