@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import tailbound as tb
+from tailbound.learning.scores import as_scores
 from tailbound.reports.readouts import readout_document
 from tailbound.reports.terminal import text_lines
 
@@ -99,3 +100,61 @@ def test_an_unknown_ceiling_gives_a_row_for_each_that_matters(users):
     low, high = map(float, last_shown[1].split(" to "))
     under = result.ceilings.at(result.ceilings.holds_up_to)
     assert 0 < low <= under.low < under.high <= high
+
+
+def test_a_mean_with_no_ceiling_says_what_it_depends_on_and_how_to_settle_it(users):
+    document = tb.analyze(users, tb.Mean("usd")).to_document()
+    assert document.answer[0].startswith(f"In the data, the mean of 'usd' is {users['usd'].mean():.1f}")
+    assert "confidence" not in document.answer[0]
+    assert document.advice[0].endswith("use tail=Bounded(0, math.inf).")
+    assert not any("negative" in line for line in tb.analyze(users, tb.Mean("usd - 5")).to_document().advice)
+
+
+def test_a_row_with_no_ceiling_names_the_one_that_its_limits_need(users):
+    floor = tb.Bounded(0, math.inf)
+    readout = tb.analyze(users, {"usd": tb.Mean("usd", floor), "ms": tb.Mean("ms", floor)}, by="arm", baseline="A")
+    lines, ceilings = repr(readout).splitlines(), readout.get("usd").ceilings
+    condition = f"if no value can exceed {ceilings.holds_up_to:,g}"
+    *_, interval, basis = row_of(lines, "usd")
+    low, high = map(float, interval.replace("%", "").split(" to "))
+    under = ceilings.at(ceilings.holds_up_to).relative
+    assert low <= 100 * under.low < 100 * under.high <= high
+    assert basis == condition
+    assert condition in lines[0]
+
+
+def test_a_gate_that_a_floor_decides_needs_no_ceiling(users):
+    readout = tb.analyze(users, tb.Mean("usd", tb.Bounded(0, math.inf), require_above=5))
+    assert row_of(repr(readout).splitlines(), "usd")[-2:] == ["passed: above 5", "guaranteed"]
+    assert not readout.to_document().advice
+
+
+def test_a_fitted_verdict_says_which_ceiling_it_would_survive(users):
+    readout = tb.analyze(users, tb.Mean("usd", tb.Fitted(low=0)), by="arm", baseline="A")
+    assert f"B is higher if no value can exceed {readout.get().ceilings.holds_up_to:,g};" in repr(readout)
+
+
+def test_a_cap_is_in_the_basis_and_what_it_cut_is_told(users):
+    lines = lines_of(users, tb.Mean("usd", tb.Capped(40, low=0)))
+    above = [np.sum((users["usd"] > 40) & (users["arm"] == arm)) for arm in "AB"]
+    assert row_of(lines, "usd")[-1] == "guaranteed, capped at 40"
+    assert re.search(rf"cut {above[0]} values in A \(.*\) and {above[1]} values in B", "\n".join(lines))
+
+
+def test_only_a_segment_whose_effect_differs_is_singled_out(users):
+    bonus = np.where((users["arm"] == "B") & (users["site"] == "north"), 30, 0)
+    same, different = (
+        "\n".join(lines_of(users | {"x": x}, tb.Mean("x", RANGE), explore=["site"]))
+        for x in (users["usd"], users["ms"] + bonus)
+    )
+    assert "Explored by site" in same
+    assert "differs from that in the other rows for x" not in same
+    assert "differs from that in the other rows for x where site is north" in different
+
+
+def test_the_details_of_a_leaderboard_give_each_stratums_means():
+    scores = {"small": [0, 1, 1, 1] * 50, "large": [1, 1, 0, 1] * 50}
+    tasks = np.array(["easy", "hard"] * 100)
+    table = as_scores(scores, "scores", 2, None, "raise").in_strata(tasks)
+    strata, *_ = tb.select_model(table, tb.Bounded(0, 1), independent=True).to_document().details
+    assert strata.rows == [["easy", "0.5", "100", "0.5", "0.5"], ["hard", "0.5", "100", "1", "1"]]

@@ -135,6 +135,6 @@ def test_the_plot_of_a_result_with_no_ceiling_has_a_row_for_each():
     result = tb.mean_interval(TABLE["usd"], tb.Bounded(0, np.inf))
     ax = tb.plot(result, Figure().add_subplot())
     assert [label.get_text() for label in ax.get_yticklabels()] == [
-        f"ceiling {row[0]:g}" for row in result.ceilings.rows
+        f"if the ceiling is {row[0]:g}" for row in result.ceilings.rows
     ]
     assert list(ax.lines[0].get_xdata()) == list(result.ceilings.rows[0][1:])

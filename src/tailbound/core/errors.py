@@ -18,9 +18,9 @@ _OF_READ = {"where", "unit", "block", "sql", "delimiter", "decimal", "encoding",
 
 def as_keywords(options: Mapping[str, Any]) -> str:
     """The options as Python takes them."""
-    if options == {"low": ..., "high": ...}:
+    if options in ({"low": ..., "high": ...}, {"high": ...}):
         return "tail=Bounded(low, high)"
-    if options == {"cap": ..., "low": ...}:
+    if options in ({"cap": ..., "low": ...}, {"cap": ...}):
         return "tail=Capped(cap, low=low)"
     if options == {"tail": "fit"}:
         return "tail=Fitted()"

@@ -70,7 +70,7 @@ def by_ceiling(rows: Iterable[Row]) -> list[Row]:
             expanded.append(row)
             continue
         for ceiling, under in row.result.ceilings.shown():
-            label = ", ".join(filter(None, [str(row.label), f"ceiling {with_commas(ceiling)}"]))
+            label = ", ".join(filter(None, [str(row.label), f"if the ceiling is {with_commas(ceiling)}"]))
             named = {name: getattr(row.result, name) for name in ("quantity", "labels") if hasattr(under, name)}
             expanded.append(row._replace(label=label, result=replace(under, **named)))
     return expanded

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..core.text import ESTIMATED, confidence, counted, listed
 from .basis import basis, grouped, place_text
-from .ceilings import ceiling_clause, gate_state, is_open, survival, under_a_ceiling
+from .ceilings import ceiling_clause, gate_state, is_open, open_mean_sentence, survival, under_a_ceiling
 from .changes import change_cells, change_sentence, in_percent, is_comparison
 from .document import Record
 from .numbers import limits, shown, span
@@ -21,7 +21,7 @@ def answer_lines(readout: Record) -> list[str]:
         return ["No result could be computed.", *filter(None, [gates])]
     leading = _leading(results)
     if len(results) == 1 and _speaks_for_itself(results[0]):
-        lines = [results[0]["statement"]]
+        lines = [_lone(readout["results"][0], readout["delta"])]
     elif not leading or (len(leading) == len(results) > 1 and all(map(_is_unsure, results))):
         lines = [_with_caveat(_overview({**readout, "results": results}), results)]
     elif is_comparison(leading[0]):
@@ -44,6 +44,12 @@ def _speaks_for_itself(result: Record) -> bool:
     if is_comparison(result):
         return is_open(result) and result["segment"] is None and result["group"] in (None, result["labels"][1])
     return result["group"] is None and result["segment"] is None and not any(result.get("cuts", ()))
+
+
+def _lone(result: Record, delta: float) -> str:
+    """The statement of a mean with no ceiling would only read out the table below it."""
+    is_plain = is_open(result) and not is_comparison(result) and not result["ceilings"]["finding"]
+    return open_mean_sentence(result, delta) if is_plain else result["statement"]
 
 
 def _is_shown(result: Record) -> bool:

@@ -8,6 +8,8 @@ from .changes import change_cells, is_comparison
 from .document import Bar, Grid, Record
 from .numbers import limits, shown, span
 
+_UNSURE = "not enough data to tell"
+
 
 def condition(bounds: str, ceiling: float | None, name: str = "") -> str:
     """Such as "no value of 'usd' can exceed 5,000". With no ceiling, it stops short, to head a column."""
@@ -28,12 +30,13 @@ def seen(bounds: str, largest: float, least: float) -> str:
 
 def is_open(result: Record) -> bool:
     """Whether it has limits only under a ceiling. A fitted result has its own, and ceilings only to back them."""
-    return bool(result.get("ceilings")) and result["guaranteed"]
+    ceilings = result.get("ceilings")
+    return bool(ceilings and result["guaranteed"] and not ceilings["holds_for_all"])
 
 
 def under_a_ceiling(result: Record) -> Record:
     """An open result as one row shows it: with the limits and the basis of its most telling ceiling."""
-    if not is_open(result) or result["ceilings"]["holds_for_all"]:
+    if not is_open(result):
         return result
     ceilings = result["ceilings"]
     rows = ceilings["rows"]
@@ -67,6 +70,18 @@ def survival(result: Record) -> str:
     return f"Without the estimated tail, {finding} if {ceiling_clause({**result, 'ceiling': ceilings['holds_up_to']})}."
 
 
+def open_mean_sentence(result: Record, delta: float) -> str:
+    """The estimate, any limit that needs no ceiling, and what the rest depends on."""
+    ceilings = result["ceilings"]
+    _, estimate, _ = shown(*limits({**result, **ceilings["rows"][0]}))
+    sentences = [f"In the data, {result['quantity']} is {estimate}."]
+    if result["low"] is not None or result["high"] is not None:
+        low, _, high = shown(*limits(result))
+        sentences.append(f"With {confidence(delta)} confidence, the true one is {span(low, high)}.")
+    found = seen(ceilings["bounds"], ceilings["largest"], ceilings["least_seen"])
+    return " ".join([*sentences, f"Its interval depends on how extreme a value can be; {found}."])
+
+
 def ceilings_grid(result: Record, delta: float, caption: str = "") -> Grid:
     """The limits under each ceiling. Every row whose ceiling is true holds, except with probability `delta`."""
     ceilings, level = result["ceilings"], f"{confidence(delta)} interval"
@@ -82,8 +97,7 @@ def ceilings_grid(result: Record, delta: float, caption: str = "") -> Grid:
         columns[level] = [span(*shown(*limits(each))[::2]) for each in under]
         findings = []
     if finding := ceilings["finding"]:
-        holding = (ceilings["holds_for_all"] or each["ceiling"] <= holds_up_to for each in under)
-        findings = [finding if holds else "not enough data to tell" for holds in holding]
+        findings = [finding if each["ceiling"] <= holds_up_to else _UNSURE for each in under]
     if findings:
         columns["verdict"] = findings
     return Grid(
@@ -98,7 +112,7 @@ def ceilings_grid(result: Record, delta: float, caption: str = "") -> Grid:
 
 def _verdict(result: Record) -> str:
     is_shown = result["verdict"] != "undecided"
-    return f"{result['labels'][1]} is {result['verdict']}" if is_shown else "not enough data to tell"
+    return f"{result['labels'][1]} is {result['verdict']}" if is_shown else _UNSURE
 
 
 class _Floor:
@@ -116,13 +130,13 @@ class _Floor:
 
 def ways_to_close(results: Sequence[Record], spell: Speller) -> list[str]:
     """How to get one interval in place of one for each ceiling."""
-    tables = [result["ceilings"] for result in results if is_open(result) and not result["ceilings"]["holds_for_all"]]
-    if not tables:
+    if not (tables := [result["ceilings"] for result in results if is_open(result)]):
         return []
     floorless = [each for each in tables if each["bounds"] != "above"]
+    floor = {"low": ...} if floorless else {}
     remedies = [
-        Remedy("To state a floor and a ceiling", low=..., high=...),
-        Remedy("To cap large values instead", cap=..., low=...),
+        Remedy(f"To state {'a floor and ' if floor else ''}a ceiling", **floor, high=...),
+        Remedy("To cap large values instead", cap=..., **floor),
         Remedy("To estimate the tail, with no guarantee", tail="fit"),
     ]
     if floorless and all(each["least_seen"] >= 0 for each in floorless):

@@ -1,4 +1,4 @@
-"""The lines under a readout's table: how many units there are, how they were weighted, and what a cap cut."""
+"""The lines under a readout's table: how many units there are, and what a cap cut."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,6 @@ def footing(readout: Record) -> list[str]:
     sentences = [
         "" if others else _other_scale(first),
         _sizes(readout),
-        _strata(readout),
         together if others else "",
     ]
     is_unsure = any(each.get("verdict") == "undecided" for each in map(under_a_ceiling, others))
@@ -59,15 +58,6 @@ def _split(split: Record) -> str:
     shares = split.get("shares")
     stated = ":".join(f"{100 * shares[label]:.3g}" for label in split["counts"]) if shares else "as in the stated"
     return f"{stated} split" + ("" if split.get("p_value") is None else f", p = {split['p_value']:.2g}")
-
-
-def _strata(readout: Record) -> str:
-    if not (strata := readout.get("strata")):
-        return ""
-    names = " and ".join(map(repr, [strata] if isinstance(strata, str) else strata))
-    weights = readout.get("weights")
-    how = {"size": "by size", "equal": "equally"}.get(weights if isinstance(weights, str) else "", "as stated")
-    return f"Stratified by {names}, with the strata weighted {how}."
 
 
 def cuts(results: Sequence[Record]) -> list[str]:
