@@ -1,4 +1,5 @@
 import html
+import itertools
 import json
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from scipy import stats
 
 import tailbound as tb
-from tailbound.learning.paired_tests import PairedTests
+from tailbound.inference.fixed.mean_above import MeanAbove
+from tailbound.learning.paired_tests import PairedTests, least_promising_z
 from tailbound.learning.ranking import with_implied
+from tailbound.learning.scores import Scores
 from tests.laws import at_most
 
 UNIT = tb.Bounded(0, 1)
@@ -69,11 +72,23 @@ def test_all_holds_at_once_with_ties_and_rare_values():
 
 
 def test_few_exact_tests_are_run(monkeypatch):
-    calls, log_p = [], PairedTests.log_p
-    monkeypatch.setattr(PairedTests, "log_p", lambda *arguments: calls.append(1) or log_p(*arguments))
+    calls, rejects = [], PairedTests.rejects
+    monkeypatch.setattr(PairedTests, "rejects", lambda *arguments: calls.append(1) or rejects(*arguments))
     difficulty = np.random.default_rng(0).random((2000, 1))
     assert ranked(difficulty < np.linspace(0.3, 0.7, 30)).separated > 400
     assert len(calls) < 80
+
+
+@pytest.mark.parametrize("tail", [UNIT, tb.SubGaussian(0.5), tb.SubWeibull(gamma=1, sigma=0.5).within(low=0)])
+def test_the_shortcuts_decide_as_the_full_test_would(tail):
+    rng = np.random.default_rng(0)
+    values = rng.beta(0.5, 2, (12, 700)) * np.linspace(0.6, 1, 12)[:, None]
+    tests = PairedTests(Scores.of(list(range(12)), values, "raise"), dict.fromkeys(range(12), tail), "max", -8.0)
+    for b, a in itertools.combinations(range(12), 2):
+        exact = MeanAbove(tb.summarize(values[a] - values[b]).bins, tail.minus(tail), -8.0).log_p(0.0)
+        assert not tests.rejects(a, b, exact - 0.02)
+        assert tests.rejects(a, b, exact + 0.02)
+        assert exact > -3 or tests.z_scores([a], [b]).item() > least_promising_z(exact)
 
 
 def test_each_model_has_its_own_assumption():

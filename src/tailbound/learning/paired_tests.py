@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -9,9 +10,11 @@ from scipy import special
 from ..assumptions import Difference, Tail
 from ..core.arrays import Floats
 from ..core.checks import Goal
-from ..inference.fixed.mean_above import MeanAbove
+from ..inference.fixed.dirichlet import clipping_for
+from ..inference.fixed.mean_above import MeanAbove, clipping_is_narrowest
 from ..inference.weighted.strata import terms_of
 from ..inference.weighted.sums import SumAbove
+from ..numerics.exponential_saddle import RoughBound, bound_at_saddle
 from .scores import Scores
 
 # A pair whose z-score is below this share of the critical one is not tested. Any share is valid.
@@ -28,6 +31,7 @@ class PairedTests:
 
     def __init__(self, scores: Scores, tails: Mapping[int, Tail], goal: Goal, log_alpha: float) -> None:
         self._tails, self._goal, self._log_alpha = tails, goal, log_alpha
+        self._bounds: dict[tuple[int, int], RoughBound] = {}
         self._merits, self._strata = scores.complete if goal == "max" else -scores.complete, scores.strata
         self._centred = self._strata.deviations(self._merits)
         # A power of 2 as the unit keeps cubes from overflowing, and rounds nothing.
@@ -38,19 +42,38 @@ class PairedTests:
     def best_first(self, models: Sequence[int]) -> list[int]:
         return sorted(models, key=lambda model: -self._means[model])
 
-    def log_p(self, better: int, worse: int) -> float:
-        """A valid log p-value of "`better` is no better than `worse`"."""
-        return self._test(better, worse)[0].log_p(0.0)
+    def rejects(self, better: int, worse: int, log_level: float) -> bool:
+        """Whether the p-value of "`better` is no better than `worse`" is at most this level.
+
+        A rough bound on it settles all but the closest cases.
+        """
+        if (pair := (better, worse)) not in self._bounds:
+            self._bounds[pair] = self._rough_bound(better, worse)
+        log_p, excess = self._bounds[pair]
+        if log_p - excess <= log_level < log_p:
+            log_p = min(log_p, self._test(better, worse)[0].log_p(0.0))
+            self._bounds[pair] = RoughBound(log_p, 0.0)
+        return log_p <= log_level
+
+    def _rough_bound(self, better: int, worse: int) -> RoughBound:
+        rule = None
+        if len(self._strata.places) == 1:
+            leads = (self._merits[better] - self._merits[worse])[self._strata.places[0]]
+            rule = _rule_at_zero(self._tails[better], self._tails[worse], self._goal, len(leads), self._log_alpha)
+        if rule is None:
+            return RoughBound(0.0, math.inf)
+        level, bias = rule
+        return bound_at_saddle((np.maximum(leads, -level) - bias) / (level + bias))
 
     def lead_beyond(self, better: int, worse: int, enough: float) -> tuple[bool, float]:
         """Whether `better` is shown to be ahead, and a lower limit for its lead that is at most `enough` <= 0.
 
         One p-value settles most pairs, where the limit itself takes several.
         """
-        test, lead = self._test(better, worse)
         is_promising = self.z_scores([better], [worse]).item() > least_promising_z(self._log_alpha)
-        if is_promising and test.log_p(0.0) <= self._log_alpha:
+        if is_promising and self.rejects(better, worse, self._log_alpha):
             return True, enough
+        test, lead = self._test(better, worse)
         if enough < 0 and test.log_p(enough) <= self._log_alpha:
             return False, enough
         limit = min(test.limit(), lead)
@@ -77,6 +100,16 @@ class PairedTests:
         # Gaffke's test is stronger than a z-test only if the leads are skewed to the right (Cornish-Fisher).
         skews = np.fmin(np.fmax(cubes / variances**1.5, 0), 1)
         return np.nan_to_num(np.where((z > 0) & np.isfinite(z), z + skews * (2 * z * z + 1) / 6, z), copy=False)
+
+
+@lru_cache(maxsize=256)
+def _rule_at_zero(better: Tail, worse: Tail, goal: Goal, n: int, log_alpha: float) -> tuple[float, float] | None:
+    """The level and the bias with which `MeanAbove` tests a mean lead of 0, or None if it uses another test."""
+    tail = lead_tail(better, worse, goal)
+    (level, bias, reach), depth_of_floor = clipping_for(tail, n, log_alpha), -tail.support[0]
+    if depth_of_floor <= 0 or not clipping_is_narrowest(tail, n, log_alpha):
+        return None
+    return (depth_of_floor, 0.0) if depth_of_floor <= reach else (level, bias)
 
 
 def least_promising_z(log_alpha: float) -> float:

@@ -1,8 +1,9 @@
 """A leaderboard that holds at every time at once. Proof: docs/proofs/ranks.md."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..assumptions.saved import tail_to_state
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy, as_floats, present_rows
 from ..core.checks import Goal
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from ..core.packing import Record, pack_label, require, unpack_label
 from ..inference.fitting.contradiction import check_support
 from ..inference.sequential.guarded import Guarded
@@ -22,8 +23,11 @@ from .model_tails import listed, one_for_each
 from .pair_bets import PairBets
 from .ranking import INTERVALS_SHARE, Ranking, Wins, with_implied
 from .scores import about_model, check_model_count, column_labels, named_lines
+from .shuffle import Shuffle
 
 MOST_MONITORED = 200
+# The order is saved among the metadata, which every version of the saved format carries along.
+_ORDER_KEY = "tailbound.order"
 
 
 class RankMonitor(Guarded):
@@ -42,7 +46,7 @@ class RankMonitor(Guarded):
     goal : {"min", "max"}
         "min" for losses, and "max" for scores.
     population : int, optional
-        The size of a fixed benchmark whose items you give in a random order, each once. The result is then about
+        The size of a fixed benchmark whose items you give in the random `order()`. The result is then about
         these items, and is exact once all are scored. It needs a known floor and ceiling. Without it, the result is
         about items like these.
 
@@ -53,15 +57,12 @@ class RankMonitor(Guarded):
 
     Examples
     --------
-    >>> import numpy as np
     >>> import tailbound as tb
     >>> skill = {"small": 0.6, "medium": 0.7, "large": 0.8}
     >>> monitor = tb.RankMonitor(skill, tb.Bounded(0, 1), goal="max", population=1000)
-    >>> for difficulty in np.random.default_rng(0).permutation(1000) / 1000:
-    ...     monitor.update({model: difficulty < skill[model] for model in monitor.contenders})
-    ...     if len(monitor.contenders) == 1:
-    ...         break
-    >>> monitor.contenders, monitor.n < 200
+    >>> for index in monitor.order():
+    ...     monitor.update({model: index / 1000 < skill[model] for model in monitor.contenders})
+    >>> monitor.contenders, monitor.n < 500
     (['large'], True)
     """
 
@@ -89,6 +90,7 @@ class RankMonitor(Guarded):
         self._bets = PairBets(self._tails, self._goal, log_alpha, self._population)
         self._wins: Wins = self._bets.shown.copy()
         self._omitted = 0
+        self._shuffle: Shuffle | None = None
         #: Anything in JSON's types that should be saved along with the monitor.
         self.metadata: dict[str, Any] = {}
 
@@ -114,6 +116,41 @@ class RankMonitor(Guarded):
         """Whether the best is known: one contender is left, or those that are left tie on the whole population."""
         with self._lock:
             return len(self.contenders) == 1 or self.n == self._population
+
+    def order(self, *, items: int | None = None) -> Iterator[int]:
+        """The items' indices in a fresh random order, which ends when the monitor is `done`.
+
+        Give `update` the scores of every item in this order, singly or in batches, and skip none. A later call, also
+        after `save` and `load`, goes on with the first item that `update` has not had.
+
+        Parameters
+        ----------
+        items : int, optional
+            The number of items, if the monitor has no `population`.
+
+        Returns
+        -------
+        iterator of int
+
+        Raises
+        ------
+        TailboundError
+            If the number of items is unknown or has changed, or the monitor has had items in another order.
+        """
+        with self._lock:
+            size = self._population if self._shuffle is None else self._shuffle.size
+            if items is not None and checks.count("items", items) != (size := size or int(items)):
+                checks.refuse("items", items, f"{size:,}, the number that this monitor already has")
+            if size is None:
+                raise TailboundError("The number of items is unknown.", Remedy("To state it", items=...))
+            seen = self.n + self._omitted
+            if self._shuffle is None and seen:
+                raise TailboundError(
+                    "This monitor has had items in an order of your own, so a new order would repeat some of them.",
+                    Remedy("Go on in that order, or start a new monitor"),
+                )
+            self._shuffle = self._shuffle or Shuffle.fresh(size)
+            return takewhile(lambda _: not self.done, islice(self._shuffle.indices(), seen, None))
 
     def update(self, rows: Any, *, nan_policy: NanPolicy = "raise") -> None:
         """Takes in the scores on one item, or on a batch of items.
@@ -215,7 +252,7 @@ class RankMonitor(Guarded):
                 "omitted": self._omitted,
                 "monitors": [monitor.to_state() for monitor in self._monitors],
                 "bets": self._bets.to_state(),
-                "metadata": self.metadata,
+                "metadata": {**self.metadata, _ORDER_KEY: self._shuffle._asdict()} if self._shuffle else self.metadata,
             }
 
     @classmethod
@@ -227,6 +264,8 @@ class RankMonitor(Guarded):
         restored._bets.restore(record["bets"])
         restored._wins = with_implied(restored._bets.shown)
         restored._omitted, restored.metadata = checks.count("omitted", record["omitted"], 0), dict(record["metadata"])
+        if _ORDER_KEY in restored.metadata:
+            restored._shuffle = Shuffle.from_state(restored.metadata.pop(_ORDER_KEY))
         require([monitor.tail for monitor in restored._monitors] == restored._tails, "models")
         require(max(monitor.n for monitor in restored._monitors) == restored.n, "counts")
         return restored

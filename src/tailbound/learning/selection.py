@@ -162,7 +162,7 @@ def select_model(
     contenders = [
         model
         for model, rivals in zip(standing, _strongest_rivals(tests, standing, log_alpha), strict=True)
-        if not any(tests.log_p(rival, model) <= log_alpha for rival in rivals)
+        if not any(tests.rejects(rival, model, log_alpha) for rival in rivals)
     ]
     excess_risk, totals = abs(least_lead), list(map(scores.strata.mean_and_count, assumed.summaries))
     return Selection(

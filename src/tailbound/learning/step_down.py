@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -95,16 +94,16 @@ def _step_down(tests: PairedTests, order: list[int], wins: Wins, log_budget: flo
     Near neighbours go first, since their wins imply most of the others, which then need no test.
     """
     z = tests.z_scores(order, order)
-    log_p = cache(lambda a, b: tests.log_p(order[a], order[b]))
     shown, before = int(wins.sum()), -1
     while shown > before:
         before = shown
         for gap in range(1, len(order)):
             cutoff = least_promising_z(log_budget - math.log(hypotheses - shown))
-            for a in np.flatnonzero(~wins.diagonal(gap)).tolist():
+            # A win that others imply is all but sure to have half of the z-score that a test needs.
+            for a in np.flatnonzero(~wins.diagonal(gap) & (z.diagonal(gap) > cutoff / 2)).tolist():
                 b = a + gap
-                implied = (wins[a, a:b] & wins[a:b, b]).any()
-                if implied or (z[a, b] > cutoff and log_p(a, b) <= log_budget - math.log(hypotheses - shown)):
+                implied, log_level = (wins[a, a:b] & wins[a:b, b]).any(), log_budget - math.log(hypotheses - shown)
+                if implied or (z[a, b] > cutoff and tests.rejects(order[a], order[b], log_level)):
                     wins[a, b] = True
                     shown += 1
     return wins

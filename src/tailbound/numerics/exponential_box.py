@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats
 from .exponential_hull import ROUNDING, ROUNDING_OF_TERMS, step_between_nodes
 
-# Width and speed only: the two grids on which τ is sought, and the nodes of the trapezoid rule.
-_COARSE, _FINE = 4.0 ** np.arange(-11, 3), 4.0 ** np.linspace(-1, 1, 25)
+# Width and speed only: ever finer grids on which τ is sought, and the nodes of the trapezoid rule.
+_GRIDS = 4.0 ** np.arange(-11, 3), 2.0 ** np.linspace(-1.5, 1.5, 7), 2.0 ** np.linspace(-0.3, 0.3, 9)
 _NODES = np.arange(49.0)
 
 
@@ -60,7 +60,7 @@ def _saddle(box: CutBox) -> tuple[float, float, float]:
     # 1/τ − 1 is about the sum's standard deviation over its z-score.
     odds = math.sqrt(1 + box.counts @ np.minimum(box.means[0], 1e6) ** 2 + box.spreads @ box.spreads)
     chernoff = 0.0
-    for grid in (_COARSE, _FINE):
+    for grid in _GRIDS:
         taus = 1 / (1 + odds * grid)
         log_m = _greatest_log_transforms(box, taus)
         best = int(np.argmin(log_m - np.log(taus) - np.log1p(-taus * box.depth)))
