@@ -131,6 +131,10 @@ def test_the_origin_and_the_unit_do_not_matter(shift, unit):
     assert np.array(moved) / unit == pytest.approx(limits(samples, [1, 1, -2], UNIT, 0.05), abs=1e-3)
 
 
+def test_a_radius_alone_bounds_a_sample_of_two():
+    assert limits([[0, 0], [0] * 300], [5, 1], tb.BoundedNoise(1), 0.05)[0] > -5.1
+
+
 def test_one_sample_is_the_interval_for_one_mean():
     x, other = np.random.default_rng(0).random((2, 50))
     own = tb.mean_interval(x, UNIT, side="upper")

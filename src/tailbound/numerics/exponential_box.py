@@ -96,12 +96,13 @@ def _integral_of_decay(box: CutBox, tau: float, log_target: float) -> float:
     step = float(step_between_nodes(np.array(tau), deviation, log_target))
     heights = step * _NODES
 
-    # By concavity, log(1 + y²t²) ≥ gain·a². A weighted sum of squares is at least its value about the weighted mean.
+    # By concavity, log(1 + y²t²) ≥ gain·a². Their sum is least at the fall nearest to the weighted mean of a.
     gains = np.log1p((heights[1:, None] * greatest) ** 2) * (shrinks / greatest) ** 2
     masses = gains * box.counts
     totals = np.add.reduceat(masses, box.starts, axis=1)
     centres = np.add.reduceat(masses * box.means[0], box.starts, axis=1) / np.where(totals > 0, totals, 1)
-    distances = box.means[0] - centres.repeat(np.diff(box.starts, append=len(box.counts)), axis=1)
+    falls = centres.repeat(np.diff(box.starts, append=len(box.counts)), axis=1).clip(0, box.means[0] - box.means[1])
+    distances = box.means[0] - falls
     decays = np.exp(-((masses * distances**2).sum(axis=1) + gains @ box.spreads**2) / 2)
 
     # The pole at 0, and E₀'s.

@@ -10,6 +10,7 @@ from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...numerics.exponential_box import log_transforms
 from ...numerics.exponential_hull import ROUNDING
+from ..comparison.pooled.clipping import needs_no_clipping
 from ..comparison.pooled.residuals import Residuals
 from ..fixed.mean_above import MeanAbove
 from ..summaries.summary import Summary
@@ -62,7 +63,9 @@ class Box(NamedTuple):
         floors = np.nextafter(np.array([tail.support[0] for tail in tails]) - origins, -np.inf)
         groups, clips = Groups.of(rows), Clips(*clipping_levels(tails, tuple(sizes.tolist()), log_edge), floors)
         lows = _lower_edges(groups, clips, sizes, log_edge)
-        for k in np.flatnonzero((sizes < -_FEW_CLIPPED_ROWS * log_edge) & (clips.biases > 0)).tolist():
+        for k in np.flatnonzero(sizes < -_FEW_CLIPPED_ROWS * log_edge).tolist():
+            if tails[k].is_open or needs_no_clipping(tails[k], sizes[k], log_edge):
+                continue
             bins = terms[k].summary.bins if terms[k].weight > 0 else terms[k].summary.bins.negated()
             limit = MeanAbove(bins, tails[k], log_edge).limit(_EDGE_TOLERANCE)
             lows[k] = math.nextafter(min(limit - origins[k], 0.0), -math.inf)
