@@ -55,6 +55,8 @@ def test_only_a_stated_split_allows_the_causal_wording(users):
     assert "raises" not in readout_document(record).answer[0]
     document = readout_document(record | {"split": split})
     assert document.answer[0].startswith("B raises the mean of 'usd' by")
+    incomplete = record | {"split": split, "results": [record["results"][0] | {"omitted": 3}]}
+    assert "raises" not in readout_document(incomplete).answer[0]
     assert "2,010 rows in A and 1,990 in B (50:50 split, p = 0.74)." in "".join(text_lines(document))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.errors import Remedy, TailboundError
+from ..core.text import that_clauses
 from ..guards.premises import Randomised
 from .design import Design
 from .entries import Entry, Gap
@@ -60,7 +61,7 @@ def shared_premise(design: Design, measures: Sequence[Measure]) -> str | None:
     needs = [measure.needs for measure in measures]
     if not isinstance(design.premise, Randomised) or design.drifts or not all(n.follows_from_assignment for n in needs):
         return None
-    return ", and that ".join(dict.fromkeys(clause for each in needs for clause in premise_in_words(design, each, "")))
+    return that_clauses(dict.fromkeys(clause for each in needs for clause in premise_in_words(design, each, "")))
 
 
 def _plain(weights: Mapping[object, float]) -> dict[str, float]:

@@ -45,8 +45,8 @@ def show_analysis(
 
 
 def show_readout(readout: "Readout", output: Printing) -> None:
-    record = readout.to_dict(as_flags)
-    output.show(readout, document=readout.to_document(as_flags), record=_json_of(readout, record))
+    record = _json_of(readout, readout.to_dict(as_flags)) if output.as_json else None
+    output.show(readout, document=readout.to_document(as_flags), record=record)
 
 
 def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import decimal
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 ESTIMATED = "estimated, not guaranteed"
@@ -69,6 +69,12 @@ def counted(number: int, noun: str) -> str:
 def listed(parts: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def that_clauses(clauses: Iterable[str]) -> str:
+    """To follow "Assumes that": "a, that b, and that c"."""
+    *others, last = clauses
+    return ", and that ".join(filter(None, [", that ".join(others), last]))
 
 
 def printable(label: object) -> str:

@@ -81,7 +81,8 @@ def _change(result: Record, readout: Record) -> str:
     subject += "" if result["segment"] is None else f" in {result['segment']}"
     # Two columns may be compared within each group.
     subject += "" if result["group"] in (None, result["labels"][1]) else f" in {result['group']}"
-    sentence = change_sentence(result, subject, causal=bool(readout.get("split")))
+    # Once rows are left out, the groups may differ in who has a value and not by the arm's effect.
+    sentence = change_sentence(result, subject, causal=bool(readout.get("split")) and not result["omitted"])
     return f"{sentence.removesuffix('.')}, if {ceiling_clause(result)}." if "ceiling" in result else sentence
 
 

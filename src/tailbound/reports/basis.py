@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ..core.text import ESTIMATED, with_commas
+from ..core.text import ESTIMATED, that_clauses, with_commas
 from .document import Record
 
 # Past this many characters, the assumptions on the values are left to the details.
@@ -61,7 +61,7 @@ def tails_in_brief(results: Sequence[Record]) -> list[str]:
     stated = " ".join(tails([result for result in results if result["guaranteed"]]))
     clauses = {tuple(result["tails"]) for result in results}
     if stated and len(clauses) == 1:
-        stated = f"Also assumes that {', and that '.join(clauses.pop())}."
+        stated = f"Also assumes that {that_clauses(clauses.pop())}."
     elif len(stated) > _LONGEST_STATED:
         stated = "The guarantees also need the values to keep to their stated ranges and tails."
     fitted = any(basis(result).startswith("estimated") for result in results)

@@ -106,6 +106,7 @@ def ceilings_grid(result: Record, delta: float, caption: str = "") -> Grid:
         labels=0,
         words=1 if findings else 0,
         caption=caption,
+        tones=["shown" if each["ceiling"] <= holds_up_to else "plain" for each in under],
         bars=[Bar(*limits(each), zero=0 if is_comparison(result) else None) for each in under],
     )
 

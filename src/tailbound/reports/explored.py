@@ -23,7 +23,7 @@ def explored_blocks(readout: Record) -> list[Block]:
 
 def _differing(explored: Record) -> str:
     if not explored["differs"]:
-        return "Not enough data to tell whether the effect in any segment differs from that in the other rows."
+        return "No segment's effect is shown to differ from the rest's, which does not mean that they are the same."
     names_groups = len({result["group"] for result in explored["results"]}) > 1
     names = [
         f"{result['metric']} where {result['column']} is {result['segment']}"
