@@ -131,6 +131,14 @@ def test_the_origin_and_the_unit_do_not_matter(shift, unit):
     assert np.array(moved) / unit == pytest.approx(limits(samples, [1, 1, -2], UNIT, 0.05), abs=1e-3)
 
 
+@pytest.mark.parametrize("buyers", [0.005, 0.09])
+def test_skewed_values_against_a_floor_cost_no_more_than_in_the_two_sample_test(buyers):
+    rng, tail = np.random.default_rng(0), tb.Bounded(0, 262)
+    for n in (300, 2000, 18_000):
+        a, b = np.minimum((rng.random((2, n)) < buyers) * rng.lognormal(3.3, 0.8, (2, n)), 262)
+        assert tb.weighted_mean([a, b], [-1, 1], tail).width < 1.12 * tb.compare(a, b, tail).width
+
+
 def test_a_radius_alone_bounds_a_sample_of_two():
     assert limits([[0, 0], [0] * 300], [5, 1], tb.BoundedNoise(1), 0.05)[0] > -5.1
 

@@ -20,6 +20,8 @@ from .plan import clipping_levels
 # Width and speed only. An edge is sought within this factor of a guess, in so many halvings, with these stakes.
 _REACH_OF_SEARCH, _HALVINGS = 4.0, 7
 _STAKES = np.array([0.8, 1.15, 1.8, 4.0, 1e3])[:, None]
+# The greatest stake gives no bound if a wide group reaches the floor, so these shares of it are tried too.
+_SHARES_OF_GREATEST = np.array([0.5, 0.85])[:, None]
 # Width only: with fewer clipped rows than this for each unit of log(1/α), the interval for one mean gives the edge.
 _FEW_CLIPPED_ROWS = 2
 _EDGE_TOLERANCE = 0.1
@@ -96,6 +98,7 @@ def _log_p(groups: Groups, clips: Clips, sizes: Floats, deviations: Floats, shif
     """Chernoff's bound on each sample's own p-value: Π 1/(1 + λ·r), for any stake λ up to 1/depth."""
     (means, _), spreads, reaches, _, depths = groups.coefficients(clips, shifts, shifts)
     best_if_normal = 1 / (deviations * (deviations / (sizes * -shifts)) - shifts)
-    stakes = np.fmin(_STAKES * best_if_normal, (1 - 0.01 / sizes) / depths)[:, groups.owners]
+    greatest = (1 - 0.01 / sizes) / depths
+    stakes = np.vstack([np.fmin(_STAKES * best_if_normal, greatest), _SHARES_OF_GREATEST * greatest])[:, groups.owners]
     of_groups = log_transforms(groups.counts, stakes * means, stakes * spreads, stakes * reaches)
     return np.fmin.reduce(groups.totals(of_groups)) + ROUNDING
