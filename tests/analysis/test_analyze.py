@@ -103,11 +103,11 @@ def test_a_segment_that_cannot_be_fitted_leaves_its_gate_undecided():
     assert "No result for usd in LI" in repr(readout)
 
 
-def test_no_assumption_gets_one_that_fits_every_group():
+def test_a_method_that_needs_an_assumption_suggests_one_that_fits_every_group():
     table = USERS | {"usd": USD * np.where(ARM == "C", 100, 1)}
     with pytest.raises(tb.AssumptionViolated, match="No assumption") as caught:
-        tb.analyze(table, tb.Mean("usd"), by="arm")
-    assert not tb.analyze(table, tb.Mean("usd", caught.value.suggestion), by="arm").guaranteed
+        tb.analyze(table, tb.Mean("usd"), by="arm", drift=True)
+    assert not tb.analyze(table, tb.Mean("usd", caught.value.suggestion), by="arm", drift=True).guaranteed
 
 
 def test_a_history_is_pooled_like_the_data():

@@ -20,11 +20,11 @@ def log_of_users(users, rows, seed=0):
 def test_repeated_ids_are_refused_by_name_and_both_remedies_work():
     log = log_of_users(100, 50)
     with pytest.raises(
-        tb.AssumptionViolated, match=r"(?s)'user_id' repeat.*unit='user_id'.* per_unit='mean'.*independent=True"
+        tb.AssumptionViolated, match=r"(?s)'user_id' repeat.*unit='user_id'.* per_unit='mean'.*ignore='user_id'"
     ):
         tb.analyze(log, MEAN)
     assert tb.analyze(tb.read(log, unit="user_id"), tb.Mean("x", TAIL, per_unit="mean")).get().n == 100
-    assert tb.analyze(log, MEAN, independent=True).get().n == 5000
+    assert tb.analyze(log, MEAN, independent=True).get().n == tb.analyze(log, MEAN, ignore="user_id").get().n == 5000
 
 
 @pytest.mark.parametrize(("users", "rows"), [(20, 2000), (20_000, 2)], ids=["few ids", "far apart"])

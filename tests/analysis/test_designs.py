@@ -29,11 +29,18 @@ def test_a_ramp_is_refused_though_the_totals_fit_the_split():
     assert tb.analyze(table, tb.Mean("won", UNIT), **design, independent=True).get().verdict == "higher"
 
 
-@pytest.mark.parametrize("days", [N, 10, 1], ids=["by arrival", "by day and arm", "by arm"])
-def test_one_split_excuses_the_order_of_arrival(days):
+def test_one_split_excuses_the_order_of_arrival():
+    assert tb.analyze({"arm": ARM, "won": RISING}, tb.Mean("won", UNIT), **SPLIT).get().verdict == "undecided"
+
+
+@pytest.mark.parametrize("days", [10, 1], ids=["by day and arm", "by arm"])
+def test_arms_in_long_runs_are_excused_only_by_the_user(days):
     order = np.lexsort([ARM, np.arange(N) * days // N])
-    table = {"arm": ARM[order], "won": RISING[order]}
-    assert tb.analyze(table, tb.Mean("won", UNIT), **SPLIT).get().verdict == "undecided"
+    table = {"arm": ARM[order], "won": RISING[order], "x": X}
+    with pytest.raises(tb.AssumptionViolated, match=r"(?s)long runs.*independent=True"):
+        tb.analyze(table, tb.Mean("won", UNIT), **SPLIT)
+    assert tb.analyze(table, tb.Mean("won", UNIT), **SPLIT, independent=True).get().verdict == "undecided"
+    assert tb.analyze(table, tb.Mean("x", UNIT), **SPLIT).get().verdict == "undecided"
 
 
 def test_a_rare_arm_at_the_end_is_no_ramp():

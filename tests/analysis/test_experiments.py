@@ -62,4 +62,4 @@ def test_a_covariate_that_is_repeated_on_each_order_is_not_summed():
 
 def test_a_covariate_that_varies_within_a_unit_is_refused():
     with pytest.raises(tb.TailboundError, match="covariate_per_unit="):
-        tb.analyze(BY_ORDER, tb.Mean("one", tb.Fitted(low=0), per_unit="sum", covariate="usd"), **DESIGN)
+        tb.analyze(BY_ORDER, tb.Mean("one", tb.Fitted(low=0), per_unit="sum", covariate="usd"), **DESIGN, ignore="usd")

@@ -128,8 +128,11 @@ def test_plan(shell):
         "bandit two.csv --by g --goal min --horizon 100 --runs 1",
     ],
 )
-def test_every_decision_needs_an_assumption_and_marks_a_fitted_one(shell, line):
-    assert "estimated=true" in shell.error(line)
+def test_every_decision_gives_ceilings_or_asks_for_an_assumption_and_marks_a_fitted_one(shell, line):
+    if line.startswith("compare"):
+        assert shell.json(line)["ceilings"]["holds_up_to"] >= 100
+    else:
+        assert "estimated=true" in shell.error(line)
     assert "estimated, not guaranteed" in shell(f"{line} --tail fit").stdout
     assert shell.json(f"{line} --tail-from {line.split()[1]}")["guaranteed"] is False
 

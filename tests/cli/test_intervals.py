@@ -91,7 +91,8 @@ def test_sorted_rows_give_the_same_interval(shell, order):
 @pytest.mark.parametrize(("command", "pooling"), [(f"mean {FLAGS}", "mean"), ("quantile --q 0.5", "one")])
 def test_dependent_rows_get_remedies_that_work(shell, command, pooling):
     shell.csv(batch=USERS, x=CLUSTERED)
-    line = f"{command} data.csv --column x"
+    assert f"--unit batch --per-unit {pooling}" in shell.error(f"{command} data.csv --column x")
+    line = f"{command} data.csv --column x --ignore batch"
     message = shell.error(line)
     assert all(part in message for part in ("--drift", f"--unit COLUMN --per-unit {pooling}", "--independent"))
     block = int(re.search(r"--block (\d+)", message)[1])
@@ -116,7 +117,7 @@ def test_the_output_says_what_was_pooled_or_left_out(shell):
     assert shell.json(line)["omitted"] == 1
 
 
-@pytest.mark.parametrize("flags", ["--low 0", "--low 0 --tail subgaussian:sigma=0.1"], ids=["none", "refuted"])
+@pytest.mark.parametrize("flags", ["--low 0 --drift", "--low 0 --tail subgaussian:sigma=0.1"], ids=["none", "refuted"])
 def test_suggested_flags_can_be_pasted_and_stay_an_estimate(shell, flags):
     shell.csv(x=X)
     suggested = shell.error(f"mean data.csv {flags}").splitlines()[-1].partition("): ")[2]

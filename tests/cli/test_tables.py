@@ -150,7 +150,7 @@ def test_plan_from_history(shell):
 
 def test_a_report_suggests_an_assumption_as_settings_that_work(shell):
     experiment = 'source = "users.csv"\n[metrics.revenue]\ncolumn = "usd"\n'
-    Path("bare.toml").write_text(f"{experiment}low = 0")
+    Path("bare.toml").write_text(f"drift = true\n{experiment}low = 0")
     _, settings = shell.error("report bare.toml").split("(estimated, not guaranteed): ")
     Path("bare.toml").write_text(experiment + settings.replace(" and ", "\n"))
     assert not shell.json("report bare.toml")["guaranteed"]

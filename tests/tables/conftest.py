@@ -26,8 +26,8 @@ def read():
     """One column's values: a list, or a dict of lists if there are groups. The scan stays in `read.scan`."""
 
     def read(source=None, column=None, *, by=(), omit=False, support=(-math.inf, math.inf), **options):
-        pooling = {name: options.pop(name) for name in ("per_unit", "per_block") if name in options}
-        scanning = {name: options.pop(name) for name in ("exclusive_by", "shared_units", "seed") if name in options}
+        pooling = {name: options.pop(name) for name in ("per_unit",) if name in options}
+        scanning = {name: options.pop(name) for name in ("apart",) if name in options}
         asked = Column(column, nan_policy="omit" if omit else "raise", support=support, **pooling)
         read.scan = Scan(table.read(source, **options), [asked], by=by, by_arrival=True, **scanning)
         groups = {}

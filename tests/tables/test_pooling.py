@@ -1,5 +1,7 @@
 """Units, blocks, groups and pairs, against pandas."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from tailbound import AssumptionViolated, TailboundError
 from tailbound.tables import table
 from tailbound.tables.pairs import read_pairs
 from tailbound.tables.scan import Column, Scan
+from tailbound.tables.shared_units import Apart
 
 
 @pytest.fixture
@@ -37,12 +40,25 @@ def test_units_that_spill_to_disk_repeat_to_the_bit(read, monkeypatch):
     assert read(frame, unit="u", per_unit="sum") == first
 
 
-def test_one_row_of_each_unit_is_picked_evenly_and_by_the_seed(read):
-    source = {"u": np.arange(9000) // 3, "x": np.arange(9000) % 3}
-    picks = [read(source, "x", unit="u", per_unit="one", seed=seed) for seed in (0, 0, 1)]
-    assert picks[0] == picks[1] != picks[2]
-    # Five standard deviations: a chance of 2 in a million.
-    assert np.abs(np.bincount(np.array(picks[0], int)) - 1000).max() < 130
+def test_a_units_own_rows_are_kept_on_request():
+    source = table.read({"u": [1, 2, 1, 3, 1], "x": [5, 6, 7, 8, 9]}, unit="u")
+    (batch,) = Scan(source, [Column("x", "all")], by_arrival=True).batches()
+    assert (batch.values.tolist(), batch.rows[0].sizes.tolist()) == ([[7, 6, 8]], [3, 1, 1])
+    assert batch.rows[0].values.tolist() == [5, 7, 9, 6, 8]
+
+
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_pass_at_k_is_the_share_of_subsets_with_a_success(read, k):
+    tries = [[0] * 5, [1, 0, 0, 0, 0], [0, 1, 1, 0, 0, 0, 1], [1] * 6]
+    source = {"u": np.repeat(range(4), list(map(len, tries))), "x": np.concatenate(tries)}
+    expected = [np.mean(list(map(any, itertools.combinations(each, k)))) for each in tries]
+    assert read(source, "x", unit="u", per_unit=f"pass@{k}") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("x", "message"), [([1, 0, 1], "needs 2 tries.*'b' has 1"), ([1, 0.5, 1], "0 or 1.*'a'")])
+def test_pass_at_k_refuses_too_few_tries_and_partial_credit(read, x, message):
+    with pytest.raises(TailboundError, match=message):
+        read({"u": list("aab"), "x": x}, "x", unit="u", per_unit="pass@2")
 
 
 def test_identifiers_that_begin_as_numbers_may_go_on_as_text(write, read, small_pieces):
@@ -64,21 +80,6 @@ def test_blocks_run_across_pieces_within_each_group(orders, read):
         runs = values.to_numpy()[: len(values) // 70 * 70].reshape(-1, 70)
         assert groups[label] == pytest.approx(runs.mean(axis=1).tolist())
     assert read.scan.report.rows_in_no_block == (orders["variant"].value_counts() % 70).sum()
-
-
-def test_a_block_s_random_row_does_not_depend_on_the_pieces(orders, read):
-    groups = read("data.csv", "usd", by="variant", block=70, per_block="one")
-    assert groups == read(orders, "usd", by="variant", block=70, per_block="one")
-    for label, values in orders.groupby("variant")["usd"]:
-        runs = values.to_numpy()[: len(values) // 70 * 70].reshape(-1, 70)
-        assert (runs == np.array(groups[label])[:, None]).any(axis=1).all()
-
-
-def test_each_group_picks_every_place_in_a_block_equally_often_and_on_its_own(read):
-    source = {"x": np.arange(8000) % 4, "arm": np.repeat(["a", "b"], 4000)}
-    a, b = map(np.array, read(source, "x", by="arm", block=4, per_block="one").values())
-    # Each count is Bin(1000, 1/4), and 60 is over four standard deviations.
-    assert np.abs(np.array([*np.bincount(a.astype(int)), (a == b).sum()]) - 250).max() < 60
 
 
 def test_a_missing_value_takes_no_place_in_a_block(read):
@@ -107,11 +108,11 @@ def test_a_unit_in_two_arms_is_refused_or_left_out(read):
     options = {"by": ["g", "day"], "unit": "u", "per_unit": "sum"}
     assert read(source, **options) == {"A/1": [1, 2], "B/1": [3, 4], "B/2": [5]}
     with pytest.raises(TailboundError, match="unit 'bo' is in more than one group"):
-        read(source, **options, exclusive_by="g")
-    assert read(source, **options, exclusive_by="g", shared_units="omit") == {"A/1": [1], "B/1": [4], "B/2": [5]}
+        read(source, **options, apart=Apart(("g",)))
+    assert read(source, **options, apart=Apart(("g",), policy="omit")) == {"A/1": [1], "B/1": [4], "B/2": [5]}
     assert read.scan.report.shared_units == 1
     with pytest.raises(TailboundError, match="Every unit of the group 'A, 1'"):
-        read(source, **options, exclusive_by="g", shared_units="omit", where="u <> 'ann'")
+        read(source, **options, apart=Apart(("g",), policy="omit"), where="u <> 'ann'")
 
 
 def test_complete_rows_are_chosen_before_units_are_pooled():

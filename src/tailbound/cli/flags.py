@@ -15,12 +15,13 @@ _PLACEHOLDERS = {
     **dict.fromkeys(
         ["low", "high", "cap", "require_below", "require_above", "slope", "delta", "margin", "effect"], "X"
     ),
-    **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail", "size_tail"], "SPEC"),
+    **dict.fromkeys(["tail", "denominator_tail", "covariate_tail", "difference_tail"], "SPEC"),
     **dict.fromkeys(["block", "header_row", "horizon", "n"], "N"),
     **dict.fromkeys(["sheet", "encoding"], "NAME"),
     **dict.fromkeys(["delimiter", "decimal"], "CHAR"),
     "baseline": "GROUP",
     "weights": "HOW",
+    "size_tail": "bounded:low=1,high=N",
     "split": "A=50,B=50",
     "tail_from": "FILE",
     "sql": "QUERY",

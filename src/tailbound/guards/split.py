@@ -107,8 +107,6 @@ class SampleRatio(Check):
                 check_split(sizes, shares[part.stratum], level / len(parts))
             except AssumptionViolated as error:
                 if part.stratum:
-                    error.problem += (
-                        " If it was ramped from one stratum to the next, leave it out or give one for each."
-                    )
+                    error.remedies += (Remedy("If it was ramped, leave the split out, or give one for each stratum"),)
                 raise error.about(part.where) from None
         findings.split = SplitFinding({arm: counts[arm] for arm in expected}, dict(expected), p)

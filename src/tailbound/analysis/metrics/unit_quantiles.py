@@ -90,6 +90,10 @@ def _refuse_another_question(result: Interval, of_rows: list[float], design: Des
         raise AssumptionViolated(
             f"Units with many rows differ from the others, so there are two answers. The quantile of all rows {found}, "
             f"which is outside the interval that has each {design.unit_text} count the same.",
-            Remedy("For the quantile of all rows, with the most that a unit can have", per_unit="all", size_tail=...),
+            Remedy(
+                "For the quantile of all rows, given the range of a unit's number of rows",
+                per_unit="all",
+                size_tail=...,
+            ),
             Remedy("For each unit to count the same", per_unit="one"),
         )
