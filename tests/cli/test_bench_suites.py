@@ -90,9 +90,9 @@ def test_the_comment_has_the_worst_first_and_folds_the_rest(shell):
     shown, folded = Path("comment.md").read_text().split("<details><summary>1 with no clear change</summary>")
     names = [line.split(" | ")[0] for line in shown.splitlines() if line.startswith("| ")][2:]
     assert names == ["| BenchmarkSlower-8", r"| BenchmarkSlow\|1-8", "| BenchmarkFast-8", "| geometric mean"]
-    assert "| 1.00 µs | 1.30 µs | +30% | +30% to +30% | slower, failed |" in shown
+    assert "| 1.00 µs | 1.30 µs | +30.0% | +30.0% to +30.0% | slower, failed |" in shown
     assert "| BenchmarkSame-8 | 65.5 ns | 65.5 ns |" in folded
-    assert "BenchmarkAdded-8. Only new has it." in folded
+    assert "BenchmarkAdded-8. It is not in old." in folded
     assert "3 pairs, 4 results" in output.stderr
     first = next(csv.DictReader(Path("pairs.csv").read_text().splitlines()))
     assert (first["benchmark"], first["old"]) == ("BenchmarkSame-8", "6.55e-08")

@@ -7,7 +7,7 @@ import tailbound as tb
 from tests import tool_files as files
 from tests.tool_files import noisy
 
-GATE = "compare old.json new.json --q 0.5 --require-below 5%"
+GATE = "compare old.json new.json --q 0.5 --require-below 5% --steady"
 
 
 def by(key, record, field="gate"):
@@ -21,10 +21,9 @@ def test_benchmarks_are_matched_by_name_across_units_of_time(shell):
     assert by("segment", record) == {"a": "passed", "sum": "failed"}
     assert [(gap["segment"], gap["gate"]) for gap in record["gaps"]] == [("gone", "undecided")]
     assert sum(by("segment", record, "delta").values()) <= 0.05
-    assert any("drift" in remark and "bench" in remark for remark in record["remarks"])
 
     table = tb.read(groups={"old": "old.json", "new": "new.json"})
-    readout = tb.analyze(table, tb.Quantile("seconds", 0.5, require_below="5%"), baseline="old")
+    readout = tb.analyze(table, tb.Quantile("seconds", 0.5, require_below="5%"), baseline="old", steady=True)
     assert readout.get(segment="sum").high == by("segment", record, "high")["sum"]
 
 
@@ -52,7 +51,7 @@ def test_a_gate_knows_which_way_is_worse_in_a_file_of_mixed_modes(shell, rate, t
     files.jmh("new.json", ("f", "thrpt", "ops/s", forks(1000 * rate, 2)), ("f", "avgt", "ms/op", forks(time, 3)))
     printed = shell(GATE, code).stdout
     assert ": below 5%" in printed
-    assert ": above -5% where more is better" in printed
+    assert "required: below 5%; above -5% where more is better" in printed
     assert set(by("segment", shell.json(GATE, code), "n_a").values()) == {15}
     assert "cannot be compared with a time" in shell.error("compare old.json --q 0.5")
 
@@ -61,7 +60,7 @@ def test_a_column_of_throughput_turns_only_a_cap(shell):
     files.write("old.txt", files.go({"Get": noisy(10, 15)}))
     files.write("new.txt", files.go({"Get": noisy(20, 15, 1)}))
     for gate, code in (("--require-below 5%", 1), ("--require-above -5%", 1), ("--require-above -60%", 0)):
-        shell(f"compare old.txt new.txt --q 0.5 --column MB/s {gate}", code)
+        shell(f"compare old.txt new.txt --q 0.5 --column MB/s --steady {gate}", code)
 
 
 def test_failed_runs_are_refused_and_the_remedy_leaves_them_out(shell):

@@ -171,7 +171,7 @@ def analyze(
         for names in segments
     ]
     found = results_of(design, measures, cuts, delta, arranged.finished, lambda count: tell(f"result {count:,}"))
-    readout = readout_of(design, measures, cuts, found, delta, arranged)
+    readout = arranged.concluded(readout_of(design, measures, cuts, found, delta, arranged))
     if not (columns := as_names("explore", explore)):
         return readout
     own_delta = delta if explore_delta is None else checks.probability("explore_delta", explore_delta)

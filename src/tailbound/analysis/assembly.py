@@ -8,7 +8,6 @@ from ..guards.premises import Randomised
 from .design import Design
 from .entries import Entry, Gap
 from .gates import Verdict
-from .labels import listed
 from .layouts import Arrangement
 from .readout import Readout
 from .samples.reading import Samples
@@ -29,8 +28,6 @@ def readout_of(
         [each for each in found if isinstance(each, Entry)],
         [each for each in found if isinstance(each, Gap)],
     )
-    if not entries and design.of_benchmarks and all(len(groups) == 1 for groups in first.present.values()):
-        raise TailboundError(f"Benchmarks are matched by name, and none is in two groups: {listed([*first.present])}.")
     if not entries:
         raise TailboundError(f"No segment has a result. {gaps[0].reason}", Remedy("For other segments", segment=...))
     weights = design.weights

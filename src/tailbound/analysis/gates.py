@@ -1,15 +1,18 @@
 """Gates: whether an interval shows a requirement, shows its opposite, or leaves it open."""
 
 import math
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple, Self
 
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 
 #: A number, or a percentage of the baseline such as "5%".
 Limit = float | str | None
 Direction = Literal["above", "below"]
+_PER_WHOLE = {"": 1, "%": 100, "s": 1, "ms": 1e3, "us": 1e6, "µs": 1e6, "μs": 1e6, "ns": 1e9}
+_LIMIT = re.compile(f"(.*?)({'|'.join(_PER_WHOLE)})", re.DOTALL)
 
 
 class Verdict(IntEnum):
@@ -36,18 +39,29 @@ class Requirement(NamedTuple):
     relative: bool
 
     @classmethod
-    def parse(cls, direction: Direction, given: float | str) -> Self:
+    def parse(cls, direction: Direction, given: float | str, *, times: bool = False) -> Self:
+        """With `times`, a limit such as "5ms" is allowed, and is put in seconds."""
         text = str(given).strip()
-        relative = text.endswith("%")
+        number, unit = _LIMIT.fullmatch(text).groups()  # type: ignore[union-attr]
         try:
-            limit = float(text.removesuffix("%"))
+            limit = float(number) / _PER_WHOLE[unit]
         except ValueError:
             limit = math.nan
         if not math.isfinite(limit):
             raise TailboundError(
                 f"The limit to stay {direction} must be a finite number, such as 12.5 or 5%, but it is {given!r:.60}."
             )
-        return cls(direction, text, limit / 100 if relative else limit, relative)
+        requirement = cls(direction, text, limit, unit == "%")
+        if requirement.is_time and not times:
+            raise TailboundError(
+                f"The limit {text} has a unit of time, which only the files of a benchmark tool can be held to.",
+                Remedy("Give a percentage, or a plain number in the column's own unit"),
+            )
+        return requirement
+
+    @property
+    def is_time(self) -> bool:
+        return self.text.endswith("s")
 
     @property
     def side(self) -> Literal["upper", "lower"]:
@@ -71,9 +85,11 @@ class Gate(NamedTuple):
     compares: bool = False
 
     @classmethod
-    def of(cls, below: Limit = None, above: Limit = None) -> Self:
+    def of(cls, below: Limit = None, above: Limit = None, *, times: bool = False) -> Self:
         given: dict[Direction, Limit] = {"above": above, "below": below}
-        parsed = tuple(Requirement.parse(direction, limit) for direction, limit in given.items() if limit is not None)
+        parsed = tuple(
+            Requirement.parse(direction, limit, times=times) for direction, limit in given.items() if limit is not None
+        )
         if len(parsed) == 2 and parsed[0].relative == parsed[1].relative and parsed[0].limit >= parsed[1].limit:
             raise TailboundError(f"No value is above {parsed[0].text} and below {parsed[1].text}. Swap the two limits.")
         return cls(parsed)

@@ -36,10 +36,15 @@ def show_analysis(
     table: "Table", metrics: Sequence["Metric"], data: Data, level: Level, output: Output, **design: Any
 ) -> None:
     from ..analysis.analyze import analyze
+    from ..analysis.benchmark.recordings import GateRefused
 
-    with progress("Working") as show:
-        design |= {"independent": data.independent, "ignore": data.ignore, "delta": level.total, "rng": data.seed}
-        readout = analyze(table, metrics, progress=show, **design)
+    design |= {"independent": data.independent, "ignore": data.ignore, "delta": level.total, "rng": data.seed}
+    try:
+        with progress("Working") as show:
+            readout = analyze(table, metrics, progress=show, **design)
+    except GateRefused as refusal:
+        show_readout(refusal.readout, output)
+        raise
     show_readout(readout, output)
     finish(readout, output)
 

@@ -58,6 +58,14 @@ class Interval(Result):
     _stated_premise: str | None = None
     #: What a readout should say beside it.
     _remark: str | None = None
+    #: Why its premise may be false, where the user has not stated it. That voids the guarantee.
+    _doubt: str | None = None
+
+    @property
+    def guaranteed(self) -> bool:
+        """False if an assumption was estimated from data, or if a premise is in doubt."""
+        return super().guaranteed and self._doubt is None
+
     cuts: tuple[Cut | None, ...] = ()
     _ceilings: Ceilings | None = field(default=None, compare=False)
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from ..core.text import confidence, counted
 from .basis import grouped, premises
 from .document import Bar, Block, Document, Grid, Record, Tone
-from .grids import details_grid
-from .measures import change_word, percent_cells, percent_limits, value_text, worsening
+from .grids import details_grid, gate_limits
+from .measures import change_word, has_limits, percent_cells, percent_limits, value_text, worsening
 from .results import result_document
 
 _MOST_NAMED, _MOST_UNFOLDED = 3, 20
-_INTERRUPTED = "Interrupted."
+_INTERRUPTED, _UNCHANGED = "Interrupted.", "with no clear change"
 
 
 def two_programs_document(record: Record, advice: Sequence[str]) -> Document:
@@ -34,7 +34,7 @@ def two_programs_document(record: Record, advice: Sequence[str]) -> Document:
 def benchmarks_document(readout: Record, title: str) -> Document:
     results = [result | {"name": _name(result, readout)} for result in readout["results"]]
     results.sort(key=lambda result: (result["gate"] != "failed", -worsening(result)))
-    means = [mean | {"name": "geometric mean", "gate": None, "segment": None} for mean in readout["geometric_means"]]
+    means = [mean | {"name": "geometric mean", "gate": None, "required": None} for mean in readout["geometric_means"]]
     return Document(
         title=title,
         answer=_answer(results, readout),
@@ -78,14 +78,13 @@ def _answer(results: Sequence[Record], readout: Record) -> list[str]:
 
 
 def _finding(result: Record) -> str:
-    has_limits = percent_cells(result)[1] != "no limits"
-    return change_word(result) or ("with no clear change" if has_limits else "with too few runs to tell")
+    return change_word(result) or (_UNCHANGED if has_limits(result) else "with an estimate only")
 
 
 def _tables(results: Sequence[Record], means: Sequence[Record], readout: Record) -> list[Block]:
     """An undecided gate stays in view, unless another's failure has settled the matter."""
     in_view = ("failed", "undecided") if readout["gate"] == "undecided" else ("failed",)
-    telling = [result for result in results if change_word(result) or result["gate"] in in_view]
+    telling = [result for result in results if _finding(result) != _UNCHANGED or result["gate"] in in_view]
     if len(results) == 1:
         telling = list(results)
     told = set(map(id, telling))
@@ -93,8 +92,7 @@ def _tables(results: Sequence[Record], means: Sequence[Record], readout: Record)
     top, more = telling[:_MOST_UNFOLDED], telling[_MOST_UNFOLDED:]
     several = len({result["metric"] for result in results}) > 1
     means = [{**mean, "name": f"{mean['name']}, {mean['metric']}"} if several else mean for mean in means]
-    rest = " or ".join(dict.fromkeys(map(_finding, quiet)))
-    parts = ([*top, *means], ""), (more, f"{len(more):,} more"), (quiet, f"{len(quiet):,} {rest}")
+    parts = ([*top, *means], ""), (more, f"{len(more):,} more"), (quiet, f"{len(quiet):,} {_UNCHANGED}")
     return [_grid(rows, caption, results, readout) for rows, caption in parts if rows]
 
 
@@ -112,14 +110,17 @@ def _grid(rows: Sequence[Record], caption: str, results: Sequence[Record], reado
         for row in rows
     ]
     tones: list[Tone] = [row["gate"] or ("shown" if change_word(row) else "plain") for row in rows]
-    bars = [Bar(*percent_limits(row), "percent", 0) if row["estimate_a"] else None for row in rows]
+    bars = [
+        Bar(*percent_limits(row), "percent", 0, gate_limits(row, percent=True)) if row["estimate_a"] else None
+        for row in rows
+    ]
     return Grid(header, cells, words=1, caption=caption, tones=tones, bars=bars, folded=bool(caption))
 
 
 def _footing(results: Sequence[Record], readout: Record) -> str:
     sizes = sorted({result[key] for result in results for key in ("n_a", "n_b")})
-    runs = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
-    source = f"{counted(sizes[0], 'pair')} of runs" if results[0]["paired"] else f"{runs} runs a side"
+    runs = ("" if len(sizes) == 1 else f"{sizes[0]:,} to ") + counted(sizes[-1], "run")
+    source = f"{counted(sizes[0], 'pair')} of runs" if results[0]["paired"] else f"{runs} a side"
     together = "The intervals hold together" if len(results) > 1 else "The interval holds"
     level = f"with {confidence(readout['delta'])} confidence"
     return f"From {source}. {together} {level}{'' if readout['guaranteed'] else ' only if nothing else changed'}."

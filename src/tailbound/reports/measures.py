@@ -1,10 +1,11 @@
 """A benchmark's values and changes as text: 65.5 ns, +30% (+27% to +33%), slower."""
 
 import math
+from collections.abc import Callable
 
 from ..core.checks import LARGEST
 from .document import Record
-from .numbers import limits, shown, span
+from .numbers import limits, span
 
 _TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
 
@@ -29,15 +30,28 @@ def percent_limits(result: Record) -> tuple[float, float, float]:
     return low, estimate, high
 
 
+def has_limits(result: Record) -> bool:
+    """A fall of at most everything is no limit."""
+    low, _, high = percent_limits(result)
+    return low > -100 or high < math.inf
+
+
 def percent_cells(result: Record) -> tuple[str, str]:
-    """The change and its interval. A fall of at most everything is no limit."""
+    """The change, and its interval rounded outward."""
     low, estimate, high = percent_limits(result)
+    change = _percent(estimate, round) or "up from 0"
     if low >= LARGEST:
-        return "up from 0", "infinite"
-    least, middle, greatest = shown(low, estimate, high, unit="%", sign=True)
-    if high == math.inf and low <= -100:
-        return "up from 0" if estimate == math.inf else f"{estimate:+.1f}%", "no limits"
-    return middle or "up from 0", span(least, greatest)
+        return change, "infinite"
+    return change, span(_percent(low, math.floor), _percent(high, math.ceil)) if has_limits(result) else "no limits"
+
+
+def _percent(value: float, rounding: Callable[[float], int]) -> str | None:
+    if not math.isfinite(value):
+        return None
+    if abs(value) >= 100:
+        return f"{rounding(value):+,}%"
+    tenths = rounding(round(10 * value, 8))
+    return f"{tenths / 10:+.1f}%" if tenths else "0.0%"
 
 
 def worsening(result: Record) -> float:

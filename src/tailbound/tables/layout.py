@@ -47,7 +47,8 @@ class Layout:
     rounded: frozenset[str] = frozenset()
     #: The processor, if the file names it.
     machine: str | None = None
-    #: The tool's own options for more runs, and for shorter ones.
+    #: How the tool is run as a suite of `bench`, and its own options for more runs and for shorter ones.
+    command: str = ""
     more_runs: str = ""
     shorter_runs: str = ""
     #: The measures that lie between 0 and 1 by their definition.

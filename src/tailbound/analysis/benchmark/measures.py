@@ -1,12 +1,14 @@
 """What a benchmark measures, and which way is worse. A gate never guesses that."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 from ...core.errors import Remedy, TailboundError
 from ...tables.layout import Layout
 from ...tables.table import Table
 from ..gates import Gate
+
+_IN_PERCENT = Remedy("Give it in percent")
 
 
 class Measure(NamedTuple):
@@ -25,11 +27,37 @@ def measure_of(column: str, layouts: Sequence[Layout], *, is_rate: bool = False)
     return Measure(unit, None if higher == lower else "higher" if higher else "lower")
 
 
+def measure_of_all(measures: Iterable[Measure]) -> Measure:
+    """For a geometric mean. Only JMH mixes throughputs with times, and then all count as times."""
+    first, *others = set(measures)
+    return Measure("s", "lower") if others else first
+
+
 def has_value(table: Table, column: str) -> str:
     """The condition that a row reports a measure, which may be an expression."""
     name = table.resolve(column)
     value = '"{}"'.format(name.replace('"', '""')) if table.has_column(column) else f"({name}\n)"
     return f"coalesce(not isnan({value}::double), false)"
+
+
+def check_units(gate: Gate, measure: Measure, name: str) -> None:
+    """A bare 0.05 on a change is nearly always meant as 5%, and would let anything under 50 ms pass."""
+    for each in gate.requirements:
+        option = f"require_{each.direction}"
+        if each.is_time and measure.unit != "s":
+            raise TailboundError(f"The limit {each.text} is a time, and {name!r} is not always one.", _IN_PERCENT)
+        is_bare = gate.compares and not (each.relative or each.is_time) and each.limit != 0
+        if is_bare and (measure.unit == "s" or abs(each.limit) < 1):
+            percent = f"{each.limit * (100 if abs(each.limit) < 1 else 1):g}%"
+            remedies = [Remedy("For a relative change", **{option: percent})]
+            if measure.unit == "s":
+                remedies.append(Remedy("For a difference in seconds", **{option: f"{each.text}s"}))
+            raise TailboundError(f"The limit {each.text} on {name!r} has no unit.", *remedies)
+
+
+def in_seconds(gate: Gate) -> dict[str, Any]:
+    """The gate's limits that are times, as a metric's options with no unit."""
+    return {f"require_{each.direction}": each.limit for each in gate.requirements if each.is_time}
 
 
 def gate_on_worsening(gate: Gate, measure: Measure, name: str) -> Gate:

@@ -40,6 +40,7 @@ class BenchmarkReadout(Readout):
         record = super().to_dict(spell)
         for entry, result in zip(self.entries, record["results"], strict=True):
             result |= self.measures[entry.metric, entry.segment]._asdict()
+            result |= {"basis": "not guaranteed"} if entry.result._doubt else {}
         means = [
             {"metric": metric, **result.to_dict(), **measure._asdict()}
             for metric, (result, measure) in self.geometric_means.items()
@@ -55,4 +56,7 @@ class BenchmarkReadout(Readout):
 
     def to_document(self, spell: Speller = as_keywords) -> Document:
         """The verdict, the changes with the worst first, and then the benchmarks that show none."""
+        if any(entry.result.tail is not None or entry.result.ceilings for entry in self.entries):
+            # Means come with assumptions, caps and ceilings, which the usual table explains.
+            return super().to_document(spell)
         return benchmarks_document(self.to_dict(spell), self.title)

@@ -9,12 +9,12 @@ from ...core.text import counted
 from ...inference.comparison.shift.factor import FactorComparison
 from ...inference.comparison.two_sample import RelativeChange
 from ...tables.names import listed
+from ..entries import Entry, Gap
 from ..gates import Gate
 from ..labels import Label, label_text
-from ..readout import Entry, Gap
 from .decision import Decision, Track
 from .matching import naming_columns, refuse_unmatched
-from .measures import Measure, gate_on_worsening, measure_of
+from .measures import Measure, gate_on_worsening, measure_of, measure_of_all
 from .medians import STEADY_LOAD, Levels, MedianChange
 from .pairs_file import OF_SUITES, Rows
 from .readout import BenchmarkReadout, Key
@@ -98,9 +98,7 @@ class TwoSuites:
         return gate_on_worsening(self._gate, self._roster.measures[key], key[0])
 
     def _measure_of_mean(self, keys: list[Key]) -> Measure:
-        """Only JMH mixes throughputs with times. Then all count as times."""
-        measures = {self._roster.measures[key] for key in keys}
-        return measures.pop() if len(measures) == 1 else Measure("s", "lower")
+        return measure_of_all(self._roster.measures[key] for key in keys)
 
     def _mean(self, keys: list[Key], values: Values) -> float:
         measure = self._measure_of_mean(keys)
@@ -115,8 +113,8 @@ class TwoSuites:
                 total = track.totals.change
                 change = replace(change, low=min(change.low, total), high=max(change.high, total))
                 remarks.append(f"{label_text(name) or column}: {held_up_text(total, track.totals.slow_runs())}")
-            result = self._compared(change, track.estimates.typical_values(), f"the median of {column!r}")
-            entries.append(Entry(column, ("new",), name, result, track.gate, []))
+            result = self._compared(change, track.estimates.typical_values(), repr(column))
+            entries.append(Entry(column, ("new",), name, result, track.gate))
         means = {
             column: (
                 self._compared(each.change(), each.typical_values(), f"the geometric mean of {column!r}"),
@@ -124,8 +122,8 @@ class TwoSuites:
             )
             for column, (keys, each) in self._means.items()
         }
-        gaps = [Gap(key[0], ("new",), key[1], "Only old has it.", self._gate_of(key)) for key in roster.vanished]
-        gaps += [Gap(column, ("new",), name, "Only new has it.", Gate()) for column, name in roster.added]
+        gaps = [Gap(key[0], ("new",), key[1], "It is not in new.", self._gate_of(key)) for key in roster.vanished]
+        gaps += [Gap(column, ("new",), name, "It is not in old.") for column, name in roster.added]
         return BenchmarkReadout(
             entries=entries,
             gaps=gaps,

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Self
 from ...core.errors import Remedy
 from ...tables.table import Table
 from ..entries import Entry, Gap
-from ..metrics import Mean, Metric, Quantile, Ratio
+from ..metrics import Mean, Metric, Quantile, Ratio, Shift
+from ..readout import Readout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,10 @@ class Arrangement:
         """The results as the layout has them judged. It may add to the remarks."""
         return found
 
+    def concluded(self, readout: Readout) -> Readout:
+        """The readout as the layout has it shown. It may refuse its gates."""
+        return readout
+
 
 def columns_of(metrics: Iterable[Metric]) -> list[str]:
     """The names or expressions that are measured."""
@@ -60,7 +65,7 @@ def columns_of(metrics: Iterable[Metric]) -> list[str]:
     for metric in metrics:
         if isinstance(metric, Ratio):
             columns += [metric.numerator, metric.denominator]
-        elif isinstance(metric, Mean | Quantile):
+        elif isinstance(metric, Mean | Quantile | Shift):
             columns += [metric.column] if isinstance(metric.column, str) else metric.column
     return columns
 

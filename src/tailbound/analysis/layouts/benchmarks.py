@@ -1,59 +1,79 @@
 """Benchmarks: each has its own result, a process is a unit, and a gate knows which way is worse."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from ...core.errors import Remedy, TailboundError
 from ...core.text import counted
-from ...inference.comparison.quantile.difference import QuantileComparison
-from ...inference.fixed.quantile import QuantileInterval
+from ...inference.comparison.two_sample import Comparison
 from ...inference.interval import Interval
-from ...tables.layout import BENCHMARK, FILE, IS_RATE
+from ...tables.layout import BENCHMARK, FILE, IS_RATE, Layout
 from ...tables.names import listed
-from ...tables.table import GROUP
+from ...tables.table import GROUP, Table
+from ..benchmark.matching import naming_columns, refuse_unmatched
+from ..benchmark.measures import Measure, check_units, gate_on_worsening, has_value, in_seconds, measure_of
+from ..benchmark.readout import Key
+from ..benchmark.recorded_shift import RecordedShift
+from ..benchmark.recordings import of_recordings
 from ..design import Baseline
 from ..entries import Entry, Gap
-from ..labels import Label
-from ..metrics import Metric
+from ..gates import Gate
+from ..labels import Label, label_text
+from ..metrics import Metric, Quantile, Shift
+from ..readout import Readout
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
-from .output import Census, ToolOutput
+from .output import Census, ToolOutput, narrowed
 
-_DRIFT = (
-    "The runs were made at different times, so each difference includes the machine's drift in between. "
-    "`bench` cancels that, by running two programs in turn."
-)
 _ONE_PROCESS = "Each benchmark ran in one process, so its result is about that process; another one may differ by more."
 
 
 @dataclass
 class _Benchmarks(Arrangement):
-    #: The metrics and segments in which a comparison is of rates.
-    rates: set[tuple[str, Label]] = field(default_factory=set)
+    layouts: Sequence[Layout] = ()
+    measures: dict[Key, Measure] = field(default_factory=dict)
+    #: In a comparison, each result's gate, turned to the side that is worse.
+    gates: dict[Key, Gate] = field(default_factory=dict)
+    #: The segments and groups that have rows, as one label each.
+    cells: Collection[Label] = ()
     #: What the tool calls an independent run.
     run: str = "run"
     of_benchmarks: ClassVar[bool] = True
 
     def finished(self, found: list[Entry | Gap]) -> list[Entry | Gap]:
         self._explain_open_limits([each.result for each in found if isinstance(each, Entry)])
-        return [
-            each._replace(gate=each.gate.where_more_is_better()) if (each.metric, each.segment) in self.rates else each
-            for each in found
-        ]
+        if self.grouping.baseline is None:
+            return found
+        groups = {cell[len(self.grouping.segment) :] for cell in self.cells}
+        baseline = min(groups - {each.group for each in found})
+        return [self._judged(each, baseline) for each in found]
+
+    def _judged(self, found: Entry | Gap, baseline: Label) -> Entry | Gap:
+        """A benchmark that was added holds up no gate. One that vanished does."""
+        found = found._replace(gate=self.gates[found.metric, found.segment])
+        if isinstance(found, Entry) or not found.segment:
+            return found
+        if (*found.segment, *baseline) not in self.cells:
+            return found._replace(gate=Gate(), reason=f"It is not in {label_text(baseline)}.")
+        if (*found.segment, *found.group) not in self.cells:
+            return found._replace(reason=f"It is not in {label_text(found.group)}.")
+        return found
+
+    def concluded(self, readout: Readout) -> Readout:
+        if self.grouping.baseline is None:
+            return readout
+        return of_recordings(readout, self.measures, self.layouts, self.run, steady=self.grouping.steady)
 
     def _explain_open_limits(self, results: list[Interval]) -> None:
-        quantiles = (each for each in results if isinstance(each, QuantileInterval | QuantileComparison))
-        if not (short := [(each, needed) for each in quantiles if (needed := each.rows_needed)]):
+        if not (short := [(each, needed) for each in results if (needed := getattr(each, "rows_needed", None))]):
             return
-        fewest = min(each.n if isinstance(each, QuantileInterval) else min(each.n_a, each.n_b) for each, _ in short)
+        fewest = min(min(each.n_a, each.n_b) if isinstance(each, Comparison) else vars(each)["n"] for each, _ in short)
         runs = "processes" if self.run == "process" else f"{self.run}s"
         self.remarks.append(
             f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent "
             f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(needed for _, needed in short):,.0f} here. "
             f"Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
         )
-        if len(results) > 1:
-            finding = f"The {len(results):,} results hold at once, so each needs more {runs} than it would alone."
-            self.suggestions.append((finding, Remedy("For a few benchmarks that were chosen beforehand", where=...)))
 
 
 def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
@@ -61,57 +81,89 @@ def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping:
     grouping, groups = grouping.resolved(table), [GROUP] if table.groups else []
     processes = [layout.unit] if layout.unit and not output.always_pooled else []
     directions = [IS_RATE] if table.has_column(IS_RATE) else []
-    census = Census(table, [*grouping.names, *groups, *layout.kinds, *processes, *directions])
+    names = [*grouping.names, *groups, *layout.kinds, *processes, *directions]
+    census = Census(table, names)
     if any(map(output.is_measured, columns_of(each for each in metrics.values() if each.nan_policy == "raise"))):
         census.refuse_failures("run", BENCHMARK)
-
-    kinds = [name for name in layout.kinds if name == BENCHMARK or census.varies(name)]
-    compares = grouping.baseline is not None
-    if compares and not grouping.by:
-        grouping = replace(grouping, by=tuple(groups or kinds))
-    if compares and layout.unit is None and grouping.by == (GROUP,) and _has_one_command_each(census):
-        kinds = []
-        remarks.append(f"The commands are {listed(name for (name,) in census.values([BENCHMARK]))}.")
-    grouping = grouping.keeping_apart([*groups, *kinds])
-    if grouping.baseline is Baseline.FIRST:
-        grouping = replace(grouping, baseline=census.values(grouping.by)[0])
-
-    run = "run"
+    table, census = _only_measured(output, columns_of(metrics.values()), census, names, remarks)
+    grouping = _kept_apart(layout, census, grouping, groups, remarks)
+    run, compares = "run", grouping.baseline is not None
     if layout.unit and not table.unit:
         if output.always_pooled or census.varies(layout.unit, grouping.names):
-            table, metrics, run = table.replace(unit=layout.unit), averaged_by_unit(metrics), layout.unit
-        else:
+            table, metrics, run = table.replace(unit=layout.unit), _by_process(metrics), layout.unit
+        elif not compares:
             remarks.append(_ONE_PROCESS)
     if census.varies(FILE, grouping.names):
         remarks.append("The runs of a benchmark in several files are taken together.")
-    if not compares:
-        return _Benchmarks(table, metrics, grouping, remarks, run=run)
 
-    rates = _rates(output, metrics, census, grouping.segment)
-    if rates:
-        remarks.append("More is better for a throughput, so a gate that only caps the change caps how far it falls.")
-    return _Benchmarks(table, metrics, grouping, [*remarks, _DRIFT], rates=rates, run=run)
-
-
-def _has_one_command_each(census: Census) -> bool:
-    """hyperfine names a benchmark by its command, which often differs between the old program and the new."""
-    return census.varies(BENCHMARK) and not census.varies(BENCHMARK, [GROUP])
-
-
-def _rates(
-    output: ToolOutput, metrics: dict[str, Metric], census: Census, segment: tuple[str, ...]
-) -> set[tuple[str, Label]]:
-    table, found = output.table, set[tuple[str, Label]]()
+    cells = set(census.values(grouping.names))
+    arranged = _Benchmarks(table, {}, grouping, remarks, layouts=output.layouts, cells=cells, run=run)
     for name, metric in metrics.items():
-        column, *others = map(table.resolve, columns_of([metric]))
-        if others:
-            continue
-        if any(column in layout.rates for layout in output.layouts):
-            found |= {(name, label) for label in [(), *census.values(segment)]}
-        elif column in output.layout.measures and table.has_column(IS_RATE):
-            if census.varies(IS_RATE, segment):
-                raise TailboundError(
-                    "A throughput cannot be compared with a time.", Remedy("For benchmarks of one mode", where=...)
-                )
-            found |= {(name, label) for label, (flag,) in census.within(segment, IS_RATE).items() if flag == "true"}
-    return found
+        columns = columns_of([metric])
+        column = table.resolve(columns[0]) if len(columns) == 1 else ""
+        stated = Gate.of(metric.require_below, metric.require_above, times=True)._replace(compares=compares)
+        for label, measure in _measures(column, output, census, grouping).items():
+            arranged.measures[name, label] = measure
+            check_units(stated, measure, name)
+            arranged.gates[name, label] = gate_on_worsening(stated, measure, name) if compares else stated
+        if isinstance(metric, Shift):
+            is_rounded = any(column in each.rounded for each in output.layouts)
+            metric = RecordedShift.of(metric, is_rounded=is_rounded, samples=len(cells) * len(metrics))
+        arranged.metrics[name] = replace(metric, **in_seconds(stated))
+    return arranged
+
+
+def _only_measured(
+    output: ToolOutput, columns: list[str], census: Census, names: list[str], remarks: list[str]
+) -> tuple[Table, Census]:
+    """Leaves out, and lists, the benchmarks that do not report the one column that is asked for."""
+    table, kinds = output.table, output.layout.kinds
+    if len(set(columns)) != 1 or len({name for layout in output.layouts for name in layout.measures}) == 1:
+        return table, census
+    measured = table.replace(where=narrowed(table, has_value(table, columns[0])))
+    left = Census(measured, names)
+    if len(left.values(names)) == len(census.values(names)):
+        return table, census
+    kept = set(left.values(kinds))
+    if lacking := [label[kinds.index(BENCHMARK)] for label in census.values(kinds) if label not in kept]:
+        remarks.append(f"Left out, since they do not report {columns[0]!r}: {listed(lacking)}.")
+    return measured, left
+
+
+def _kept_apart(layout: Layout, census: Census, grouping: Grouping, groups: list[str], remarks: list[str]) -> Grouping:
+    """With each benchmark in a segment or a group of its own."""
+    compares, by = grouping.baseline is not None, grouping.by or tuple(groups)
+    sides = [census.values(layout.kinds)]
+    if compares and by and not set(by) & set(layout.kinds):
+        cells = census.values([*by, *layout.kinds])
+        sides = [[cell[len(by) :] for cell in cells if cell[: len(by)] == side] for side in census.values(by)]
+    kinds = naming_columns(layout, sides)
+    refuse_unmatched(layout, sides, kinds)
+    if BENCHMARK not in kinds:
+        remarks.append(f"The commands are {listed(name for (name,) in census.values([BENCHMARK]))}.")
+    grouping = replace(grouping, by=by or tuple(kinds)) if compares else grouping
+    grouping = grouping.keeping_apart([*groups, *kinds])
+    if grouping.baseline is Baseline.FIRST:
+        return replace(grouping, baseline=census.values(grouping.by)[0])
+    return grouping
+
+
+def _by_process(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    """Each process counts the same, however many iterations it made."""
+    return {
+        name: replace(metric, per_unit=metric.per_unit or "one") if isinstance(metric, Quantile) else metric
+        for name, metric in averaged_by_unit(metrics).items()
+    }
+
+
+def _measures(column: str, output: ToolOutput, census: Census, grouping: Grouping) -> dict[Label, Measure]:
+    """What the column is in each segment. Only JMH's score differs between them."""
+    labels = [*census.values(grouping.segment), *([()] if grouping.overall else [])]
+    if not (output.table.has_column(IS_RATE) and column in output.layout.times):
+        return dict.fromkeys(labels, measure_of(column, output.layouts))
+    if grouping.baseline is not None and census.varies(IS_RATE, grouping.segment):
+        raise TailboundError(
+            "A throughput cannot be compared with a time.", Remedy("For benchmarks of one mode", where=...)
+        )
+    flags = {**census.within((), IS_RATE), **census.within(grouping.segment, IS_RATE)}
+    return {label: measure_of(column, output.layouts, is_rate="true" in flags[label]) for label in labels}

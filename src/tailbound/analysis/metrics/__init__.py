@@ -6,5 +6,6 @@ from .mean import Mean
 from .quantile import Quantile
 from .rate import Rate
 from .ratio import Ratio
+from .shift import Shift
 
-__all__ = ["Fitted", "Mean", "Metric", "Quantile", "Rate", "Ratio"]
+__all__ = ["Fitted", "Mean", "Metric", "Quantile", "Rate", "Ratio", "Shift"]

@@ -38,7 +38,8 @@ class Metric(ABC):
         if self.delta_share is not None and not 0 < checks.number("delta_share", self.delta_share) <= 1:
             checks.refuse("delta_share", self.delta_share, "a fraction of delta, above 0 and at most 1")
         checks.one_of("nan_policy", self.nan_policy, ("raise", "omit"))
-        _ = self.gate
+        # Only a benchmark tool's layout can put a time into a column's unit, and `gate` refuses one that is left.
+        Gate.of(self.require_below, self.require_above, times=True)
 
     @cached_property
     def gate(self) -> Gate:

@@ -82,7 +82,7 @@ class Needs:
         """The values that the result rests on most, from its columns."""
         if TRIALS in arrays:
             return arrays[VALUE] / np.maximum(arrays[TRIALS], 1)
-        name = self.examined[0]
+        name = self.examined[0] if self.examined else VALUE
         if self.per == old(name):
             return residuals(arrays[name], arrays[old(name)])
         values = arrays[name] - arrays[old(name)] if old(name) in arrays else arrays[name]

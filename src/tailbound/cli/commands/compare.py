@@ -123,6 +123,12 @@ def compare(
     column: ColumnsOption = None,
     groups: Groups,
     q: Annotated[float | None, Option("--q", help="Compare this quantile, which needs no assumption.")] = None,
+    shift: Annotated[
+        bool, Option("--shift", help="Bound a factor that multiplies every value. The default for benchmark files.")
+    ] = False,
+    steady: Annotated[
+        bool, Option("--steady", help="State that the machine and the process were alike in the recordings compared.")
+    ] = False,
     scale: Annotated[Scale | None, Option(help="Which change to make narrowest. Default: that of the gate.")] = None,
     strata: Strata,
     per: Per,
@@ -143,7 +149,7 @@ def compare(
     data: Data,
 ) -> None:
     """An interval for a difference and a relative change: variant against baseline. A gate may be relative, as 5%."""
-    from ...analysis.metrics import Mean
+    from ...analysis.metrics import Mean, Shift
     from ...assumptions import parse_tail
 
     table, design = groups.table_and_design(data)
@@ -168,7 +174,14 @@ def compare(
     if groups.paired is not None:
         refuse_together("--paired", column=column)
 
+    of_others = of_means | vars(per) | vars(assumption) | {"q": q}
+    if shift:
+        refuse_together("--shift", **of_others, **vars(counts))
+    is_of_benchmarks = table.layout is not None and not table.layout.is_evaluation
+
     def metric(name: Any) -> "Metric":
+        if shift or (is_of_benchmarks and all(value is None for value in of_others.values())):
+            return Shift(name, **settings)
         if q is not None:
             return row_weights.quantile(name, q, settings)
         stated = None if difference_tail is None else parse_tail(difference_tail)
@@ -189,4 +202,4 @@ def compare(
         metrics = [rate]
     else:
         metrics = list(map(metric, [groups.paired] if groups.paired else columns_of(column, table, *taken, *helping)))
-    show_analysis(table, metrics, data, level, output, side=side.value, **design, **strata.arguments())
+    show_analysis(table, metrics, data, level, output, side=side.value, steady=steady, **design, **strata.arguments())

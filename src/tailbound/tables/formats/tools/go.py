@@ -143,7 +143,8 @@ class _Log:
             times=frozenset({"seconds"}),
             rounded=frozenset(self._measures) - _COUNTS,
             machine=self._machine or None,
-            more_runs="-count",
+            command="go test -bench . > {out}",
+            more_runs="-count={}",
             shorter_runs="-benchtime 100ms",
             remarks=(f"Skipped, or named with no result: {names}.",) if self._without_result else (),
         )

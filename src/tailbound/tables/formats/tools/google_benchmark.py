@@ -50,7 +50,8 @@ def read(file: File, hints: Hints) -> Part | None:
         costs=_TIMES | _MEMORY,
         times=_TIMES,
         machine=cores and f"{cores} cores",
-        more_runs="--benchmark_repetitions",
+        command="./benchmarks --benchmark_out={out}",
+        more_runs="--benchmark_repetitions={}",
         shorter_runs="--benchmark_min_time=0.05s",
         remarks=tuple(remarks),
     )

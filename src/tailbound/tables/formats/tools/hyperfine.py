@@ -13,7 +13,8 @@ _LAYOUT = Layout(
     kinds=(BENCHMARK, PARAMETERS),
     costs=_TIMES,
     times=_TIMES,
-    more_runs="--runs",
+    command="hyperfine ./app --export-json {out}",
+    more_runs="--runs {}",
     shorter_runs="--runs 3",
 )
 

@@ -43,7 +43,8 @@ def read(file: File, hints: Hints) -> Part | None:
         always_pooled=True,
         costs=frozenset({"score", _ALLOCATED}),
         times=frozenset({"score"}),
-        more_runs="-f",
+        command="java -jar benchmarks.jar -rf json -rff {out}",
+        more_runs="-f {}",
         shorter_runs="-f 1 -wi 3 -w 1s -i 3 -r 1s",
         remarks=(_SAMPLED,) if any(entry["mode"] == "sample" for entry in document) else (),
     )

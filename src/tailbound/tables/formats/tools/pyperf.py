@@ -32,7 +32,8 @@ def read(file: File, hints: Hints) -> Part | None:
         costs=frozenset({"seconds", "bytes"}),
         times=frozenset({"seconds"}),
         machine=shared.get("cpu_model_name"),
-        more_runs="--processes",
+        command="python benchmarks.py -o {out}",
+        more_runs="--processes {}",
         shorter_runs="--processes 1",
     )
     return as_part(file, records, layout)

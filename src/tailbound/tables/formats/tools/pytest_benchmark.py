@@ -32,7 +32,8 @@ def read(file: File, hints: Hints) -> Part | None:
         costs=frozenset({"seconds"}),
         times=frozenset({"seconds"}),
         machine=cpu.get("brand_raw") if isinstance(cpu, dict) else None,
-        more_runs="--benchmark-min-rounds",
+        command="pytest --benchmark-json {out}",
+        more_runs="--benchmark-min-rounds {}",
         shorter_runs="--benchmark-max-time 0.05",
     )
     return series_as_part(file, records, series, layout)
