@@ -26,6 +26,9 @@ _SIZE_BITS = 8
 _FINE_WHOLE, _FINE_GROUPS = 200, (10, 16)
 _ROUGH_WHOLE, _ROUGH_GROUPS = 30, (3, 4)
 _ROUGH_TOLERANCE = 2e-3
+# In standard errors, so 0.15% of the width at most.
+_WINDOW_OF_GUESS = 6e-3
+_FEW_BINS, _MANY_ROWS = 8, 500
 # A finer table is tried where the error bound is above this many tolerances.
 _TOLERANCES_ACCEPTED = 5
 
@@ -53,6 +56,13 @@ def _clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     return Clipping(level, bias, level + bias)
 
 
+def _tolerance_for(n: float, bins: int) -> float:
+    """In standard errors. With few rows or few distinct values, it is under 1e-6 of the range."""
+    if bins <= _FEW_BINS:
+        return 2e-8
+    return _ROUGH_TOLERANCE if n >= _MANY_ROWS else 4e-7 * math.sqrt(n)
+
+
 class DirichletTest:
     """The evidence that the mean is above m, for any m."""
 
@@ -61,8 +71,7 @@ class DirichletTest:
         self._floor, self._clipping = floor, clipping
         self._greatest = float(bins.highs[-1])
         self._n, self._mean, self._scatter = bins.moments()
-        # In standard errors: under 1e-6 of the range, and under 0.01% of the width.
-        self._tolerance = 2e-8 if len(bins.counts) <= 8 else min(4e-7 * math.sqrt(self._n), 2e-4)
+        self._tolerance = _tolerance_for(self._n, len(bins.counts))
 
     def log_p(self, m: float) -> float:
         """At least the log of the p-value of "the mean is at most m". The p-value rises with m."""
@@ -93,8 +102,10 @@ class DirichletTest:
             z = float(special.ndtri_exp(log_p))
             return z - target, slope * math.sqrt(2 * math.pi) * math.exp(log_p + z * z / 2) if abs(z) < 1e3 else 0.0
 
-        guess, step = self._guess(target, next(self._tables(tolerance)))
-        return last_negative(distance, guess, (self._floor, self._greatest), step, tolerance)
+        # With many rows the guess is so close that, aimed a little to the safe side, it is usually the answer.
+        window = max(tolerance, _WINDOW_OF_GUESS) if self._tolerance == _ROUGH_TOLERANCE else tolerance
+        guess, step = self._guess(target - 0.6 * window, next(self._tables(tolerance)))
+        return last_negative(distance, guess, (self._floor, self._greatest), step, window)
 
     def _guess(self, z: float, table: Bins) -> tuple[float, float]:
         """A Cornish-Fisher estimate of the limit, and the standard error."""

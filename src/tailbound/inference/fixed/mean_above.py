@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from ...bounds import Bound
 
 # Width and speed only: with this many rows for each unit of log(1/α), the other bound is not even computed.
-_ROWS_THAT_FAVOUR_CLIPPING = 16
+# A fitted tail allows so much variance that clipping wins sooner.
+_ROWS_THAT_FAVOUR_CLIPPING, _ROWS_WITH_A_FIT = 16, 1.5
 # Searches ask about the same few distances from the sample mean. Rounded down to this many bits, they can be cached.
 _DISTANCE_BITS = 24
 
@@ -82,7 +83,8 @@ def _choose(tail: Tail, n: int, log_alpha: float) -> tuple[Clipping, float | Non
     low, high = tail.support
     # Half-width of the Dirichlet interval on constant data, for each unit of the clipping level.
     leverage = math.expm1(min(-log_alpha / n, 700))
-    if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > -_ROWS_THAT_FAVOUR_CLIPPING * log_alpha):
+    enough_rows = -log_alpha * (_ROWS_WITH_A_FIT if tail.estimated else _ROWS_THAT_FAVOUR_CLIPPING)
+    if math.isfinite(clipping.bias) and (clipping.level >= high - low or n > enough_rows):
         return clipping, None
 
     alpha = math.exp(log_alpha)
