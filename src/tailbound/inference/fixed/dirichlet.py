@@ -26,8 +26,8 @@ _SIZE_BITS = 8
 _FINE_WHOLE, _FINE_GROUPS = 200, (10, 16)
 _ROUGH_WHOLE, _ROUGH_GROUPS = 30, (3, 4)
 _ROUGH_TOLERANCE = 2e-3
-# In standard errors, so 0.15% of the width at most.
-_WINDOW_OF_GUESS = 6e-3
+_MANY_ROWS_TOLERANCE = 8e-4
+_LARGEST_EXPANDED = 1e30
 _FEW_BINS, _MANY_ROWS = 8, 500
 # A finer table is tried where the error bound is above this many tolerances.
 _TOLERANCES_ACCEPTED = 5
@@ -57,10 +57,10 @@ def _clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
 
 
 def _tolerance_for(n: float, bins: int) -> float:
-    """In standard errors. With few rows or few distinct values, it is under 1e-6 of the range."""
+    """In standard errors. It is under 0.05% of the width; with few rows or values, under 1e-6 of the range."""
     if bins <= _FEW_BINS:
         return 2e-8
-    return _ROUGH_TOLERANCE if n >= _MANY_ROWS else 4e-7 * math.sqrt(n)
+    return _MANY_ROWS_TOLERANCE if n >= _MANY_ROWS else 4e-7 * math.sqrt(n)
 
 
 class DirichletTest:
@@ -87,7 +87,7 @@ class DirichletTest:
 
     def _tables(self, tolerance: float) -> Iterator[Bins]:
         """Coarse groups answer quickly, and finer ones take over wherever those leave too much doubt."""
-        if len(self._bins.counts) > _ROUGH_WHOLE and tolerance >= _ROUGH_TOLERANCE:
+        if len(self._bins.counts) > _ROUGH_WHOLE and tolerance >= _MANY_ROWS_TOLERANCE:
             yield self._rough
         if len(self._bins.counts) > _FINE_WHOLE:
             yield self._fine
@@ -102,10 +102,26 @@ class DirichletTest:
             z = float(special.ndtri_exp(log_p))
             return z - target, slope * math.sqrt(2 * math.pi) * math.exp(log_p + z * z / 2) if abs(z) < 1e3 else 0.0
 
-        # With many rows the guess is so close that, aimed a little to the safe side, it is usually the answer.
-        window = max(tolerance, _WINDOW_OF_GUESS) if self._tolerance == _ROUGH_TOLERANCE else tolerance
-        guess, step = self._guess(target - 0.6 * window, next(self._tables(tolerance)))
-        return last_negative(distance, guess, (self._floor, self._greatest), step, window)
+        table = next(self._tables(tolerance))
+        guess, step = self._guess(target, table)
+        if self._n >= _MANY_ROWS and self._floor < guess < self._greatest:
+            guess = self._refined(guess, target - 0.7 * tolerance, table)
+        return last_negative(distance, guess, (self._floor, self._greatest), step, tolerance)
+
+    def _refined(self, m: float, z: float, table: Bins) -> float:
+        """A closer guess, from four cumulants of the sum at m. With many rows it is usually the answer."""
+        terms, unit = self._coefficients(table, m)
+        counts, means, scatters = terms.counts, terms.means, terms.scatters
+        if means.max() > _LARGEST_EXPANDED or (moving := float(terms.moving.sum())) == 0:
+            return m
+        squares = means * means
+        variance = float(counts @ squares + scatters.sum())
+        skew = 2 * float(means @ (counts * squares + 3 * scatters)) / variance**1.5
+        kurtosis = 6 * float(squares @ (counts * squares + 6 * scatters)) / variance**2
+        if not abs(skew * z) < 1:
+            return m
+        quantile = z + (z * z - 1) * skew / 6 + (z**3 - 3 * z) * kurtosis / 24 - (2 * z**3 - 5 * z) * skew * skew / 36
+        return m + unit * (float(counts @ means) + quantile * math.sqrt(variance)) / moving
 
     def _guess(self, z: float, table: Bins) -> tuple[float, float]:
         """A Cornish-Fisher estimate of the limit, and the standard error."""
