@@ -56,10 +56,10 @@ from .inference.comparison.quantile.difference import compare_quantiles as compa
 from .inference.comparison.ratio.intervals import RatioInterval as RatioInterval
 from .inference.comparison.two_sample import Comparison as Comparison
 from .inference.comparison.two_sample import RelativeChange as RelativeChange
-from .inference.fitting.fit import TailReport as TailReport
-from .inference.fitting.fit import TailSide as TailSide
 from .inference.fitting.fit import fit_tail as fit_tail
-from .inference.fitting.fit import tail_report as tail_report
+from .inference.fitting.report import TailReport as TailReport
+from .inference.fitting.report import TailSide as TailSide
+from .inference.fitting.report import tail_report as tail_report
 from .inference.fixed.mean import mean_interval as mean_interval
 from .inference.fixed.quantile import QuantileInterval as QuantileInterval
 from .inference.fixed.quantile import quantile_interval as quantile_interval

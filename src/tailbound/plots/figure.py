@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from ..core.errors import TailboundError
 from ..core.files import write_whole
 from ..core.result import Result
-from ..inference.fitting.fit import TailReport
+from ..inference.fitting.report import TailReport
 from . import ranks  # noqa: F401 (registers its drawing)
 from .drawings import draw
 from .intervals import draw_groups

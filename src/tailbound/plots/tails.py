@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..core.text import counted
-from ..inference.fitting.fit import TailReport
+from ..inference.fitting.report import TailReport
 from .drawings import draw
 from .style import ACCENT, MAIN, caption, literal
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 from ...assumptions import Bounded, Capped, Tail, parse_tail, require_tail
 from ...core import checks
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
-from ...inference.fitting.fit import fit_arms, suggest_tail
+from ...inference.fitting.fit import fit_arms, fit_ratio_part, suggest_tail
 from ...inference.summaries.summary import Summary
 from ..samples.sample import Sample
 
@@ -99,22 +99,22 @@ def history_of(name: str, *assumptions: Assumed | None) -> Any:
     return first
 
 
-def tail_of(assumed: Assumed, samples: Sequence[Sample], *columns: str) -> Tail:
+def tail_of(assumed: Assumed, samples: Sequence[Sample], *columns: str, of_ratio: bool = False) -> Tail:
     """The assumption on these columns of all these samples: as stated, or else one fit for them all."""
     if not isinstance(assumed, Fitted):
         return assumed
     sources = samples if assumed.history is None else dict.fromkeys(each.history for each in samples if each.history)
     parts = [part[name] for source in sources for part in source.strata.values() for name in columns if name in part]
+    fit = fit_ratio_part if of_ratio else fit_arms
     try:
-        return assumed.tail_for(*([part.summary for part in parts if part.n] or [parts[0].summary]))
+        return fit([part.summary for part in parts], assumed.low, assumed.high)
     except TailboundError as error:
         raise error if assumed.history is None else error.about("the history") from None
 
 
 def no_assumption(known: Assumed, summaries: Iterable[Summary]) -> AssumptionViolated:
     """The refusal of a method that cannot do without an end, with an assumption that would fit every sample."""
-    suggestions = [tail for summary in summaries if (tail := suggest_tail(summary)) is not None]
-    widest = max(suggestions, key=lambda tail: float(tail.inverse_survival(1e-6)), default=None)
+    suggestion = suggest_tail(*summaries)
     low, high = (end if math.isfinite(end) else None for end in known.support)
     return AssumptionViolated(
         "No assumption was stated, and this result needs one: a rare huge value that is not in the data could put the "
@@ -122,7 +122,7 @@ def no_assumption(known: Assumed, summaries: Iterable[Summary]) -> AssumptionVio
         Remedy("If the values have a known range", low=..., high=...),
         Remedy("To say how rare large values are", tail=...),
         Remedy("For a result that is estimated, not guaranteed", tail="fit"),
-        suggestion=None if widest is None else widest.within(low, high),
+        suggestion=None if suggestion is None else suggestion.within(low, high),
     )
 
 

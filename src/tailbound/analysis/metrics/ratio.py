@@ -152,10 +152,11 @@ class Ratio(Metric):
 
     def _tails(self, samples: list[Sample]) -> tuple[Tail, Tail, Tail | None]:
         """The assumptions on the numerator, on the denominator and, if they are fitted, on N − r·D."""
-        above, below = tail_of(self.tail, samples, VALUE, old(VALUE)), tail_of(self._below, samples, DENOMINATOR)
+        below = tail_of(self._below, samples, DENOMINATOR, of_ratio=True)
         # A history's rows are not in pairs, so there the columns' assumptions serve for the residual.
         if not isinstance(self.tail, Fitted) or (DIFFERENCE in samples[0] and self.tail.history is not None):
-            return above, below, None
+            return tail_of(self.tail, samples, VALUE, old(VALUE)), below, None
+        above = tail_of(self.tail, samples, VALUE, old(VALUE), of_ratio=True)
         return above, below, tail_of(self.tail.without_ends(), samples, _RESIDUAL)
 
     def _in_pairs(self, sample: Sample, delta: float, side: Side) -> Interval:

@@ -14,7 +14,7 @@ def fit(
 ) -> None:
     """Estimate an assumption from data and print its flags; or, given --tail, set that one beside the data."""
     from ...analysis.labels import label_text
-    from ...inference.fitting.fit import tail_report
+    from ...inference.fitting.report import tail_report
 
     # A floor and a ceiling alone are known limits for the fit, not the whole assumption.
     stated = None if assumption.tail is None else assumption.stated()

@@ -89,8 +89,6 @@ def mean_interval(
     tail = require_tail(tail, open_ends=True)
     checks.log_level(delta, side)
     checks.one_of("method", method, _LOWER_LIMITS)
-    if tail.is_open and method == "betting":
-        raise TailboundError("The betting method needs both ends, or a tail. State them, or use the default method.")
     x, cut = capped_sample(x, tail, "x")
     if drift:
         if independent:
@@ -110,6 +108,8 @@ def mean_of_summary(
     summary: Summary, tail: Tail, delta: float, *, side: Side = "two-sided", method: str = "best"
 ) -> MeanInterval:
     """The engine of `mean_interval`, for values that were capped, and checked against `tail`."""
+    if tail.is_open and method == "betting":
+        raise TailboundError("The betting method needs both ends, or a tail. State them, or use the default method.")
     solve = partial(_interval, summary, delta, side, method)
     result = solve(tail)
     if tail.guaranteed and not tail.is_open:

@@ -1,6 +1,7 @@
 """The mean of one group, or of separate groups, with or without strata."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Literal
 
@@ -9,14 +10,15 @@ from ....core.checks import Side
 from ....inference.comparison.independent import compare_summaries
 from ....inference.comparison.two_sample import Scale
 from ....inference.fitting.contradiction import checked_summary
-from ....inference.fixed.mean import mean_interval
+from ....inference.fitting.outlier import outlier_remark
+from ....inference.fixed.mean import mean_of_summary
 from ....inference.interval import Interval
 from ....inference.summaries.summary import Summary
 from ....inference.weighted.strata import compare_strata, stratified_mean
 from ...labels import Label, label_text
 from ...samples.needs import VALUE
 from ...samples.sample import Groups, Sample
-from ..assumed import Assumed, tail_of
+from ..assumed import Assumed, Fitted, is_open, tail_of
 from ..base import Estimator
 
 
@@ -29,23 +31,35 @@ def checked_strata(sample: Sample, strata: Iterable[Label], tail: Tail, column: 
 
 
 def estimator(assumed: Assumed, groups: Groups, scale: Scale, method: Literal["best", "betting"] = "best") -> Estimator:
+    # A fit covers the rows that it was made on, so they cannot refute it.
+    is_own_fit = isinstance(assumed, Fitted) and assumed.history is None
+
+    @cache
+    def summaries(sample: Sample, strata: tuple[Label, ...], tail: Tail) -> list[Summary]:
+        if is_own_fit and all(sample.strata[label][VALUE].n for label in strata):
+            return [sample.strata[label][VALUE].summary for label in strata]
+        return checked_strata(sample, strata, tail)
+
+    def remarked(result: Interval, seen: list[Summary]) -> Interval:
+        remark = outlier_remark(seen) if isinstance(assumed, Fitted) or is_open(assumed) else None
+        return replace(result, _remark=remark) if remark else result
+
     def alone(sample: Sample, delta: float, side: Side) -> Interval:
         tail, shares = tail_of(assumed, [sample], VALUE), groups.shares(sample)
+        own = summaries(sample, tuple(shares), tail)
         if len(shares) == 1:
-            (stratum,) = shares
-            return mean_interval(sample.strata[stratum][VALUE].summary, tail, delta, side=side, method=method)
-        return stratified_mean(checked_strata(sample, shares, tail), [*shares.values()], tail, delta, side=side)
+            return remarked(mean_of_summary(own[0], tail, delta, side=side, method=method), own)
+        return remarked(stratified_mean(own, [*shares.values()], tail, delta, side=side), own)
 
     if (baseline := groups.baseline) is None:
         return alone
     tail = tail_of(assumed, groups.everyone, VALUE)
-    checked = cache(lambda sample, strata: checked_strata(sample, strata, tail))
 
     def compared(sample: Sample, delta: float, side: Side) -> Interval:
         shares = groups.shares(sample)
-        a, b = checked(baseline, tuple(shares)), checked(sample, tuple(shares))
+        a, b = summaries(baseline, tuple(shares), tail), summaries(sample, tuple(shares), tail)
         if len(shares) == 1:
-            return compare_summaries(a[0], b[0], (tail, tail), delta, side=side, scale=scale)
-        return compare_strata(a, b, [*shares.values()], (tail, tail), delta, side=side, scale=scale)
+            return remarked(compare_summaries(a[0], b[0], (tail, tail), delta, side=side, scale=scale), a + b)
+        return remarked(compare_strata(a, b, [*shares.values()], (tail, tail), delta, side=side, scale=scale), a + b)
 
     return compared
