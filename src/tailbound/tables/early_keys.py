@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from ..core.errors import TailboundError
 from .cells import times
 from .cells.fields import Field, cells_of
-from .cells.labels import hashes, to_key
+from .cells.hashing import hashes
+from .cells.labels import to_key
 from .formats.typed import Arrays
 from .names import find_name
 from .part import CellError, Part, Piece

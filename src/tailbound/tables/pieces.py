@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from .part import Cells, Part, Piece
 
+_ENOUGH_FOR_A_FOOTER = 10_000
+
 
 def placed(part: Part, columns: Sequence[int], is_endless: bool = False) -> Iterator[tuple[Piece, bool, bool]]:
     """Each piece, whether it is the first, and whether it is the last."""
@@ -18,13 +20,16 @@ def placed(part: Part, columns: Sequence[int], is_endless: bool = False) -> Iter
         if is_endless or len(waiting) > 2:
             yield waiting.popleft(), is_first, False
             is_first = False
+    if len(waiting) == 2 and waiting[1].size >= _ENOUGH_FOR_A_FOOTER:
+        yield waiting.popleft(), is_first, False
+        is_first = False
     if waiting:
         yield _Joined(waiting[0], waiting[1], columns) if len(waiting) == 2 else waiting[0], is_first, True
 
 
 @dataclass(frozen=True)
 class _Joined(Piece):
-    """The last two pieces as one, so that a footer is seen whole wherever the cut falls."""
+    """The last two pieces as one, so that a footer is seen whole where the last is short."""
 
     first: Piece
     second: Piece

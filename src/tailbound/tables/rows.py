@@ -15,7 +15,8 @@ from .batch import Batch, Column, Label, check_group_count
 from .cells import ranges, times, totals
 from .cells.expressions import Term, evaluate
 from .cells.fields import Field, cells_of, operand
-from .cells.labels import crossed, hashes, to_codes, to_key, to_texts
+from .cells.hashing import hashes
+from .cells.labels import crossed, to_codes, to_key, to_texts
 from .cells.numbers import to_numbers
 from .early_keys import EarlyCells
 from .part import CellError, Piece
@@ -189,8 +190,9 @@ class _Reading:
             }
         groups = [term.name for term in reader.by]
         columns = [
-            totals.Labels(to_texts(self.cells[each.name], each.name), head, each.name in groups)
-            for each, head in reader.label_columns
+            totals.Labels(to_texts(self.cells[each.name], each.name), head, each.name in groups, is_first=place == 0)
+            for place, (each, head) in enumerate(reader.label_columns)
+            if totals.may_name_total(self.cells[each.name])
         ]
         totals.check_subtotals(columns, lines)
         totals.check_ends(columns, self.place.is_first, self.place.is_last or reader.is_endless)

@@ -14,7 +14,7 @@ from ..guards.rows import Codes, Keys, Numbering, label_text
 from ..guards.split import split_p_value
 from . import arrow
 from .batch import Column, Label
-from .cells.labels import hashes
+from .cells.hashing import hashes
 from .part import NoRows
 from .reading import Pass
 from .request import Request

@@ -133,21 +133,6 @@ def _as_integers(texts: pa.Array) -> pa.Array | None:
     return None
 
 
-def hashes(key: pa.Array) -> NDArray[np.uint64]:
-    """A hash of each identifier, the same whether a whole number came as text or not; 0 for null."""
-    if arrow.is_text(key.type):
-        number = "CASE WHEN try_cast(t AS BIGINT)::VARCHAR = t THEN try_cast(t AS BIGINT) END"
-        numbers = engine.query(f"SELECT coalesce({number}, (hash(t) >> 1)::BIGINT) FROM cells", t=key)[0]
-    else:
-        numbers = key
-    # The finaliser of SplitMix64, which gives each whole number its own hash.
-    mixed = arrow.to_numpy(numbers, np.int64).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        mixed ^= mixed >> np.uint64(shift)
-        mixed *= np.uint64(factor)
-    return np.where(arrow.to_mask(key.is_null()), np.uint64(0), mixed) if key.null_count else mixed
-
-
 def crossed(
     groups: arrow.Indices, labels: list[Label], codes: arrow.Indices, texts: list[str], names: tuple[str, ...]
 ) -> tuple[arrow.Indices, list[Label]]:

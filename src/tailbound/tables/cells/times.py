@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Floats
+from ...core.errors import Remedy
 from .. import arrow
 from ..part import CellError
 from .labels import to_texts
@@ -90,7 +91,7 @@ def to_type(cells: pa.Array, name: str, order: DateOrder, kind: pa.DataType) -> 
         has_time = arrow.to_numpy(instants.cast(pa.int64()), np.int64) % (SECONDS_IN_A_DAY * 10**6) != 0
         if has_time.any():
             problem = f"{name!r} has a time of day here, but only dates in its first rows."
-            raise CellError(int(has_time.argmax()), f'{problem} Write it as "{name}"::varchar::timestamptz.')
+            raise CellError(int(has_time.argmax()), problem, Remedy(f'Write it as "{name}"::varchar::timestamptz'))
     return instants.cast(pa.timestamp("us")).cast(kind)
 
 
@@ -171,5 +172,7 @@ def _not_a_time(index: int, text: str, name: str, order: DateOrder) -> CellError
     problem = "whose order of day and month is unclear" if order == "unclear" else "which is not a date or a time"
     if order in ("day first", "month first"):
         problem += f" with the {order}, as in the rows above"
-    example = f"strptime(\"{name}\", '%d/%m/%Y %H:%M')"
-    return CellError(index, f"{name!r} is {text!r:.80}, {problem}. To state the format, write it as {example}.")
+    remedies = [Remedy(f"To state the format, write the column as strptime(\"{name}\", '%d/%m/%Y %H:%M')")]
+    if order == "year first" and index:
+        remedies.append(Remedy(f'To take such cells as missing, write it as try_cast("{name}" as timestamptz)'))
+    return CellError(index, f"{name!r} is {text!r:.80}, {problem}.", *remedies)

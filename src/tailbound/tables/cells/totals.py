@@ -18,6 +18,7 @@ from ...core.errors import Remedy
 from ...core.text import exact
 from .. import arrow
 from ..part import CellError
+from .labels import to_texts
 
 #: How far from the end a total is looked for, since other statistics and notes may follow it.
 LAST_ROWS = 8
@@ -39,6 +40,7 @@ _PARTIAL_TOTAL = r"(?i)^\s*(?:grand |sub-?)?total\b|\b(?:sub)?total:?\s*$"
 _ROUNDED, _EXACT = 1e-3, 1e-7
 _FAR_OUT = 30
 _ENOUGH_VALUES = 9
+_MOST_SEARCHED_LABELS = 5000
 _REMEDIES = (
     Remedy("For an answer about the other rows, delete it or, to filter it out", where=...),
     Remedy("If it is an observation like the others", summary_rows="data"),
@@ -52,6 +54,8 @@ class Labels(NamedTuple):
     #: The part's leading cells.
     head: Sequence[str]
     is_group: bool
+    #: Whether it is the first such column, in which a total's label may be left empty.
+    is_first: bool = False
 
     def alone(self, index: int) -> str:
         """The label of a row, unless other rows have it too, which makes it the name of a group."""
@@ -62,6 +66,16 @@ class Labels(NamedTuple):
     def is_gap(self, index: int) -> bool:
         """Whether the row has no label, where all but the last rows have one."""
         return not self.texts[index].is_valid and not self.texts[:-LAST_ROWS].null_count and self.texts[0].is_valid
+
+
+def may_name_total(cells: pa.Array) -> bool:
+    """False where a dictionary shows that no row has such a label or an empty one, which saves decoding the rows."""
+    if not pa.types.is_dictionary(cells.type) or cells.null_count or len(cells.dictionary) > _MOST_SEARCHED_LABELS:
+        return True
+    texts = to_texts(cells.dictionary, "").to_pylist()
+    return any(
+        not text or "total" in text.lower() or _TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text) for text in texts
+    )
 
 
 def _labelled(index: int, label: str) -> CellError:
@@ -175,7 +189,7 @@ def suspects(columns: Sequence[Labels], lines: Sequence[Floats], names: Sequence
         texts = [labels.texts[index].as_py() or "" for labels in columns]
         named = (labels.alone(index) for labels, text in zip(columns, texts, strict=True) if _STATISTIC.fullmatch(text))
         label = next(filter(None, named), None)
-        is_marked = bool(label) or any(labels.is_gap(index) for labels in columns[:1])
+        is_marked = bool(label) or any(labels.is_gap(index) for labels in columns if labels.is_first)
         for place, (line, name) in enumerate(zip(lines, names, strict=True)):
             # Without a sign in the labels, only a match that chance would hardly give counts.
             if not line[index] or not (is_marked or abs(line[index]) > 2 * abs(line[index - 1])):

@@ -62,7 +62,7 @@ def rows_of(text: str, delimiter: str) -> Iterator[Row]:
 def end_of_last_row(text: str, delimiter: str) -> int:
     """A line break inside quotes does not end a row. Empty lines are left for the rows that follow them."""
     end = end_of_last_line(text)
-    if '"' in text and count_of('"', text[:end]) % 2:
+    if '"' in text and count_of('"', text, end) % 2:
         ends = rf"\n{re.escape(delimiter)}"
         quoted = rf' *+"{_DOUBLED}"(?=[{ends}])| *+"{_BACKSLASHED}"(?=[{ends}])'
         cell = rf'(?>{quoted}|(?: *+"{_DOUBLED}"|(?! *"))[^{ends}]*+)'

@@ -22,7 +22,7 @@ _WIDE = 64
 def _open(path: Path, metadata: pq.FileMetaData | None = None, labels: Sequence[str] = ()) -> pq.ParquetFile:
     # Given a name, PyArrow would take one that looks like an address for a remote store.
     handle = pa.OSFile(str(path))
-    return pq.ParquetFile(handle, metadata=metadata, read_dictionary=labels, buffer_size=1 << 20, pre_buffer=False)
+    return pq.ParquetFile(handle, metadata=metadata, read_dictionary=labels, buffer_size=1 << 16, pre_buffer=False)
 
 
 def _labels(metadata: pq.FileMetaData, groups: Sequence[int], leaves: Sequence[Leaf]) -> list[str]:

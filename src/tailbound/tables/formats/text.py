@@ -16,7 +16,7 @@ from ..sources import File
 
 BLOCK_BYTES = 1 << 22
 LONGEST_ROW = 1 << 24
-_SNIFFED_BYTES = 1 << 16
+_SNIFFED_BYTES = _COUNTED_AT_ONCE = 1 << 16
 _HEAD_CHARACTERS = 1 << 21
 # A line with a cell that starts like a number, whatever the encoding.
 _LINE_OF_DATA = re.compile(rb"(?i)(?:^|[\s,;|:\"\xbf\xfe\xff])[-+.$]*(?:\d|true|false|(?:yes|no|t|f)\b).*[\r\n]")
@@ -84,10 +84,14 @@ def end_of_last_line(text: str) -> int:
     return text.rfind("\n") + 1
 
 
-def count_of(character: str, text: str | bytes) -> int:
-    """Several times as fast as `str.count`, for an ASCII character."""
-    data = text.encode() if isinstance(text, str) else text
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+def count_of(character: str, text: str | bytes, end: int | None = None) -> int:
+    """Several times as fast as `str.count`, for an ASCII character. Short runs stay in the cache."""
+    count, end = 0, len(text) if end is None else end
+    for start in range(0, end, _COUNTED_AT_ONCE):
+        run = text[start : min(start + _COUNTED_AT_ONCE, end)]
+        codes = np.frombuffer(run.encode() if isinstance(run, str) else run, np.uint8)
+        count += np.count_nonzero(codes == ord(character))
+    return int(count)
 
 
 def whole_rows(
