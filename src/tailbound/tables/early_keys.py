@@ -35,11 +35,12 @@ class EarlyCells(NamedTuple):
 
     def hashed(self, rows: int) -> list[NDArray[np.uint64]]:
         """For each key, a hash of each of the piece's `rows`."""
+        if self.piece is None:
+            return [np.broadcast_to(np.uint64(0), rows)] * len(self.fields)
         keys = [np.zeros(rows, np.uint64) for _ in self.fields]
         cells: dict[str, pa.Array] = {}
-        if self.piece is not None:
-            with contextlib.suppress(*_UNREADABLE):
-                cells = cells_of(self.piece, [field for field in self.fields if field])[0]
+        with contextlib.suppress(*_UNREADABLE):
+            cells = cells_of(self.piece, [field for field in self.fields if field])[0]
         for key, field in zip(keys, self.fields, strict=True):
             if field and field.name in cells:
                 own = cells[field.name][: min(self.count, rows)]

@@ -63,7 +63,7 @@ def date_order(head: Sequence[Any]) -> DateOrder | None:
         return "year first" if is_time_type(filled[0]) else None
     texts = [cell.strip(PADDING) for cell in filled if isinstance(cell, str)]
     # A few cells rule out most columns.
-    sample = texts[:: len(texts) // 8 + 1]
+    sample = [text for text in texts[:: len(texts) // 8 + 1] if re.search(r"\d[-/. ]\w+\.?[-/. ]\d|\d,? \d{4}", text)]
     orders = [order for order, pattern in _PATTERNS.items() if any(re.match(pattern, text) for text in sample)]
     if not orders:
         return None

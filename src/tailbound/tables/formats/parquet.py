@@ -74,7 +74,7 @@ def open_parquet(source: File) -> Part:
         return typed.head_of(heads[column]) if metadata.num_rows else []
 
     def pieces(columns: Sequence[int]) -> Iterator[Piece]:
-        size = max(part.PIECE_CELLS // max(len(columns) // 4, 1), 1)
+        size = max(min(part.PIECE_CELLS, 2 * part.PIECE_CELLS // len(columns)), 1)
         for groups, rows in _runs(metadata, size):
             if source.is_plain and len(rows) <= 2 * size:
                 yield _RowGroups(path, metadata, groups, {column: leaves[column] for column in columns}, rows)
