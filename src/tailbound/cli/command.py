@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 
 from ..core.errors import TailboundError
 from .errors import refuse
+from .startup import defer_unused_imports
 
 
 class StrictCommand(TyperCommand):
@@ -30,6 +31,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
+        defer_unused_imports()
         try:
             function(**{parameter.name: _gather(parameter, given) for parameter in parameters})
         except TailboundError as error:
