@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.checks import Side
 from ..core.errors import AssumptionViolated, Remedy, TailboundError
-from ..core.text import that_clauses
+from ..core.text import PERIOD, that_clauses
 from ..guards.premises import Randomised
 from ..inference.capping import with_cuts
 from ..inference.comparison.two_sample import Comparison
@@ -120,7 +120,7 @@ class Statements:
         result = with_cuts(replace(result, **words), *cuts)
         result = replace(result, _stated_premise=that_clauses(premise_in_words(design, needs, result.premise())))
         # A result's own statement adds the period.
-        about = f"{needs.quantity} over the period observed" if design.drifts else needs.quantity
+        about = f"{needs.quantity} {PERIOD}" if design.drifts else needs.quantity
         return Entry(measure.name, label, self._segment, result, measure.gate, about)
 
     def _gap(self, label: Label, reason: str) -> Gap:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 ESTIMATED = "estimated, not guaranteed"
+PERIOD = "over the period observed"
 _EXACT = decimal.Context(prec=800)
 
 

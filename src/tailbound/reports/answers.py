@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..core.text import ESTIMATED, confidence, counted, listed
+from ..core.text import ESTIMATED, PERIOD, confidence, counted, listed
 from .basis import basis, grouped, place_text
 from .ceilings import ceiling_clause, gate_state, is_open, open_mean_sentence, survival, under_a_ceiling
 from .changes import change_cells, change_sentence, in_percent, is_comparison
@@ -108,7 +108,9 @@ def _overview(readout: Record) -> str:
         if count["undecided"]:
             parts.append(f"not enough data to tell for {format(count['undecided'], ',') if parts else 'any'}")
         caveat = " Each depends on the ceiling in its row." if any(map(is_open, results)) else ""
-        return f"Of {counted(len(results), 'comparison')} with {results[0]['labels'][0]}: {', '.join(parts)}.{caveat}"
+        period = f" {PERIOD}" if results[0]["quantity"].endswith(PERIOD) else ""
+        compared = f"{counted(len(results), 'comparison')} with {results[0]['labels'][0]}{period}"
+        return f"Of {compared}: {', '.join(parts)}.{caveat}"
     first = next(iter(grouped(results, lambda result: result["metric"]).values()))
     ranked = sorted((each for each in first if each["estimate"] is not None), key=lambda each: each["estimate"])
     if not ranked:

@@ -38,8 +38,7 @@ def reading_remarks(
     if table.unit:
         unit = " and ".join(repr(table.resolve(name)) for name in table.unit)
         remarks.append(
-            f"A unit is one {unit}; {counted(report.rows_read, 'row')} were read. The counts and the assumption are "
-            "about units. Units with no row are not counted."
+            f"A unit is one {unit}, from {counted(report.rows_read, 'row')} in all. Units with no row are not counted."
         )
     if report.shared_units:
         done = "Left out for being in" if shared_units == "omit" else "Counted in their earliest group, as they were in"

@@ -79,7 +79,9 @@ class Groups:
         SharedUnits | None,
         Option(help="A unit in two groups: count it in its first, by --time; or omit it.", rich_help_panel=DEPENDENCE),
     ] = None
-    omit_shared_units: Annotated[bool, Option("--omit-shared-units", hidden=True)] = False
+    omit_shared_units: Annotated[
+        bool, Option("--omit-shared-units", help="The same as --shared-units omit.", rich_help_panel=DEPENDENCE)
+    ] = False
     time: Annotated[
         str | None,
         Option(metavar="COLUMN", help="Each row's time, for --shared-units first.", rich_help_panel=DEPENDENCE),
