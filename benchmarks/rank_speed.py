@@ -46,6 +46,8 @@ def report(data: Path | None) -> str:
         [name, duration(seconds(partial(tb.rank, frame(values), UNIT, goal="max"), 3))]
         for name, values in tables.items()
     ]
+    many = rng.logistic(size=(1000, 1000)) + rng.normal(0, 0.6, 1000) > rng.normal(0, 1.5, (1000, 1))
+    of_many = duration(seconds(partial(tb.rank, frame(many), UNIT, goal="max"), 1))
     selections = [
         ["10,000", *select_command(rng.random((100, 10_000)), 0)],
         ["20,000, which is refused", *select_command(rng.random((100, 20_000)), 2)],
@@ -55,6 +57,7 @@ def report(data: Path | None) -> str:
             "# Speed of ranks",
             "`tb.rank` on a data frame of 100 models by 15,000 items, with every check:",
             table(["Table", "Time"], ranks),
+            f"On 1,000 models by 1,000 items with 0/1 scores, it takes {of_many}.",
             "`tailbound select` on a CSV file of 100 rows:",
             table(["Models", "Time", "Peak memory"], selections),
         ]

@@ -9,7 +9,7 @@ from scipy import stats
 
 import tailbound as tb
 from tailbound.inference.weighted import sums
-from tailbound.inference.weighted.box import Term
+from tailbound.inference.weighted.box import Box, Term
 from tailbound.inference.weighted.plan import clipping_levels, pooled_clipping_levels
 from tailbound.inference.weighted.weights import stratum_weights
 from tests.laws import ASSUMPTIONS, every_name, every_tail, mild, race, worst_two_point
@@ -131,12 +131,15 @@ def test_the_origin_and_the_unit_do_not_matter(shift, unit):
     assert np.array(moved) / unit == pytest.approx(limits(samples, [1, 1, -2], UNIT, 0.05), abs=1e-3)
 
 
-@pytest.mark.parametrize("buyers", [0.005, 0.09])
-def test_skewed_values_against_a_floor_cost_no_more_than_in_the_two_sample_test(buyers):
+@pytest.mark.parametrize("n", [300, 3000])
+def test_the_edges_of_skewed_values_against_a_floor_are_near_their_own_limits(n):
     rng, tail = np.random.default_rng(0), tb.Bounded(0, 262)
-    for n in (300, 2000, 18_000):
-        a, b = np.minimum((rng.random((2, n)) < buyers) * rng.lognormal(3.3, 0.8, (2, n)), 262)
-        assert tb.weighted_mean([a, b], [-1, 1], tail).width < 1.12 * tb.compare(a, b, tail).width
+    samples = list(map(tb.summarize, np.minimum((rng.random((8, n)) < 0.09) * rng.lognormal(3, 1, (8, n)), 262)))
+    box, _ = Box.both_ways([Term(each, 1.0, tail) for each in samples], -8.0)
+    for each, low, high in zip(samples, box.lows, box.highs, strict=True):
+        own = tb.mean_interval(each, tail, 2 * math.exp(-8))
+        assert 1 < low / (own.low - each.mean) < 1.3
+        assert 1 < high / (own.high - each.mean) < 1.3
 
 
 def test_a_radius_alone_bounds_a_sample_of_two():

@@ -29,7 +29,7 @@ class Fitter(Protocol):
     @property
     def support(self) -> tuple[float, float]: ...
 
-    def tail_for(self, summary: Summary) -> Tail: ...
+    def tail_for(self, *summaries: Summary) -> Tail: ...
 
 
 Assumptions = Tail | Fitter | Mapping[Any, Tail | Fitter] | Sequence[Tail | Fitter]
@@ -75,7 +75,7 @@ def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
         found.supports.append(stated.support)
         check_support(scores.values[place], stated, name)  # type: ignore[arg-type]
         if isinstance(stated, Fitter):
-            rows = Summary.merge(summaries) if stated.history is None else earlier[id(stated.history)].of(model)
+            rows = summaries if stated.history is None else [earlier[id(stated.history)].of(model)]
             if isinstance(fit := _tail_or_reason(stated, rows), str):
                 found.unfitted[model] = fit
                 continue
@@ -89,9 +89,9 @@ def model_tails(scores: Scores, tail: Assumptions) -> ModelTails:
     return found
 
 
-def _tail_or_reason(fitter: Fitter, rows: Summary) -> Tail | str:
+def _tail_or_reason(fitter: Fitter, rows: Sequence[Summary]) -> Tail | str:
     try:
-        return fitter.tail_for(rows)
+        return fitter.tail_for(*rows)
     except AssumptionViolated:
         raise
     except TailboundError as error:

@@ -54,7 +54,7 @@ class Scores:
         """The same scores, to be averaged over strata. `labels` has one for each column of `values`."""
         if self.unblocked is not None:
             raise TailboundError(_NO_BLOCKS_IN_STRATA)
-        return replace(self, strata=Strata.of(labels, weights, ~np.isnan(self.values).any(axis=0)))
+        return replace(self, strata=Strata.of(labels, weights, ~np.isnan(self.values.sum(axis=0))))
 
     def in_blocks(self, block: int) -> "Scores":
         """The means of each full run of `block` items."""

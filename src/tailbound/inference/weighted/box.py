@@ -34,6 +34,15 @@ class Term(NamedTuple):
     weight: float
     tail: Tail
 
+    @property
+    def signed_tail(self) -> Tail:
+        """The assumption on the rows, once they are negated if the weight is negative."""
+        return self.tail if self.weight > 0 else self.tail.mirrored
+
+    def signed_rows(self) -> Residuals:
+        rows = Residuals.of_values(self.summary.bins, self.summary.mean)
+        return rows if self.weight > 0 else rows.negated()
+
     def negated(self) -> "Term":
         return self._replace(weight=-self.weight)
 
@@ -52,15 +61,14 @@ class Box(NamedTuple):
     @classmethod
     def both_ways(cls, terms: Sequence[Term], log_edge: float) -> tuple[Self, Self]:
         """The box of the terms and that of their negation. Each edge misses with probability at most exp(log_edge)."""
-        rows = [Residuals.of_values(term.summary.bins, term.summary.mean) for term in terms]
+        rows = [term.signed_rows() for term in terms]
         up = cls._from_below(terms, rows, log_edge)
-        down = cls._from_below([term.negated() for term in terms], rows, log_edge)
+        down = cls._from_below([term.negated() for term in terms], [each.negated() for each in rows], log_edge)
         return up._replace(highs=-down.lows), down._replace(highs=-up.lows)
 
     @classmethod
     def _from_below(cls, terms: Sequence[Term], rows: Sequence[Residuals], log_edge: float) -> Self:
-        rows = [each if term.weight > 0 else each.negated() for term, each in zip(terms, rows, strict=True)]
-        tails = tuple(term.tail if term.weight > 0 else term.tail.mirrored for term in terms)
+        tails = tuple(term.signed_tail for term in terms)
         sizes, origins = np.array([term.summary.n for term in terms], float), np.array([each.origin for each in rows])
         floors = np.nextafter(np.array([tail.support[0] for tail in tails]) - origins, -np.inf)
         groups, clips = Groups.of(rows), Clips(*clipping_levels(tails, tuple(sizes.tolist()), log_edge), floors)

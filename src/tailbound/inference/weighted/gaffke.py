@@ -63,7 +63,7 @@ class SumTest:
         # A point can be raised to the plane of this gap, where the others' edges leave each mean only so much room.
         room = SLACK * self._widest_gap
         highs = np.minimum(self._highs, self._lows + (self._widest_gap - gap + room) / weights)
-        lows = np.maximum(self._lows, highs - (max(weights @ highs + gap, 0.0) * (1 + SLACK) + room) / weights)
+        lows = np.maximum(self._lows, highs - (max(float(weights @ highs) + gap, 0.0) * (1 + SLACK) + room) / weights)
         means, spreads, reaches, moving, depths = groups.coefficients(self._clips, lows, highs)
         factors = weights / self._sizes
         of_groups = factors[groups.owners]

@@ -86,8 +86,8 @@ def weighted_mean(
     factors = [_weight(each, name) for each, name in zip(_matched(weights, "weights", samples), names, strict=True)]
     if not any(factors):
         raise TailboundError("Every weight is 0, so there is nothing to estimate.")
-    tails = _matched(tail, "tail", samples) if isinstance(tail, Mapping | list | tuple) else [tail] * len(given)
-    tails = [require_tail(each, open_ends=True) for each in tails]
+    stated = _matched(tail, "tail", samples) if isinstance(tail, Mapping | list | tuple) else [tail] * len(given)
+    tails = [require_tail(each, open_ends=True) for each in stated]
     capped, cuts = zip(*map(capped_sample, given.values(), tails, names), strict=True)
     check = partial(_checked, nan_policy=nan_policy, independent=independent, false_alarm=FALSE_ALARM / len(given))
     summaries = list(map(check, capped, tails, names))
