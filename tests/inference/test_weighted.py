@@ -9,6 +9,7 @@ from scipy import stats
 
 import tailbound as tb
 from tailbound.inference.weighted import sums
+from tailbound.inference.weighted.bets import BetTest
 from tailbound.inference.weighted.box import Box, Term
 from tailbound.inference.weighted.plan import clipping_levels, pooled_clipping_levels
 from tailbound.inference.weighted.weights import stratum_weights
@@ -28,7 +29,8 @@ def limits(samples, weights, tail, delta, **options):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "weights"), [((12, 20), (1, 1)), ((25, 9), (0.7, -0.2)), ((1, 6, 14), (0.1, -0.4, 1))]
+    ("sizes", "weights"),
+    [((12, 20), (1, 1)), ((25, 9), (0.7, -0.2)), ((1, 6, 14), (0.1, -0.4, 1)), ((3, 4, 5), (1, 1, 1))],
 )
 def test_holds_by_enumeration_whatever_the_means(sizes, weights):
     outcomes = itertools.product(*(range(n + 1) for n in sizes))
@@ -72,7 +74,7 @@ def test_the_exact_p_value_is_small_at_every_edge_and_wherever_the_sum_is_reject
     rng, sizes, weights = np.random.default_rng(1), np.array([60.0, 90, 70]), np.array([0.8, 1, 0.9])
     samples = [np.abs(rng.normal(1.3, 0.7, int(n))) for n in sizes]
     tests = sums.WeightedSum(list(map(Term, map(tb.summarize, samples), weights, [tail] * 3)), math.log(0.05), "lower")
-    box, (log_edge, log_alpha), limit = tests._up, tests._levels, tests.test(1).limit()
+    box, (log_edge, log_alpha), limit = tests._boxes[0], tests._levels, tests.test(1).limit()
     assert 6 * math.exp(log_edge) + math.exp(log_alpha) == pytest.approx(0.05)
 
     lows, highs = box.origins + box.lows, np.minimum(box.origins + box.highs, 9)
@@ -90,6 +92,28 @@ def test_the_exact_p_value_is_small_at_every_edge_and_wherever_the_sum_is_reject
     assert log_alpha - 0.8 < max(found) <= log_alpha
 
 
+@pytest.mark.parametrize("weights", [(1, 1, 1), (1, -0.8, 0.9)])
+def test_the_wealth_of_the_bets_has_a_mean_of_at_most_one_at_the_true_sum(weights):
+    sizes, greatest = (2, 3, 4), 0.0
+    outcomes = list(itertools.product(*(range(n + 1) for n in sizes)))
+    tests = [BetTest(list(map(Term, map(two_point, each, sizes), weights, [UNIT] * 3)), -1.0) for each in outcomes]
+    for means in [(0.5, 0.5, 0.5), (0.05, 0.05, 0.05), (0.02, 0.9, 0.3), (0.9, 0.1, 0.95)]:
+        mass = stats.binom.pmf(outcomes, sizes, means).prod(axis=1)
+        wealths = np.exp([-test.log_p(np.dot(means, weights)) for test in tests])
+        # A p-value of 1 hides a wealth below 1.
+        greatest = max(greatest, mass @ np.where(wealths > 1, wealths, 0))
+        assert mass @ [test.limit() > np.dot(means, weights) for test in tests] <= math.exp(-1)
+    assert 0.7 < greatest <= 1
+
+
+def test_many_small_samples_need_no_box_and_each_side_gets_half_of_delta():
+    terms = [Term(two_point(k % 4, 4), 1.0, UNIT) for k in range(40)]
+    low, high = limits([term.summary for term in terms], np.ones(40), UNIT, 0.05)
+    above, below = (BetTest(each, math.log(0.025)) for each in (terms, [term.negated() for term in terms]))
+    assert (low, high) == pytest.approx((above.limit(), -below.limit()))
+    assert math.log(0.024) < above.log_p(low - 1e-9) <= math.log(0.025)
+
+
 def test_two_sides_share_delta_with_the_box():
     terms = [Term(two_point(5, 30), 1.0, UNIT), Term(two_point(9, 20), -1.0, UNIT)]
     log_edge, log_alpha = sums.WeightedSum(terms, math.log(0.05), "two-sided")._levels
@@ -103,6 +127,7 @@ def test_two_sides_share_delta_with_the_box():
         ([164, 378, 500, 800], 2e-5, 1.18),
         (np.geomspace(100, 700, 57).astype(int), 0.05, 1.18),
         ([30] * 20, 0.05, 1.5),
+        ([5] * 100, 0.05, 1.8),
         ([30, 800, 800, 800], 0.05, 1.4),
         ([1, 800, 800, 800], 0.05, 1),
     ],

@@ -118,8 +118,8 @@ def test_a_whole_population_is_shown_to_six_digits():
     monitor = tb.RankMonitor(["a", "b"], UNIT, population=3)
     monitor.update({"a": [0, 0, 1], "b": [0.1, 0.9, 1]})
     assert [line.split()[2:] for line in str(monitor).splitlines()[3:5]] == [
-        ["0.333333", "0.333333", "0.333334"],
-        ["0.666667", "0.666666", "0.666667"],
+        ["0.333333", "exact", "guaranteed"],
+        ["0.666667", "exact", "guaranteed"],
     ]
 
 
@@ -148,7 +148,7 @@ def test_a_dropped_model_keeps_what_was_shown(population):
     result = monitor.ranking
     assert (result.intervals["c"], result.ranks["c"], result.n) == (before, (3, 3), 600)
     assert result.intervals["a"].estimate == pytest.approx(rows[:, 0].mean())
-    assert str(result).splitlines()[5].split()[-1] == "100"
+    assert str(result).splitlines()[5].split()[-2] == "100"
 
 
 def test_every_form_of_rows_and_any_batching_give_one_result():

@@ -14,8 +14,7 @@ from ..comparison.pooled.region import Least, Range
 from ..comparison.two_sample import Limits
 from ..interval import Interval
 from .box import Term
-from .gaffke import SumTest
-from .sums import estimate_of, limits_of_sum
+from .sums import Test, estimate_of, limits_of_sum
 
 # Width and speed only. The ratios of b to a are cut into cells, 2% wide near 1, and each is tested with its middle.
 _STEPS = np.exp(np.sinh(np.arange(-150, 151) / 50) / 2)
@@ -24,7 +23,7 @@ _MIDDLES, _EDGES = _STEPS[::2], _STEPS[1::2]
 ROUGH_SHARE = 0.02
 
 #: For a ratio ρ, a sign and the log of a delta: the test that sign·(b − ρ·a) is not low. Both signs share that delta.
-TestAt = Callable[[float, int, float], SumTest]
+TestAt = Callable[[float, int, float], Test]
 
 
 class Contrast(NamedTuple):
@@ -63,7 +62,7 @@ class Contrast(NamedTuple):
         return Limits.around(a, difference, lower, upper)
 
 
-def _least_change(test_at: Callable[[float], SumTest], sign: int, least: float, a_range: Range) -> float:
+def _least_change(test_at: Callable[[float], Test], sign: int, least: float, a_range: Range) -> float:
     """Raises a lower limit for c = sign·(b − a)/|a|, one cell at a time. All of `a_range` has one sign."""
     smallest, largest = sorted(map(abs, a_range))
     direction = sign if a_range[1] > 0 else -sign

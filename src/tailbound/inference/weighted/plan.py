@@ -15,19 +15,43 @@ from scipy import special
 from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...numerics.roots import in_leading_bits
+from ..comparison.pooled.clipping import needs_no_clipping
 from ..fixed.dirichlet import Clipping, clipping_for
 
 # Sizes that agree in this many bits share a clipping level, which is slow to find.
 _SIZE_BITS = 3
 _LEAST_BOX_SHARE, _GREATEST_BOX_SHARE = 0.005, 0.3
+# Rows for each unit of log(1/α): the most in a typical sample, and the least in all, at which bets are used.
+_ROWS_FOR_BETS, _ROWS_FOR_BETS_ON_A_CONTRAST, _LEAST_ROWS_IN_ALL = 2.2, 1.0, 1.5
 _UNCLIPPED = Clipping(level=math.inf, bias=0.0, reach=math.inf)
+
+
+def bets_are_narrower(tails: Sequence[Tail], sizes: Floats, weights: Floats, log_alpha: float) -> bool:
+    """Whether the samples have known ends, and so few rows each that a box would say little, but many in all."""
+    log_edge = log_alpha + math.log(_GREATEST_BOX_SHARE / len(sizes))
+    ranges = np.array([tail.support[1] - tail.support[0] for tail in tails])
+    if not np.isfinite(ranges).all():
+        return False
+    ranges *= np.abs(weights)
+    # Bets test every sample at one share of its range, which suits samples that are added better than a contrast.
+    most_rows = _ROWS_FOR_BETS if weights.min() > 0 or weights.max() < 0 else _ROWS_FOR_BETS_ON_A_CONTRAST
+    if _typical_size(sizes, ranges) > -most_rows * log_edge:
+        return False
+    parts = ranges / sizes
+    if sizes @ (parts / parts.max()) ** 2 < -_LEAST_ROWS_IN_ALL * log_edge:
+        return False
+    return all(needs_no_clipping(tail, n, log_alpha) for tail, n in zip(tails, sizes, strict=True))
+
+
+def _typical_size(sizes: Floats, scales: Floats) -> float:
+    """The harmonic mean of the sizes, with each counted by its part of the variance."""
+    variances = (scales / np.abs(scales).max()) ** 2 / sizes
+    return float(variances.sum() / (variances / sizes).sum())
 
 
 def share_for_box(sizes: Floats, weights: Floats, log_alpha: float) -> float:
     """The share of delta for the samples' own limits. With more rows, the box matters less to the width."""
-    variances = (weights / np.abs(weights).max()) ** 2 / sizes
-    typical_size = variances.sum() / (variances / sizes).sum()
-    return min(max((1 - log_alpha) / typical_size, _LEAST_BOX_SHARE), _GREATEST_BOX_SHARE)
+    return min(max((1 - log_alpha) / _typical_size(sizes, weights), _LEAST_BOX_SHARE), _GREATEST_BOX_SHARE)
 
 
 @lru_cache(maxsize=64)

@@ -18,9 +18,8 @@ from ..summaries.summary import Summary
 from .box import Term
 from .changes import Contrast, TestAt
 from .comparison import comparison_of
-from .gaffke import SumTest
 from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
-from .sums import WeightedSum
+from .sums import Test, WeightedSum
 
 _FIXED = "and the sample sizes and weights were fixed in advance"
 _STRATA = f"all {{row}}s are independent, those of each stratum share one mean, {_FIXED}"
@@ -116,7 +115,7 @@ def _groups(
     # The limits of each stratum's own mean serve for every ratio.
     tests = cache(partial(WeightedSum, contrast.difference, side=side))
 
-    def test_at(ratio: float, sign: int, log_delta: float) -> SumTest:
+    def test_at(ratio: float, sign: int, log_delta: float) -> Test:
         return tests(log_delta).test(sign, np.repeat([ratio, 1.0], len(of_a)))
 
     limits = contrast.limits(delta, side, test_at if scale == "relative" else None)

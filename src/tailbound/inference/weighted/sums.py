@@ -10,27 +10,38 @@ from ...core.checks import Side
 from ..comparison.pooled.limits import Levels
 from ..comparison.pooled.region import Range
 from ..fixed.mean import mean_of_summary
+from .bets import BetTest
 from .box import Box, Term
 from .gaffke import SumTest
-from .plan import share_for_box
+from .plan import bets_are_narrower, share_for_box
+
+Test = SumTest | BetTest
 
 
 class WeightedSum:
-    """The box of some terms, none with a weight of 0, and the tests that share it."""
+    """The tests of some terms, none with a weight of 0, and the box that they share if they need one."""
 
     def __init__(self, terms: Sequence[Term], log_delta: float, side: Side) -> None:
-        self._weights = np.abs([term.weight for term in terms])
+        self._terms, self._weights = terms, np.array([term.weight for term in terms])
         sizes = np.array([term.summary.n for term in terms], dtype=float)
         log_level = log_delta - math.log(2 if side == "two-sided" else 1)
+        self._boxes: tuple[Box, Box] | None = None
+        if bets_are_narrower([term.tail for term in terms], sizes, self._weights, log_level):
+            self.log_box_misses, self._levels = -math.inf, Levels(-math.inf, log_level)
+            return
         share = share_for_box(sizes, self._weights, log_level)
         # The edges of the box take that share of delta between them, and the one or two tests take the rest.
         self.log_box_misses = log_delta + math.log(share)
         self._levels = Levels(self.log_box_misses - math.log(2 * len(terms)), log_level + math.log1p(-share))
-        self._up, self._down = Box.both_ways(terms, self._levels.log_edge)
+        self._boxes = Box.both_ways(terms, self._levels.log_edge)
 
-    def test(self, sign: int, factors: Floats | float = 1.0) -> SumTest:
+    def test(self, sign: int, factors: Floats | float = 1.0) -> Test:
         """The test that sign·(the sum) is not low, with the weights multiplied by positive `factors`."""
-        return SumTest(self._up if sign > 0 else self._down, self._weights * factors, *self._levels)
+        weights = sign * self._weights * factors
+        if self._boxes is None:
+            terms = [term._replace(weight=weight) for term, weight in zip(self._terms, weights.tolist(), strict=True)]
+            return BetTest(terms, self._levels.log_alpha)
+        return SumTest(self._boxes[0 if sign > 0 else 1], np.abs(weights), *self._levels)
 
 
 class SumAbove:
