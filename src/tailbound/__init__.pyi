@@ -1,7 +1,13 @@
 from .analysis.analyze import analyze as analyze
 from .analysis.benchmark.bench import BenchResult as BenchResult
 from .analysis.benchmark.bench import bench as bench
+from .analysis.experiment.experiment import Experiment as Experiment
+from .analysis.experiment.file import read_experiment as read_experiment
 from .analysis.experiment.file import report as report
+from .analysis.experiment.logs.sources import Assignments as Assignments
+from .analysis.experiment.logs.sources import Events as Events
+from .analysis.experiment.planning.result import ExperimentPlan as ExperimentPlan
+from .analysis.experiment.planning.units import plan_experiment as plan_experiment
 from .analysis.leaderboard.rank import rank as rank
 from .analysis.leaderboard.rank import select as select
 from .analysis.metrics import Fitted as Fitted
@@ -65,8 +71,6 @@ from .inference.fixed.quantile import QuantileInterval as QuantileInterval
 from .inference.fixed.quantile import quantile_interval as quantile_interval
 from .inference.interval import Interval as Interval
 from .inference.interval import MeanInterval as MeanInterval
-from .inference.planning.experiment import ExperimentPlan as ExperimentPlan
-from .inference.planning.experiment import plan_experiment as plan_experiment
 from .inference.planning.margin import SamplePlan as SamplePlan
 from .inference.planning.margin import plan as plan
 from .inference.planning.margin import sample_size as sample_size

@@ -1,7 +1,6 @@
 """Plans of experiments, against simulation of the comparison that they plan for."""
 
 import json
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from tailbound.inference.summaries.bins import Bins
 
 UNIT = tb.Bounded(0, 1)
 CONVERTED = np.repeat([0.0, 1.0], [970, 30])
-FITTED = SimpleNamespace(tail_for=lambda summary: tb.fit_tail(summary, low=0))
+FITTED = tb.Fitted(low=0)
 
 
 def conversions(rng, n, rate):

@@ -19,6 +19,7 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["block", "header_row", "horizon", "n"], "N"),
     **dict.fromkeys(["sheet", "encoding"], "NAME"),
     **dict.fromkeys(["delimiter", "decimal"], "CHAR"),
+    "as_of": "DAY",
     "baseline": "GROUP",
     "weights": "HOW",
     "size_tail": "bounded:low=1,high=N",

@@ -1,127 +1,163 @@
 """An analysis that is written down in a TOML file. Format: docs/report.md."""
 
-import difflib
-import inspect
 import os
-import tomllib
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...core import checks
-from ...core.errors import TailboundError
-from ...tables.table import Table, read
-from ..analyze import analyze
-from ..metrics import Mean, Metric, Quantile, Ratio
-from ..metrics.assumed import assumption_of
+from ...core.errors import Remedy, TailboundError
+from ..metrics import Mean, Quantile, Ratio
 from ..readout import Readout
+from .experiment import Experiment
+from .logs.sources import EACH_EVENT, Assignments, EventMetric, Events
+from .schedule import Day, day_of
+from .settings import DESIGN, READING, Settings, SettingsFile, kind_of, metric_of, refuse_unknown, require
 
-Settings = dict[str, Any]
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+_SCHEDULE = ("starts", "ends")
+_OF_A_LOG = READING - {"block"} | {"time", "complete"}
+_OF_EVENTS = ("events", "denominator_events", "window", "before", "per_unit")
 
 
 def report(
-    path: str | os.PathLike[str], source: Any = None, *, progress: Callable[[str], None] | None = None
+    path: Source, source: Any = None, *, as_of: Day | None = None, progress: Callable[[str], None] | None = None
 ) -> Readout:
-    """The readout that a TOML file describes. The file holds the arguments of `read`, `analyze` and the metrics.
+    """The readout of the experiment that a TOML file describes (docs/report.md).
 
     Parameters
     ----------
-    path : str or path
-        The file. Paths inside it are relative to its folder.
+    path : str, path or dict
+        The file, in which paths are relative to its folder. Or a dict of the same settings, whose sources may be
+        tables in memory.
     source : any source that `read` takes, optional
-        The rows, in place of the file's own `source`.
+        The rows, in place of the file's one `source`.
+    as_of : date or str, optional
+        For a file with `starts` and `ends`, the day at whose end to look. By default it is yesterday, in UTC. From the
+        last look on, that look is repeated.
     progress : callable, optional
         As in `analyze`.
 
     Returns
     -------
     Readout
-        Its `to_html` and `to_markdown` give the page.
+        Its `to_html` and `to_markdown` give the page. With `starts` and `ends`, it is as from `Experiment.report`.
 
     Raises
     ------
     TailboundError
-        If the file is not valid, or as `analyze` does.
+        If the file is not valid, or as `Experiment.report` does.
 
     Examples
     --------
-    >>> import pathlib, tempfile, tailbound as tb
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     file = pathlib.Path(folder, "experiment.toml")
-    ...     _ = file.write_text('metrics.won = {column = "won", low = 0, high = 1}')
-    ...     tb.report(file, {"won": [0, 1, 1, 1]}).get().estimate
+    >>> import tailbound as tb
+    >>> tb.report({"metrics": {"won": {"column": "won", "low": 0, "high": 1}}}, {"won": [0, 1, 1, 1]}).get().estimate
     0.75
     """
-    settings, folder = _load(Path(path)), Path(path).parent
-    reading, analysing = _parameters(read), _parameters(analyze) - {"table", "progress"}
-    _refuse_unknown(settings, {"title", *reading, *analysing}, str(path))
-    options = {key: settings[key] for key in reading - {"source", "groups"} if key in settings}
-    if source is not None:
-        table = read(source, **options)
-    elif "source" in settings or "groups" in settings:
-        table = read(
-            **{key: _beside(folder, settings[key]) for key in ("source", "groups") if key in settings}, **options
+    return read_experiment(path, source).report(as_of=as_of, progress=progress)
+
+
+def read_experiment(path: Source, source: Any = None) -> Experiment:
+    """The experiment that a TOML file describes, to plan it or to see its table of units.
+
+    Parameters
+    ----------
+    path, source
+        As for `report`.
+
+    Returns
+    -------
+    Experiment
+
+    Raises
+    ------
+    TailboundError
+        If the file is not valid.
+
+    Examples
+    --------
+    >>> import tailbound as tb
+    >>> settings = {"title": "Coins", "source": {"won": [0, 1]}, "metrics": {"won": {"column": "won"}}}
+    >>> tb.read_experiment(settings).title
+    'Coins'
+    """
+    file = SettingsFile(path)
+    settings = file.settings
+    has_logs = bool({"assignments", "events"} & settings.keys())
+    own = {"assignments", "events"} if has_logs else READING
+    if has_logs and (source is not None or READING & settings.keys()):
+        given = "Other data were given" if source is not None else f"{min(READING & settings.keys())} is at the top"
+        raise TailboundError(f"{given}, but in {file.name} each log is named and read in its own section.")
+    refuse_unknown(settings, {"title", "metrics", "phases", *_SCHEDULE, *DESIGN, *own}, file.name)
+    design = file.design | {key: settings[key] for key in _SCHEDULE if key in settings}
+    if "phases" in settings:
+        design["phases"] = _phases(settings["phases"])
+    if has_logs:
+        return Experiment(*_logs(file), title=file.title, **design)
+    if source is None and not {"source", "groups"} & settings.keys():
+        raise TailboundError(f'{file.name} names no data. Add source = "FILE" to it, or give the data beside it.')
+    return Experiment(file.table(settings, source), file.metrics(), title=file.title, **design)
+
+
+def _phases(sections: Any) -> dict[Any, Any]:
+    if not isinstance(sections, list) or not all(isinstance(each, Mapping) for each in sections):
+        checks.refuse("phases", sections, "sections headed [[phases]]")
+    if any(each.keys() != {"from", "split"} for each in sections):
+        raise TailboundError(
+            "Each [[phases]] section has `from` and `split`, and nothing else. Put the other settings above them."
         )
-    else:
-        raise TailboundError(f'{path} names no data. Add source = "FILE" to it, or give the data beside it.')
-    if not isinstance(described := settings.pop("metrics", None), Mapping) or not described:
-        raise TailboundError(f"{path} has no metric. Add a section such as [metrics.revenue], with its column.")
-    metrics = {}
-    for name, each in described.items():
-        try:
-            metrics[name] = _metric(each, lambda history: read(_beside(folder, history), **options))
-        except TailboundError as error:
-            raise error.about(f"the metric {name!r} of {path}") from None
-    readout = analyze(table, metrics, **{key: settings[key] for key in analysing if key in settings}, progress=progress)
-    return replace(readout, title=str(settings.get("title", Path(path).stem)))
+    phases = {day_of("from", each["from"]): each["split"] for each in sections}
+    if len(phases) < len(sections):
+        raise TailboundError("Two phases begin on one day.")
+    return phases
 
 
-def _load(path: Path) -> Settings:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise TailboundError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise TailboundError(f"{path} is not TOML in UTF-8: {error}.") from error
+def _logs(file: SettingsFile) -> tuple[Assignments, dict[str, EventMetric]]:
+    def log_of(kind: Callable[..., Any], section: Settings, needed: tuple[str, ...], *others: str) -> Any:
+        refuse_unknown(section, {*_OF_A_LOG, *others}, "It")
+        require(section, *needed)
+        own = {key: section.pop(key) for key in ("unit", "time", "complete", *others) if key in section}
+        return kind(file.table(section), **own)
+
+    def metric(section: Settings) -> EventMetric:
+        name = _log_name(section, "events", events)
+        reading = {key: value for key, value in file.settings["events"][name].items() if key != "unit"}
+        options: Settings = {key: section[key] for key in ("window", "before", "per_unit") if key in section}
+        if "denominator_events" in section:
+            options["denominator_events"] = events[_log_name(section, "denominator_events", events)]
+        inner = metric_of(_with_defaults(section), lambda history: file.history(reading, history), also=_OF_EVENTS)
+        return EventMetric.of(inner, events[name], **options)
+
+    if "assignments" not in file.settings:
+        raise TailboundError(f"{file.name} has events, but no section [assignments] to join them to.")
+    section = file.settings["assignments"]
+    assignments = file.section("assignments", section, lambda each: log_of(Assignments, each, ("unit", "time"), "arm"))
+    events = file.each("events", lambda each: log_of(Events, each, ("time",)))
+    return assignments, file.each("metrics", metric)
 
 
-def _parameters(function: Callable[..., Any]) -> set[str]:
-    return set(inspect.signature(function).parameters)
+def _log_name(section: Settings, key: str, events: Mapping[str, Events]) -> str:
+    if key not in section and len(events) > 1:
+        raise TailboundError("There are several logs of events.", Remedy("To name this metric's", events=...))
+    return checks.one_of(key, section.get(key, next(iter(events))), events)
 
 
-def _refuse_unknown(settings: Settings, known: Collection[str], where: str) -> None:
-    for key in settings:
-        if key not in known:
-            nearest = difflib.get_close_matches(key, known, n=1)
-            hint = f"Is it {nearest[0]!r}?" if nearest else f"It takes {', '.join(sorted(known))}."
-            raise TailboundError(f"{where} has no setting {key!r}. {hint}")
-
-
-def _beside(folder: Path, source: Any) -> Any:
-    if isinstance(source, Mapping):
-        return {name: _beside(folder, each) for name, each in source.items()}
-    return [_beside(folder, each) for each in source] if isinstance(source, list) else folder / str(source)
-
-
-def _metric(described: Any, read_history: Callable[[Any], Table]) -> Metric:
-    if not isinstance(described, Mapping):
-        checks.refuse("it", described, "a section with the metric's settings")
-    settings = dict(described)
-    kind: type[Metric] = (
-        Quantile if "q" in settings else Ratio if {"numerator", "denominator"} & settings.keys() else Mean
-    )
-    parameters = inspect.signature(kind).parameters
-    takes_tail = "tail" in parameters
-    _refuse_unknown(settings, {*parameters, *(("low", "high", "history") if takes_tail else ())}, f"a {kind.__name__}")
-    if absent := [name for name, each in parameters.items() if each.default is each.empty and name not in settings]:
-        raise TailboundError(f"It needs a {absent[0]}.")
-    history = read_history(settings.pop("history")) if "history" in settings else None
-    for key in ("covariate_tail", "denominator_tail", "difference_tail"):
-        if key in settings:
-            settings[key] = assumption_of(settings[key], history=history if settings[key] == "fit" else None)
-    if takes_tail:
-        settings["tail"] = assumption_of(
-            settings.get("tail"), settings.pop("low", None), settings.pop("high", None), history
-        )
-    return kind(**settings)
+def _with_defaults(section: Settings) -> Settings:
+    """A column that is left out counts the events, and the ends of a count or a conversion are known."""
+    if "denominator_events" in section:
+        section = {"denominator": EACH_EVENT} | section
+    kind = kind_of(section)
+    columns = ("numerator", "denominator") if kind is Ratio else ("column",)
+    settings = dict.fromkeys(columns, EACH_EVENT) | {
+        key: str(value) if key in columns else value for key, value in section.items()
+    }
+    if kind is Quantile:
+        return settings
+    per_unit, counts = section.get("per_unit", "sum"), settings[columns[0]] == EACH_EVENT
+    is_conversion = per_unit == "any" or (counts and per_unit != "sum")
+    defaults: Settings = {"low": 0} if counts or is_conversion else {}
+    if is_conversion and "cap" not in section:
+        defaults["high"] = 1
+    if kind is Mean and "before" in section:
+        defaults["covariate"] = "before"
+    return defaults | settings

@@ -1,16 +1,23 @@
-"""`plan`: how many rows a margin needs, or how many units an experiment does."""
+"""`plan`: how many rows a margin needs, or how many units and days an experiment does."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ...analysis.gates import Requirement
 from ...core.errors import TailboundError
-from ..data import ColumnOption, Data, support_of
-from ..groups import read_groups
-from ..metrics import refuse_together
-from ..options import Assumption, Level, Printing, Side, SideOption
+from ..data import ColumnOption, Data, SplitOption, parse_split
+from ..errors import refuse
+from ..gates import Gate
+from ..metrics import Covariate, Per, refuse_together, shared_settings
+from ..options import Level, Printing, Side, SideOption
+from ..reading import progress
+from ..readouts import columns_of
+from ..tails import DataAssumption
+from .report import flags_or_settings
+
+if TYPE_CHECKING:
+    from ...analysis.experiment.planning.result import ExperimentPlan
 
 ONE_MEAN, EXPERIMENT = "Planning one mean", "Planning an experiment"
 
@@ -31,9 +38,14 @@ class OneMean:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Aim:
     effect: Annotated[
-        str | None, Option(metavar="X", help="The change to detect: a number, or 5%.", rich_help_panel=EXPERIMENT)
+        list[str] | None,
+        Option(
+            metavar="X",
+            help="The true change: a number, or 5%. With a TOML file, METRIC=5%, which may be repeated.",
+            rich_help_panel=EXPERIMENT,
+        ),
     ] = None
     n: Annotated[
         int | None, Option("--n", help="The units in each arm, for the least effect.", rich_help_panel=EXPERIMENT)
@@ -41,22 +53,33 @@ class Experiment:
     power: Annotated[
         float | None, Option(help="The chance to detect it, in percent.", show_default="80", rich_help_panel=EXPERIMENT)
     ] = None
+
+    def settings(self, *, of_metrics: bool) -> dict[str, Any]:
+        if self.power is not None and not 1 < self.power < 100:
+            raise TailboundError(f"--power must be a percentage above 1 and below 100, such as 80, not {self.power:g}.")
+        given = self.effect or []
+        named = {name: change for name, _, change in (each.rpartition("=") for each in given)}
+        if len(named) < len(given) or (len(given) > 1 and ("" in named or not of_metrics)):
+            raise TailboundError("Give --effect once, or with a TOML file once for each metric, as revenue=5%.")
+        effect = None if not given else named if of_metrics and "" not in named else given[0]
+        return {"effect": effect, "n": self.n, "power": (self.power or 80) / 100}
+
+
+@dataclass(frozen=True)
+class Arms:
     arms: Annotated[
         int | None, Option(help="The arms, with the baseline.", show_default="2", rich_help_panel=EXPERIMENT)
     ] = None
+    split: SplitOption = None
+    baseline: Annotated[
+        str | None, Option(metavar="GROUP", help="The baseline's arm in --split.", rich_help_panel=EXPERIMENT)
+    ] = None
 
     def settings(self) -> dict[str, Any]:
-        if self.power is not None and not 1 < self.power < 100:
-            raise TailboundError(f"--power must be a percentage above 1 and below 100, such as 80, not {self.power:g}.")
-        effect = None if self.effect is None else Requirement.parse("above", self.effect)
-        given = {
-            "effect": effect and effect.limit,
-            "n": self.n,
-            "power": self.power and self.power / 100,
-            "arms": self.arms,
-        }
-        return {key: value for key, value in given.items() if value is not None} | {
-            "relative": bool(effect and effect.relative)
+        return {
+            "arms": 2 if self.arms is None else self.arms,
+            "split": parse_split(self.split),
+            "baseline": self.baseline,
         }
 
 
@@ -66,31 +89,60 @@ def plan(
         list[str] | None,
         Option("--from", metavar="FILE", help="Earlier data, like the baseline's.", rich_help_panel=EXPERIMENT),
     ] = None,
+    rate: Annotated[
+        str | None,
+        Option(metavar="3%", help="In place of earlier data, a rate of conversion.", rich_help_panel=EXPERIMENT),
+    ] = None,
     column: ColumnOption = None,
-    experiment: Experiment,
+    aim: Aim,
+    arms: Arms,
     one_mean: OneMean,
-    assumption: Assumption,
+    per: Per,
+    covariate: Covariate,
+    assumption: DataAssumption,
+    gate: Gate,
     level: Level,
     side: SideOption = Side.TWO_SIDED,
     output: Printing,
     data: Data,
 ) -> None:
-    """How many rows a margin needs; or, with --from, how many units an experiment needs to show an effect."""
-    data = replace(data, files=[*(history or []), *(data.files or [])])
-    remarks: list[str] = []
-    result: Any
-    if data.files:
-        refuse_together("--from", **vars(one_mean))
-        result, remarks = _of_experiment(data, column, experiment, assumption, level.total, side)
-    elif one_mean.margin is not None:
-        from ...inference.planning import margin as planning
+    """The units and days that an experiment needs, from its TOML file, earlier data or a rate; or a margin's rows."""
+    from ...analysis.experiment.planning.units import plan_experiment
 
-        refuse_together("--margin", **vars(experiment), column=column, **_reading_options(data))
-        settings: dict[str, Any] = {"sd": one_mean.sd, "method": one_mean.method or "best", "side": side.value}
-        result = planning.plan(assumption.required(), one_mean.margin, level.total, **settings)
+    files = [*(history or []), *(data.files or [])]
+    limits: dict[str, Any] = {"require_below": gate.require_below, "require_above": gate.require_above}
+    of_table = {"column": column, **vars(per), **vars(covariate), **_reading_options(data)}
+    levels: dict[str, Any] = {"delta": level.total, "side": side.value}
+    result: Any
+    if files and files[0].lower().endswith(".toml"):
+        sided = None if side is Side.TWO_SIDED else side
+        given = vars(one_mean) | vars(arms) | vars(assumption) | vars(level) | of_table | limits
+        refuse_together("A TOML file", **given, rate=rate, side=sided)
+        result = _of_file(files[0], files[1:] or None, aim)
+    elif rate is not None:
+        refuse_together("--rate", **vars(one_mean), **vars(assumption), **of_table, **{"from": files or None})
+        result = plan_experiment(
+            rate=_fraction(rate), **aim.settings(of_metrics=False), **arms.settings(), **limits, **levels
+        )
+    elif files:
+        refuse_together("--from", **vars(one_mean))
+        data = replace(data, files=files)
+        table, metric = _metric(data, column, per, covariate, assumption, gate)
+        settings = aim.settings(of_metrics=False) | arms.settings() | levels
+        result = plan_experiment(table, metric, **settings, independent=data.independent)
+    elif one_mean.margin is not None:
+        from ...inference.planning import margin
+
+        others = {"cap": assumption.cap, "tail_from": assumption.tail_from}
+        refuse_together("--margin", **vars(aim), **vars(arms), **of_table, **limits, **others)
+        result = margin.plan(
+            assumption.required(), one_mean.margin, sd=one_mean.sd, method=one_mean.method or "best", **levels
+        )
     else:
-        raise TailboundError("Say what to plan: --margin for one mean, or --from FILE with --effect or --n.")
-    output.show(result, document=replace(result.to_document(), title="Plan", remarks=remarks))
+        raise TailboundError(
+            "Say what to plan: a TOML file, --from FILE or --rate, with --effect or --n; or --margin for one mean."
+        )
+    output.show(result, document=replace(result.to_document(), title="Plan"))
 
 
 def _reading_options(data: Data) -> dict[str, Any]:
@@ -99,16 +151,32 @@ def _reading_options(data: Data) -> dict[str, Any]:
     return {name: value for name, value in vars(data).items() if value != usual[name]}
 
 
-def _of_experiment(
-    data: Data, column: str | None, experiment: Experiment, assumption: Assumption, delta: float, side: Side
-) -> tuple[Any, list[str]]:
-    """With no assumption stated, the plan is for an analysis that fits one."""
-    from ...analysis.metrics import Fitted
-    from ...guards.premises import premise_of
-    from ...inference.planning.experiment import plan_experiment
+def _fraction(rate: str) -> float:
+    try:
+        return float(rate.removesuffix("%")) / (100 if rate.endswith("%") else 1)
+    except ValueError:
+        raise TailboundError(
+            f"--rate must be a percentage or a fraction, such as 3%, but it is {rate!r:.40}."
+        ) from None
 
-    support_of(assumption.low, assumption.high)
-    tail = assumption.stated() or Fitted(low=assumption.low, high=assumption.high)
-    groups = read_groups(data, column, None, tail.support, premise_of(independent=data.independent, randomised=True))
-    result = plan_experiment(groups.values[()].summary, tail, delta=delta, side=side.value, **experiment.settings())
-    return result, groups.remarks
+
+def _of_file(path: str, files: list[str] | None, aim: Aim) -> "ExperimentPlan":
+    from ...analysis.experiment.file import read_experiment
+
+    try:
+        with progress("Planning") as show:
+            return read_experiment(path, files).plan(**aim.settings(of_metrics=True), progress=show)
+    except TailboundError as error:
+        refuse(error, flags_or_settings("effect", "n"))
+
+
+def _metric(
+    data: Data, column: str | None, per: Per, covariate: Covariate, assumption: DataAssumption, gate: Gate
+) -> tuple[Any, Any]:
+    """The history, and the metric that `compare` would make of these options."""
+    from ...analysis.metrics import Mean
+
+    table, tail, settings = data.table(), assumption.assumption(data), shared_settings(data, gate)
+    per.refuse_with(**vars(covariate))
+    (name,) = columns_of(None if column is None else [column], table, per.per, covariate.covariate)
+    return table, per.ratio(name, tail, settings) or Mean(name, tail, **covariate.settings(tail), **settings)

@@ -15,6 +15,7 @@ from ...core.checks import Side
 from ...core.errors import AssumptionViolated, TailboundError
 from ...core.result import Result
 from ...core.text import confidence, counted, exact, round_up
+from ...numerics.roots import least_where
 from ..fixed.mean_above import MeanAbove
 from ..interval import INDEPENDENT_ROWS
 from ..summaries.bins import Bins
@@ -209,6 +210,11 @@ def _plain_sample(tail: Tail, n: int, sd: float) -> tuple[Floats, Floats]:
     near = min(short, sd * math.sqrt(far_count / (n - far_count)))
     noise, counts = np.array([-near, near * (n - far_count) / far_count]), np.array([n - far_count, far_count], float)
     return (noise, counts) if below < above else (-noise[::-1], counts[::-1])
+
+
+def least_number(holds: Callable[[float], bool]) -> float:
+    """The least t ≥ 0 at which a monotone condition holds, or infinity."""
+    return float(least_where(lambda t: np.asarray(holds(float(t)))))
 
 
 def _rows_needed(margin_at: Callable[[int], float], margin: float) -> int:

@@ -1,0 +1,1 @@
+"""Plans for the analysis that will be run: from a history of units, or from raw logs."""
