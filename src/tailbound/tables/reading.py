@@ -139,10 +139,14 @@ class Pass:
             if report.rows_filtered + report.rows_where_null == report.rows_read > 0:
                 raise NoRows(f"None of the {report.rows_read:,} rows of {table.name} meets {table.where!r:.200}.")
             raise NoRows(f"{table.name} has no rows with values. At least one is needed.")
+        values: dict[Label, Any] = {}
         for label, missing in report.missing.items():
-            if report.rows[label] in missing:
-                where = f"The group {', '.join(label)!r}" if label else table.name
-                column = request.columns[missing.index(report.rows[label])].expression
+            group = tuple(label[request.by.index(name)] for name in request.arms) or label
+            values[group] = values.get(group, 0) + report.rows[label] - np.array(missing)
+        for group, counts in values.items():
+            if not counts.all():
+                where = f"The group {', '.join(group)!r}" if group else table.name
+                column = request.columns[counts.argmin()].expression
                 raise NoRows(f"{where} has no rows with values of {column!r}. At least one is needed.")
         if GROUP in request.by and table.has_several_parts:
             seen = {label[request.by.index(GROUP)] for label in report.rows}

@@ -114,7 +114,7 @@ class Scan:
         if self._apart.time is not None:
             columns = (*columns, self._apart.time_column)
         request = Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
-        reading = Pass(replace(request, early_keys=self._early_keys))
+        reading = Pass(replace(request, early_keys=self._early_keys, arms=tuple(self._apart.arms)))
         self.report = reading.report
         with workers(table.scheduler) as team:
             if table.hints.live and not table.unit:
