@@ -229,3 +229,12 @@ def test_one_assumption_on_several_things_names_them_all():
     assert result.assumptions()[1] == f"for a, b and b - a alike, {UNIT.describe()}"
     ratio = tb.analyze({"n": [0, 1], "d": [1, 1]}, tb.Ratio("n", "d", UNIT, denominator_tail=UNIT)).get()
     assert "for the numerator and the denominator alike" in ratio.assumptions()[1]
+
+
+@pytest.mark.parametrize("scale", ["absolute", "relative"])
+def test_a_sorted_column_does_not_excuse_autocorrelated_differences(scale):
+    rng = np.random.default_rng(0)
+    a = np.sort(rng.uniform(0.3, 0.5, 2000))
+    with pytest.raises(tb.AssumptionViolated, match="rows of b - "):
+        tb.compare(a, a + rng.uniform(0, 0.4, 40).repeat(50), UNIT, paired=True, scale=scale)
+    assert tb.compare(a, a + rng.uniform(0, 0.4, 2000), UNIT, paired=True).verdict == "higher"

@@ -42,7 +42,7 @@ def test_fitted_intervals_are_rarely_wrong_on_heavy_data(share):
     [(range(10), "at least 30 rows"), ([3] * 99, "no spread"), ([0] * 995 + [9] * 5, "about 5 values")],
 )
 def test_a_fit_refuses_too_little_tail(x, message):
-    with pytest.raises(tb.TailboundError, match=f"{message}.*Collect more rows"):
+    with pytest.raises(tb.TailboundError, match=f"(?s){message}.*Collect more rows"):
         tb.fit_tail(x)
 
 

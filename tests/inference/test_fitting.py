@@ -6,6 +6,8 @@ from scipy import stats
 
 import tailbound as tb
 from tailbound.inference.fitting import contradiction
+from tailbound.inference.fitting.fit import fit_arms
+from tailbound.inference.fitting.outlier import outlier_remark
 from tests.laws import at_most, t_width, worst_two_point
 
 
@@ -135,3 +137,57 @@ def test_a_sample_that_holds_none_of_a_slow_path_allows_for_one(n, slow_share, s
         result = tb.mean_interval(fast, tb.fit_tail(fast), independent=True)
         wrong += not result.low <= sign * mean <= result.high
     assert wrong <= at_most(runs, 0.05)
+
+
+def buyers(rng, n, share):
+    orders = (rng.random(n) < share).astype(float)
+    return orders * rng.lognormal(4.4, 0.8, n), orders
+
+
+def test_a_column_of_mostly_zeros_and_its_ratio_are_nearly_as_narrow_as_the_normal_interval():
+    rng, means, ratios = np.random.default_rng(11), [], []
+    metrics = {"usd": tb.Mean("usd", tb.Fitted(low=0)), "basket": tb.Ratio("usd", "orders", tb.Fitted(low=0))}
+    for _ in range(9):
+        (a, of_a), (b, of_b) = buyers(rng, 20_000, 0.006), buyers(rng, 20_000, 0.012)
+        table = {"arm": np.repeat(["a", "b"], 20_000), "usd": np.append(a, b), "orders": np.append(of_a, of_b)}
+        mean, ratio = (tb.analyze(table, each, by="arm", baseline="a").get() for each in metrics.values())
+        means.append(mean.width / np.hypot(t_width(a), t_width(b)))
+        ratios.append(ratio.width / np.hypot(t_width(a[a > 0]), t_width(b[b > 0])))
+    assert np.median(means) < 1.5
+    assert np.median(ratios) < 1.85
+
+
+def test_one_fit_lets_an_outlier_fall_in_either_arm_and_covers_a_small_wide_one():
+    rng = np.random.default_rng(12)
+    a, b = np.append(rng.exponential(size=5000), 150), 1000 + rng.exponential(size=5000)
+    small = rng.normal(scale=30, size=40)
+    assert fit_arms([tb.summarize(a), tb.summarize(b)]).survival_above(148) >= 1 / 5000
+    assert fit_arms([tb.summarize(b), tb.summarize(b - 1000)]).survival_above(148) < 1e-6
+    tail = fit_arms([tb.summarize(b), tb.summarize(small)])
+    assert np.all(tail.survival_above(np.sort(small - small.mean())[::-1]) >= np.arange(1, 41) / 40)
+
+
+def test_a_ruling_outlier_is_named():
+    x = np.random.default_rng(13).exponential(size=5000)
+    assert outlier_remark([tb.summarize(x)]) is None
+    readout = tb.analyze({"x": np.append(x, 90)}, tb.Mean("x", tb.Fitted(low=0)))
+    assert any("one outlier, 90," in remark and "cap" in remark for remark in readout.remarks)
+
+
+def test_an_error_suggests_the_fit():
+    x = revenue(np.random.default_rng(14), 5000)
+    with pytest.raises(tb.AssumptionViolated) as refusal:
+        tb.mean_interval(x, tb.SubGaussian(1).within(low=0))
+    assert refusal.value.suggestion == tb.fit_tail(x, low=0)
+
+
+def test_the_answers_of_a_side_with_a_share_are_those_of_its_own_law():
+    """A share of 2% is exponential above the mean. The rest is a point just below it."""
+    tail = tb.TwoSided(below=0.11, below_scale=1e-3, above=0, above_scale=5, above_share=0.02, gamma=1)
+    t = np.array([1e-9, 1, 30])
+    assert tail.survival_above(t) == pytest.approx(0.02 * np.exp(-t / 5))
+    assert tail.survival_above(0) == 1
+    assert tail.mirrored.shortfall(t) == pytest.approx(0.1 * np.exp(-t / 5))
+    assert tail.mirrored.distance_below(np.log([0.5, 0.002])) == pytest.approx([0, 5 * np.log(10)])
+    assert tail.variance_bound == pytest.approx(0.02 * 2 * 25 + 0.11**2, rel=1e-3)
+    assert tb.parse_tail(tail.flags.split()[1]) == tail == tail.mirrored.mirrored

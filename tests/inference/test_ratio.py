@@ -7,6 +7,7 @@ from scipy import stats
 import tailbound as tb
 from tailbound.inference.comparison.pooled.clipping import RatioTails, ratio_clip
 from tailbound.inference.comparison.pooled.limits import share_for_box
+from tailbound.inference.comparison.ratio.empty_units import without_empty_units
 from tailbound.inference.comparison.ratio.intervals import compare_ratios, ratio_interval
 from tailbound.inference.comparison.ratio.sample import checked_sample
 from tests.inference.test_pooled import both_scales, misses
@@ -156,3 +157,17 @@ def test_few_units_get_each_groups_own_limits_at_half_of_delta():
     result = compare_ratios(a, b, *TAILS)
     assert (result.low, result.high) == pytest.approx((of_b.low - of_a.high, of_b.high - of_a.low))
     assert math.isfinite(result.width)
+
+
+def test_leaving_out_empty_units_keeps_the_coverage():
+    """Enumerates the counts of two kinds of buyer among 60 units, of which most are empty."""
+    chances, kinds = (0.85, 0.13, 0.02), np.array([[0, 0], [1, 1], [10, 2]], dtype=float)
+    ratio, right = np.divide(*(chances @ kinds)), 0.0
+    for small, large in np.ndindex(20, 7):
+        counts = (60 - small - large, small, large)
+        n, d = without_empty_units(*kinds.repeat(counts, axis=0).T)
+        assert len(n) == small + large
+        result = ratio_interval(n, d, tb.Bounded(0, 10), tb.Bounded(0, 2), 0.2) if len(n) else None
+        if result is None or result.low <= ratio <= result.high:
+            right += stats.multinomial.pmf(counts, 60, chances)
+    assert right >= 0.8

@@ -57,3 +57,9 @@ def test_even_very_coarse_bins_err_on_the_safe_side(capacity, seed):
         m = values.mean() - 0.2
         exact = race(np.append(np.maximum(values - m, -clipping.level), -clipping.level) - clipping.bias)
         assert DirichletTest(table, -math.inf, clipping).log_p(m) >= math.log(exact)
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(3, 10), (0, 4), (4, 4), (0, 0)])
+def test_a_summary_of_counts_is_that_of_the_rows(successes, trials):
+    rows = [1.0] * successes + [0.0] * (trials - successes)
+    assert tb.Summary.of_counts(successes, trials).to_state() == tb.summarize(rows).to_state()
