@@ -8,6 +8,7 @@ import numpy as np
 import tea_tasting
 
 import tailbound as tb
+from tailbound.inference.fitting.fit import fit_arms
 
 from .tools import real_sets, t_width, table
 
@@ -55,16 +56,41 @@ def outcomes(population: np.ndarray, n: int, history: int | None = None) -> list
     return [*(f"{count / trials:.1%}" for count in counts), f"{np.median(ratios):.2f}" if ratios else ""]
 
 
+def one_line_rule(population: np.ndarray, n: int) -> str:
+    """The median width over t's, with ends at 1.5 times the extremes seen, and at 0 if that is further."""
+    samples = [x for x in np.random.default_rng(n).choice(population, (100, n)) if x.std() > 0]
+    ranges = [tb.Bounded(min(1.5 * x.min(), 0), max(1.5 * x.max(), 0)) for x in samples]
+    ratios = [
+        tb.mean_interval(tb.summarize(x), ends).width / t_width(x) for x, ends in zip(samples, ranges, strict=True)
+    ]
+    return f"{np.median(ratios):.2f}"
+
+
 def own_fit_table(populations: Mapping[str, np.ndarray]) -> str:
-    rows = [[name, f"{n:,}", *outcomes(values, n)] for name, values in populations.items() for n in SIZES]
-    return table(["Data", "n", "Refused", "Wrong", "t wrong", "Median width ÷ t"], rows)
+    rows = [
+        [name, f"{n:,}", *outcomes(values, n), one_line_rule(values, n)]
+        for name, values in populations.items()
+        for n in SIZES
+    ]
+    return table(
+        [
+            "Data",
+            "n",
+            "Refused",
+            "Wrong",
+            "t wrong",
+            "Median width ÷ t",
+            "The same, for a ceiling of 1.5 times the largest",
+        ],
+        rows,
+    )
 
 
 def against_welch(n: int) -> list[str]:
     rng, ratios = np.random.default_rng(n), []
     for _ in range(50):
         a, b = rng.choice(shop_revenue(), (2, n))
-        result = tb.compare(a, b, (tb.fit_tail(a, low=0), tb.fit_tail(b, low=0)), independent=True)
+        result = tb.compare(a, b, fit_arms([tb.summarize(a), tb.summarize(b)], low=0), independent=True)
         ratios.append(result.width / np.hypot(t_width(a), t_width(b)))
     return [f"{n:,}", f"{np.median(ratios):.3f}"]
 
@@ -84,7 +110,7 @@ def report(data: Path | None) -> str:
 
 ## An A/B test on that revenue
 
-`compare` with an assumption fitted on each arm, and a floor of 0.
+`compare` with one fit for both arms, and a floor of 0.
 
 {table(["Users in each arm", "Median width ÷ Welch"], map(against_welch, (1000, 10_000, 50_000)))}
 """

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tailbound import parse_tail
-from tailbound.cli.commands.demo import TAIL
+from tailbound.cli.commands.demo import HIGH, LOW
 
 ROWS, SEED = 20_000, 2013
 TARGET = Path(__file__).parents[1] / "src/tailbound/cli/demo_flights.csv.gz"
@@ -31,9 +30,8 @@ def main() -> None:
     TARGET.write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
 
     delays = np.array([delay for _, delay in arrived])
-    distances = np.sort(np.abs(delays - delays.mean()))[::-1]
-    holds = np.all(np.arange(1, len(delays) + 1) / len(delays) <= parse_tail(TAIL).survival(distances))
-    print(f"{len(delays):,} flights have a mean delay of {delays.mean():.4f} minutes. {TAIL} holds for them: {holds}")
+    holds = LOW <= delays.min() and delays.max() <= HIGH
+    print(f"{len(delays):,} flights have a mean delay of {delays.mean():.4f} minutes. The range holds: {holds}")
 
 
 if __name__ == "__main__":

@@ -226,10 +226,10 @@ def test_the_demo_covers_the_mean_of_all_flights_and_its_command_works(shell):
     assert record["low"] < 6.8954 < record["high"]
     assert "CC0" in text
     data = Path(tb.__file__).with_name("cli") / "demo_flights.csv.gz"
-    command = re.search(r"tailbound (mean .*)", text)[1].replace("flights.csv", repr(str(data)))
+    command = re.search(r"tailbound (mean .* --high .*)", text)[1].replace("flights.csv", repr(str(data)))
     assert shell.numbers(shell.json(command)) == shell.numbers(record)
     expected = stats.ttest_1samp(np.loadtxt(data, delimiter=",", skiprows=1, usecols=1), 0).confidence_interval()
-    low, _, high = map(float, re.search(r"Student's t +(\S+) +(\S+) +(\S+)", text).groups())
+    low, high = map(float, re.search(r"Student's t +(\S+) to (\S+)", text).groups())
     assert (low, high) == pytest.approx(expected, abs=0.01)
 
 

@@ -191,3 +191,16 @@ def test_the_grid_starts_at_the_largest_value_seen(x, tail, first):
 def test_methods_that_need_both_ends_say_so(use):
     with pytest.raises(tb.TailboundError, match="both ends"):
         use()
+
+
+def test_pairs_with_a_known_range_of_differences_need_no_ceiling():
+    a = revenue()[0]
+    b = a + np.random.default_rng(1).random(len(a))
+    result = tb.compare(a, b, FLOOR, paired=True, difference_tail=tb.Bounded(-1, 1))
+    expected = tb.mean_interval(b - a, tb.Bounded(-1, 1), 0.049)
+    assert (result.low, result.high, result.ceilings) == (
+        pytest.approx(expected.low),
+        pytest.approx(expected.high),
+        None,
+    )
+    assert 0 <= result.relative.low < result.relative.estimate < result.relative.high < math.inf

@@ -59,9 +59,14 @@ class _Pairs(NamedTuple):
             return under_ceilings(solve, self.tails, (self.a, self.b))
         return with_ceilings(engine(self), solve, self.tails, (self.a, self.b))
 
+    def on_absolute_scale(self, delta: float, side: Side, baseline_independent: bool) -> Comparison:
+        engine = partial(_compare_differences, delta, side, baseline_independent)
+        # A stated assumption on the differences is enough for them, whatever is unknown of the columns.
+        is_enough = self.stated is not None and all(each.guaranteed for each in (self.stated, *self.tails))
+        return engine(self) if is_enough else self.solved(engine)
+
     def _in_range(self, engine: Callable[["_Pairs"], Comparison], tail: Bounded) -> Comparison:
-        stated = self.stated if self.stated and self.stated.guaranteed else None
-        return engine(self._replace(tails=(tail, tail), stated=stated))
+        return engine(self._replace(tails=(tail, tail), stated=None))
 
     def baseline(self, delta: float) -> Range:
         if delta * BASELINE_SHARE == 0:
@@ -109,7 +114,7 @@ def compare_paired(
     """
     checks.log_level(delta, side)
     pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
-    return pairs.solved(partial(_compare_differences, delta, side, baseline_independent))
+    return pairs.on_absolute_scale(delta, side, baseline_independent)
 
 
 def _compare_differences(delta: float, side: Side, baseline_independent: bool, pairs: _Pairs) -> Comparison:
@@ -147,7 +152,7 @@ def compare_paired_columns(
     summaries = Summary.of_checked(a), Summary.of_checked(b), summarize_column(b - a, "b - a")
     pairs = _Pairs.checked(*summaries, tails, difference_tail)
     if scale == "absolute":
-        return pairs.solved(partial(_compare_differences, delta, side, baseline_independent))
+        return pairs.on_absolute_scale(delta, side, baseline_independent)
     # Ceilings are solved later, by when the caller may have changed its arrays.
     return pairs.solved(partial(_compare_ratio, a.copy(), b.copy(), delta, side, baseline_independent))
 
