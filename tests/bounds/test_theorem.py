@@ -95,6 +95,20 @@ def test_with_no_horizon_the_time_is_never_a_guess_between_symbols():
     assert lifted(AZUMA * T, n=None, time=T).noise_bound.free_symbols == {T, DELTA}
 
 
+@pytest.mark.parametrize("probability", [Probability, sympy.Function("P")])
+def test_the_probability_of_joint_events_gains_delta(probability):
+    result = lifted(probability(sympy.And(S >= math.pi * AZUMA, K <= V)) <= DELTA)
+    assert (result.form, result.expression.rhs) == ("probability", 2 * DELTA)
+
+
+def test_a_threshold_between_cases_is_not_rounded():
+    assert "1.23456789" in lifted(AZUMA * sympy.Piecewise((1, K < 1.23456789), (5, True))).latex
+
+
+def test_a_lower_bound_has_no_order_of_growth():
+    assert "the right side is" not in lifted(S >= K - AZUMA).theorem.split("Let $")[1].split(r"\begin{proof}")[0]
+
+
 def test_a_probability_gains_delta():
     expected = numeric(CHANCE)(tb.reduction_bound(LAPLACE, 1000, 0.05), None) + 0.05
     p = sympy.Symbol("p")
@@ -158,6 +172,8 @@ def test_the_order_of_growth_is_within_a_constant(formula):
         (CHANCE, {"form": "probability", "n": None}, "needs a horizon"),
         (2 * S <= CHANCE, {"form": "probability"}, "stand alone"),
         (2 * Probability(S >= T) <= CHANCE, {}, "stand alone"),
+        (Probability(S >= AZUMA, K <= V) <= DELTA, {}, "conditional probability does not lift"),
+        (CHANCE + Probability(K > V), {"form": "probability"}, "stand alone"),
         (Probability(S >= T) <= CHANCE, {"form": "value"}, "form must be"),
         (Expectation(Normal("X", 0, 1)) <= B, {}, "expectation does not lift"),
         (sympy.Eq(S, AZUMA), {}, "expression or inequality"),

@@ -12,6 +12,8 @@ from ...numerics.margins import nudged_up
 
 _DIGITS = 4
 _MOST_DIGITS_KEPT = 6
+# Inside anything else a constant may make the formula jump, which its derivative does not show.
+_CONTINUOUS = (sympy.Add, sympy.Mul, sympy.Pow, sympy.exp, sympy.log, sympy.Max, sympy.Min)
 
 
 class Digits(sympy.Symbol):  # type: ignore[misc]
@@ -36,14 +38,15 @@ def exact(value: Any) -> Any:
 def shortened(formula: Any, slack_of: Callable[[Any], Any]) -> Any:
     """The formula with short constants, each moved so that its slack does not fall. If that is in doubt, it stays."""
     floats = formula.atoms(sympy.Float)
+    movable = {each for each in floats - _may_jump(formula) if _short(abs(float(each))) is None}
     # All of them vary at once, so that the direction for one holds wherever the others have moved.
-    sizes = {number: sympy.Dummy(positive=True) for number in floats if _short(abs(float(number))) is None}
+    sizes = {number: sympy.Dummy(positive=True) for number in movable}
     varying = slack_of(_replaced(formula, {number: sympy.sign(number) * size for number, size in sizes.items()}))
 
     def replacement(number: Any) -> Any:
         size = abs(float(number))
         if number not in sizes:
-            return _short(size)
+            return _digits(Decimal(repr(size))) if (short := _short(size)) is None else short
         slope = varying.diff(sizes[number])
         if slope.is_nonnegative:
             return _digits(_rounded(size, _DIGITS, ROUND_CEILING))
@@ -68,6 +71,13 @@ def weaker_weibull(gamma: Any, sigma: Any, c: Any) -> tuple[Any, Any, Any]:
             # With r = gamma/stated, z^r ≤ z + 1 − r for every z ≥ 0.
             c = nudged_up(c * math.exp(1 - float(gamma) / stated))
     return gamma, rounded_up(sigma), rounded_up(c)
+
+
+def _may_jump(formula: Any) -> set[Any]:
+    """The floats in which the formula is not known to be continuous."""
+    if formula.is_Atom or formula.is_Relational or isinstance(formula, _CONTINUOUS):
+        return set().union(*map(_may_jump, formula.args))
+    return set(formula.atoms(sympy.Float))
 
 
 def _replaced(formula: Any, replacements: dict[Any, Any]) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import sympy
 from sympy.core.function import AppliedUndef
-from sympy.stats import Expectation
+from sympy.logic.boolalg import BooleanFunction
+from sympy.stats import Expectation, Probability
 
 from ...core import checks
 from ...core.errors import Remedy, TailboundError
@@ -15,6 +16,7 @@ from .noise import Noise, SureNoise, symbols_of
 FORMS = ("value", "probability")
 _INEQUALITIES = (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)
 _USUAL_TIMES = {"n", "N", "t", "T"}
+_NOT_ALONE = "The probability must stand alone on one side of the inequality, as in p <= exp(-t / B)."
 
 
 @dataclass(frozen=True)
@@ -126,11 +128,17 @@ def _check_symbols(formula: Any, bound: Any, delta: Any) -> None:
             )
     if formula.has(Expectation):
         raise TailboundError("A bound on an expectation does not lift. Give one that holds with high probability.")
+    if any(len(each.args) > 1 for each in formula.atoms(Probability, AppliedUndef) if _names_an_event(each)):
+        raise TailboundError("A conditional probability does not lift. Bound that of both events, joined by And.")
+    if not formula.is_Relational and _holds_an_event(formula):
+        raise TailboundError(_NOT_ALONE)
 
 
 def _names_an_event(side: Any) -> bool:
-    """True of `Probability(S >= t)` and `Function("P")(S >= t)`."""
-    return any(part.is_Relational for part in side.args)
+    """True of any `Probability`, and of `Function("P")` of an inequality or of several joined by "and" or "or"."""
+    return isinstance(side, Probability) or any(
+        part.is_Relational or isinstance(part, BooleanFunction) for part in side.args
+    )
 
 
 def _holds_an_event(formula: Any) -> bool:
@@ -138,7 +146,7 @@ def _holds_an_event(formula: Any) -> bool:
 
 
 def _form_of(formula: Any, delta: Any, form: str | None) -> str | None:
-    if formula.is_Relational and _holds_an_event(formula):
+    if _holds_an_event(formula):
         return checks.one_of("form", form or "probability", ("probability",))
     if form is not None:
         return checks.one_of("form", form, FORMS)
@@ -155,7 +163,7 @@ def _probability_first(inequality: Any, reserved: set[Any]) -> Any:
         for each in (inequality, inequality.reversed):
             if is_the_probability(each.lhs) and not _holds_an_event(each.rhs):
                 return each
-    raise TailboundError("The probability must stand alone on one side of the inequality, as in p <= exp(-t / B).")
+    raise TailboundError(_NOT_ALONE)
 
 
 def _time_of(formula: Any, reserved: set[Any], time: Any) -> Any:

@@ -29,7 +29,7 @@ def proof(guarantee: Guarantee, names: Notation) -> list[str]:
 def _one_call(guarantee: Guarantee, noise: WeibullNoise, names: Notation) -> list[str]:
     p, xi, top, bound = latex(names.call_delta), names.noise, names.top, names.lifted_bound
     setting = (
-        f"Consider call number ${names.calls}$"
+        f"Count the call's number as part of the query, and consider call number ${names.calls}$"
         if guarantee.endless
         else f"Put ${p} = {latex(guarantee.call_delta)}$, and consider one call"
     )
@@ -85,7 +85,7 @@ def _coupling(guarantee: Guarantee, names: Notation) -> list[str]:
     if guarantee.endless:
         version = (
             f"{replaced} a second oracle. As ${names.lifted_bound}$ grows with ${n}$, over the first ${n}$ calls "
-            f"it is a ${names.lifted_bound}$-bounded version."
+            f"it agrees with a ${names.lifted_bound}$-bounded version."
         )
         total = rf"$\sum_{{{n}}} {p} \le {share}$ (group the terms between powers of two)"
     else:

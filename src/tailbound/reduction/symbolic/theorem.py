@@ -127,7 +127,9 @@ def _growth(guarantee: Guarantee, names: Notation) -> list[str]:
         orders.append(rf"${names.lifted_bound} = O\left({latex(order_of_bound(guarantee))}\right)$")
         shape = [f"${latex(each)}$" for each in (noise.gamma, noise.c) if not is_number(each)]
     right = formula.rhs if formula.is_Relational else formula
-    if guarantee.form == "value" and guarantee.bound in right.free_symbols and noise != SureNoise(0):
+    # O(…) says nothing of a lower bound.
+    is_upper_bound = guarantee.form == "value" and not isinstance(formula, sympy.Ge | sympy.Gt)
+    if is_upper_bound and guarantee.bound in right.free_symbols and noise != SureNoise(0):
         order = order_of(right, guarantee, guarantee.inner_delta(names.call_delta))
         order = order.subs(guarantee.bound, sympy.Symbol(names.lifted_bound))
         orders.append(rf"the right side is \[ O\left({latex(order)}\right). \]")
