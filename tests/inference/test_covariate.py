@@ -51,7 +51,7 @@ def compare(a, b, tail, delta=0.05, *, side="two-sided", scale="absolute", **opt
 
 
 def picks(rows, seed=0):
-    return pick_pilots([rows], [0.2], np.random.default_rng(seed))[0]
+    return pick_pilots([rows], [0.2], np.random.default_rng(seed)).places[0]
 
 
 @both_scales
@@ -66,6 +66,26 @@ def test_exact_coverage_where_the_covariate_is_the_opposite_in_the_other_arm(sca
     for p in np.linspace(0.02, 0.98, 49):
         chance = stats.binom.pmf(range(n + 1), n, p)
         assert sum(chance[i] * chance[j] * is_wrong(result, p, 1 - p) for i, j, result in results) <= delta
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_exact_coverage_under_one_seed_where_few_data_sets_are_likely(seed):
+    """One arm is nearly always constant, so a handful of picks decide the coverage."""
+    n, counts = 20, np.arange(21)
+    binary = [((np.arange(n) < k) * 1.0, np.zeros(n)) for k in counts]
+    from_ones = np.array([compare(binary[n], b, UNIT, side="lower", seed=seed).low for b in binary])
+    to_zeros = np.array([compare(a, binary[0], UNIT, side="lower", seed=seed).low for a in binary])
+    for p in np.linspace(0, 1, 501):
+        chance = stats.binom.pmf(counts, n, p)
+        assert max(chance @ (from_ones > p - 1), chance @ (to_zeros > -p)) <= 0.05
+
+
+@pytest.mark.parametrize("counts", [[7], [1, 1], [1, 50], [3, 4, 30], [1] * 12])
+def test_the_chance_of_a_seed_is_at_least_the_multinomial_one(counts):
+    y = np.repeat(np.arange(len(counts), dtype=float), counts)
+    exact = stats.multinomial.pmf(counts, len(y), np.array(counts) / len(y))
+    bound = pick_pilots([CovariateRows(y, y)], [0.2], np.random.default_rng(0)).chance_of_seed
+    assert exact * (1 - 1e-12) <= bound <= 3 * exact
 
 
 @pytest.mark.parametrize("name", ["subweibull", "twosided"])
@@ -138,7 +158,7 @@ def test_the_limits_never_see_the_rows_that_gave_the_adjustment(given):
     rng = np.random.default_rng(6)
     a, b = rows_of(arm(rng, 400)), rows_of(arm(rng, 900))
     arms = arms_of(a, b, slope=given)
-    places = pick_pilots([a, b], [2 / 20, 2 / 30], np.random.default_rng(0))
+    places = pick_pilots([a, b], [2 / 20, 2 / 30], np.random.default_rng(0)).places
     pilots = [rows_of(np.array(rows)[:, at]) for rows, at in zip((a, b), places, strict=True)]
     assert arms.adjustment == Adjustment.learned_from(pilots, given)
     y, x = np.delete(b, places[1], axis=1)
@@ -285,7 +305,7 @@ def test_an_unknown_or_fitted_ceiling_gives_the_table_of_ceilings():
 def test_the_result_prints_the_premise_and_calls_no_adjusted_mean_observed():
     rng = np.random.default_rng(10)
     text = str(compare(arm(rng, 200), arm(rng, 200), WIDE))
-    assert "the covariate has the same distribution in every group" in text
+    assert "the covariate has the same distribution in every row of every group" in text
     assert "Adjusted for the covariate: " in text
     assert "Observed" not in text
 

@@ -18,7 +18,7 @@ class AdjustedSample:
 
     def __init__(self, rows: CovariateRows, kept: CovariateRows, adjustment: Adjustment) -> None:
         self.own = Summary.of_checked(rows.y)
-        self._y, self._subtracted = kept.y, adjustment.of(kept.x)
+        self._all_y, self._y, self._subtracted = rows.y, kept.y, adjustment.of(kept.x)
         self._summaries: dict[float, Summary] = {}
 
     def adjusted(self, factor: float = 1.0) -> Summary:
@@ -26,6 +26,10 @@ class AdjustedSample:
         if factor not in self._summaries:
             self._summaries[factor] = summarize_column(factor * self._y - self._subtracted, "the adjusted metric")
         return self._summaries[factor]
+
+    def unadjusted(self, factor: float) -> Summary:
+        """factor·Y, of all the rows."""
+        return self.own if factor == 1 else summarize_column(factor * self._all_y, "the metric")
 
 
 class AdjustedArms(NamedTuple):
@@ -37,6 +41,8 @@ class AdjustedArms(NamedTuple):
     adjustment: Adjustment
     estimate_a: float
     estimate_b: float
+    #: As in `Pilots`, or 0 if nothing was picked.
+    chance_of_seed: float
 
     @classmethod
     def of(
@@ -57,10 +63,11 @@ class AdjustedArms(NamedTuple):
         """
         samples = [*a, *b]
         adjustment = _known_adjustment(slope, history, covariate_tail)
-        kept = samples
+        kept, chance_of_seed = samples, 0.0
         if adjustment is None:
             shares = [pilot_share(sum(len(rows.y) for rows in arm)) for arm in (a, b) for _ in arm]
-            picks = list(zip(samples, pick_pilots(samples, shares, checks.generator(seed)), strict=True))
+            places, chance_of_seed = pick_pilots(samples, shares, checks.generator(seed))
+            picks = list(zip(samples, places, strict=True))
             adjustment = Adjustment.learned_from([CovariateRows(y[at], x[at]) for (y, x), at in picks], slope)
             kept = [CovariateRows(np.delete(y, at), np.delete(x, at)) for (y, x), at in picks]
         adjusted = [AdjustedSample(rows, rest, adjustment) for rows, rest in zip(samples, kept, strict=True)]
@@ -70,7 +77,9 @@ class AdjustedArms(NamedTuple):
         shifts_a, shifts_b = np.transpose(list(map(_imbalance, subtracted[: len(a)], subtracted[len(a) :])))
         means = np.array([each.own.mean for each in adjusted]) - np.append(shifts_a, shifts_b)
         estimate_a, estimate_b = (means.reshape(2, -1) @ np.array(weights)).tolist()
-        return cls(adjusted[: len(a)], adjusted[len(a) :], list(weights), adjustment, estimate_a, estimate_b)
+        return cls(
+            adjusted[: len(a)], adjusted[len(a) :], list(weights), adjustment, estimate_a, estimate_b, chance_of_seed
+        )
 
 
 def _known_adjustment(slope: float | None, history: CovariateRows | None, tail: Tail | None) -> Adjustment | None:

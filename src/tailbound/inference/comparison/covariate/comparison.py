@@ -6,6 +6,7 @@ from functools import partial
 from ....assumptions import Tail, shown_tails
 from ....core.checks import Side
 from ...fitting.contradiction import checked_summary
+from ...summaries.summary import Summary
 from ...weighted.strata import solved, terms_of
 from ...weighted.sums import limits_of_sum, support_of
 from ..pooled.means import limits_of_means
@@ -24,13 +25,15 @@ from .change import Change, Span, narrowed_on_grid
 
 #: The shares of delta for the baseline's own mean, and for the outer interval that says which ratios to test.
 BASELINE_SHARE, OUTER_SHARE = 0.04, 0.01
+#: The hash stands in for a random pick only where the chance of its input is below this share of delta.
+_RARE_SEED = 1 / 2500
 _PREMISE = (
-    f"{INDEPENDENT_SAMPLES}, and that the covariate has the same distribution in every group, as it does if it was "
-    "measured before a random assignment"
+    f"{INDEPENDENT_SAMPLES}, and that the covariate has the same distribution in every {{row}} of every group, as it "
+    "does if it was measured before a random assignment that had no say in which {row}s are counted"
 )
 _PREMISE_IN_STRATA = (
     "all {row}s are independent, the sample sizes and weights were fixed in advance, and that within each stratum "
-    "the {row}s of a group share one mean and the covariate has the same distribution in every group"
+    "the {row}s of a group share one mean and the covariate has the same distribution in every {row} of every group"
 )
 
 
@@ -98,10 +101,22 @@ def _gap(arms: AdjustedArms, tails: tuple[Tail, Tail], factor: float, delta: flo
     """An interval for mean(b) − factor·mean(a)."""
     a, b = [sample.adjusted(factor) for sample in arms.a], [sample.adjusted() for sample in arms.b]
     tail_a, tail_b = arms.adjustment.tail_after(tails[0].scaled(factor)), arms.adjustment.tail_after(tails[1])
+    gap = _difference(a, b, arms.weights, (tail_a, tail_b), delta, side)
+    if arms.chance_of_seed <= _RARE_SEED * delta:
+        return gap
+    # So few data sets are likely that their picks do not average out. The plain interval depends on no pick.
+    a, b = [sample.unadjusted(factor) for sample in arms.a], [sample.own for sample in arms.b]
+    return gap.join(_difference(a, b, arms.weights, (tails[0].scaled(factor), tails[1]), delta, side))
+
+
+def _difference(
+    a: list[Summary], b: list[Summary], weights: list[float], tails: tuple[Tail, Tail], delta: float, side: Side
+) -> Span:
+    """An interval for mean(b) − mean(a), from a summary of each stratum."""
     if len(a) == 1:
-        found = limits_of_means(a[0], b[0], (tail_a, tail_b), delta, side, "absolute")
+        found = limits_of_means(a[0], b[0], tails, delta, side, "absolute")
         return Span(found.low, found.high)
-    terms = [*(term.negated() for term in terms_of(a, arms.weights, tail_a)), *terms_of(b, arms.weights, tail_b)]
+    terms = [*(term.negated() for term in terms_of(a, weights, tails[0])), *terms_of(b, weights, tails[1])]
     return Span(*limits_of_sum(terms, support_of(terms), delta, side))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,16 @@ _PILOT_ROOTS, _PILOT_SHARE = 2, 0.2
 _LEAST_PLACE = 1e-6
 # Speed only: keys are spread over a table of 2^20 slots by multiplying with 2^64 over the golden ratio.
 _SLOT_BITS, _SPREAD = 20, np.uint64(0x9E3779B97F4A7C15)
+# Speed only: the chance of a sample's keys is bounded from the counts of this many of them.
+_KEYS_COUNTED = 200
+
+
+class Pilots(NamedTuple):
+    """The places of each sample's pilot rows."""
+
+    places: list[Indices]
+    #: At least the chance, under any distribution of rows, that the hash is given just this input.
+    chance_of_seed: float
 
 
 def pilot_share(n: int) -> float:
@@ -26,7 +37,7 @@ def pilot_share(n: int) -> float:
     return min(_PILOT_ROOTS / math.sqrt(n), _PILOT_SHARE)
 
 
-def pick_pilots(samples: Sequence[CovariateRows], shares: Sequence[float], rng: np.random.Generator) -> list[Indices]:
+def pick_pilots(samples: Sequence[CovariateRows], shares: Sequence[float], rng: np.random.Generator) -> Pilots:
     """For each sample, the places of a share of its rows, picked uniformly. The order of the rows has no say.
 
     The pick is among the ranks of a canonical order. Its seed is a hash of `rng`'s bytes and of all the rows: one
@@ -43,7 +54,14 @@ def pick_pilots(samples: Sequence[CovariateRows], shares: Sequence[float], rng: 
         picker.choice(len(each), int(share * len(each)), replace=False)
         for each, share in zip(keys, shares, strict=True)
     ]
-    return list(map(_rows_at, samples, keys, sorted_keys, ranks))
+    return Pilots(list(map(_rows_at, samples, keys, sorted_keys, ranks)), math.prod(map(_greatest_chance, sorted_keys)))
+
+
+def _greatest_chance(sorted_keys: Keys) -> float:
+    """Stirling's bound on the multinomial chance of these counts of equal keys, at the most favourable shares."""
+    starts = np.flatnonzero(sorted_keys[1:] != sorted_keys[:-1])[:_KEYS_COUNTED] + 1
+    counts = np.diff(starts, prepend=0, append=len(sorted_keys))
+    return math.exp((math.log(math.tau * len(sorted_keys)) - np.log(math.tau * counts).sum()) / 2)
 
 
 def _place(column: Floats) -> Keys:
