@@ -93,10 +93,11 @@ def test_a_gate_on_a_measure_of_unknown_direction_is_refused_until_it_has_one(sh
 
 
 @pytest.mark.parametrize(("old", "new", "code"), [(0, 3, 1), (0, 0, 0), (3, 3, 0), (3, 4, 1), (3, 0, 0)])
-def test_counts_of_allocations_are_exact(gate, old, new, code):
+def test_counts_of_allocations_are_exact(shell, gate, old, new, code):
     for name, count in (("old", old), ("new", new)):
         go(name, ("A", 100, "", f"\t 0 B/op\t {count} allocs/op"))
     gate(code, "allocs/op")
+    shell(f"compare old new --column allocs/op --q 0.5 {GATE}", code)
 
 
 def test_a_limit_on_a_change_in_time_needs_a_unit(shell, gate):

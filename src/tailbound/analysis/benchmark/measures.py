@@ -1,9 +1,15 @@
 """What a benchmark measures, and which way is worse. A gate never guesses that."""
 
+import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from ...core.checks import LARGEST
 from ...core.errors import Remedy, TailboundError
+from ...inference.comparison.shift.factor import change_from
+from ...inference.comparison.two_sample import Comparison, RelativeChange
+from ...inference.interval import Interval
 from ...tables.layout import Layout
 from ...tables.table import Table
 from ..gates import Gate
@@ -33,11 +39,23 @@ def measure_of_all(measures: Iterable[Measure]) -> Measure:
     return Measure("s", "lower") if others else first
 
 
-def has_value(table: Table, column: str) -> str:
-    """The condition that a row reports a measure, which may be an expression."""
+def as_sql(table: Table, column: str) -> str:
+    """A measure's name or expression, as a number in a condition."""
     name = table.resolve(column)
-    value = '"{}"'.format(name.replace('"', '""')) if table.has_column(column) else f"({name}\n)"
-    return f"coalesce(not isnan({value}::double), false)"
+    return ('"{}"'.format(name.replace('"', '""')) if table.has_column(column) else f"({name}\n)") + "::double"
+
+
+def has_value(table: Table, column: str) -> str:
+    """The condition that a row reports a measure."""
+    return f"coalesce(not isnan({as_sql(table, column)}), false)"
+
+
+def from_zero(result: Interval) -> Interval:
+    """For the quantiles of a baseline of zeros. Finite limits put its quantile at 0, so the difference is the other."""
+    if not (isinstance(result, Comparison) and 0 <= result.low <= result.high < math.inf):
+        return result
+    estimate, low, high = (change_from(0, each) for each in (result.estimate, result.low, result.high))
+    return replace(result, relative=RelativeChange(estimate, min(low, LARGEST), high))
 
 
 def check_units(gate: Gate, measure: Measure, name: str) -> None:

@@ -1,79 +1,23 @@
 """Benchmarks: each has its own result, a process is a unit, and a gate knows which way is worse."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from dataclasses import replace
 
 from ...core.errors import Remedy, TailboundError
-from ...core.text import counted
-from ...inference.comparison.two_sample import Comparison
-from ...inference.interval import Interval
 from ...tables.layout import BENCHMARK, FILE, IS_RATE, Layout
 from ...tables.names import listed
 from ...tables.table import GROUP, Table
 from ..benchmark.matching import naming_columns, refuse_unmatched
 from ..benchmark.measures import Measure, check_units, gate_on_worsening, has_value, in_seconds, measure_of
-from ..benchmark.readout import Key
 from ..benchmark.recorded_shift import RecordedShift
-from ..benchmark.recordings import of_recordings
 from ..design import Baseline
-from ..entries import Entry, Gap
 from ..gates import Gate
-from ..labels import Label, label_text
+from ..labels import Label
 from ..metrics import Metric, Quantile, Shift
-from ..readout import Readout
 from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
+from .benchmark_results import Benchmarks
 from .output import Census, ToolOutput, narrowed
 
 _ONE_PROCESS = "Each benchmark ran in one process, so its result is about that process; another one may differ by more."
-
-
-@dataclass
-class _Benchmarks(Arrangement):
-    layouts: Sequence[Layout] = ()
-    measures: dict[Key, Measure] = field(default_factory=dict)
-    #: In a comparison, each result's gate, turned to the side that is worse.
-    gates: dict[Key, Gate] = field(default_factory=dict)
-    #: The segments and groups that have rows, as one label each.
-    cells: Collection[Label] = ()
-    #: What the tool calls an independent run.
-    run: str = "run"
-    of_benchmarks: ClassVar[bool] = True
-
-    def finished(self, found: list[Entry | Gap]) -> list[Entry | Gap]:
-        self._explain_open_limits([each.result for each in found if isinstance(each, Entry)])
-        if self.grouping.baseline is None:
-            return found
-        groups = {cell[len(self.grouping.segment) :] for cell in self.cells}
-        baseline = min(groups - {each.group for each in found})
-        return [self._judged(each, baseline) for each in found]
-
-    def _judged(self, found: Entry | Gap, baseline: Label) -> Entry | Gap:
-        """A benchmark that was added holds up no gate. One that vanished does."""
-        found = found._replace(gate=self.gates[found.metric, found.segment])
-        if isinstance(found, Entry) or not found.segment:
-            return found
-        if (*found.segment, *baseline) not in self.cells:
-            return found._replace(gate=Gate(), reason=f"It is not in {label_text(baseline)}.")
-        if (*found.segment, *found.group) not in self.cells:
-            return found._replace(reason=f"It is not in {label_text(found.group)}.")
-        return found
-
-    def concluded(self, readout: Readout) -> Readout:
-        if self.grouping.baseline is None:
-            return readout
-        return of_recordings(readout, self.measures, self.layouts, self.run, steady=self.grouping.steady)
-
-    def _explain_open_limits(self, results: list[Interval]) -> None:
-        if not (short := [(each, needed) for each in results if (needed := getattr(each, "rows_needed", None))]):
-            return
-        fewest = min(min(each.n_a, each.n_b) if isinstance(each, Comparison) else vars(each)["n"] for each, _ in short)
-        runs = "processes" if self.run == "process" else f"{self.run}s"
-        self.remarks.append(
-            f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent "
-            f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(needed for _, needed in short):,.0f} here. "
-            f"Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
-        )
 
 
 def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
@@ -97,7 +41,7 @@ def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping:
         remarks.append("The runs of a benchmark in several files are taken together.")
 
     cells = set(census.values(grouping.names))
-    arranged = _Benchmarks(table, {}, grouping, remarks, layouts=output.layouts, cells=cells, run=run)
+    arranged = Benchmarks(table, {}, grouping, remarks, layouts=output.layouts, cells=cells, run=run)
     for name, metric in metrics.items():
         columns = columns_of([metric])
         column = table.resolve(columns[0]) if len(columns) == 1 else ""

@@ -1,0 +1,95 @@
+"""The results of a tool's benchmarks, as its layout has them judged and explained."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ...core.text import counted
+from ...inference.comparison.two_sample import Comparison
+from ...inference.interval import Interval
+from ...tables.layout import Layout
+from ...tables.part import NoRows
+from ...tables.table import Table
+from ..benchmark.measures import (
+    Measure,
+    as_sql,
+    from_zero,
+)
+from ..benchmark.readout import Key
+from ..benchmark.recordings import of_recordings
+from ..entries import Entry, Gap
+from ..gates import Gate
+from ..labels import Label, label_text
+from ..metrics import Quantile
+from ..readout import Readout
+from .arrangement import Arrangement
+from .output import Census, narrowed
+
+
+@dataclass
+class Benchmarks(Arrangement):
+    layouts: Sequence[Layout] = ()
+    measures: dict[Key, Measure] = field(default_factory=dict)
+    #: In a comparison, each result's gate, turned to the side that is worse.
+    gates: dict[Key, Gate] = field(default_factory=dict)
+    #: The segments and groups that have rows, as one label each.
+    cells: Collection[Label] = ()
+    #: By column, those that have a value other than zero.
+    nonzero_cells: dict[str, set[Label]] = field(default_factory=dict)
+    #: What the tool calls an independent run.
+    run: str = "run"
+    of_benchmarks: ClassVar[bool] = True
+
+    def finished(self, found: list[Entry | Gap]) -> list[Entry | Gap]:
+        self._explain_open_limits([each.result for each in found if isinstance(each, Entry)])
+        if self.grouping.baseline is None:
+            return found
+        groups = {cell[len(self.grouping.segment) :] for cell in self.cells}
+        baseline = min(groups - {each.group for each in found})
+        return [self._judged(each, baseline) for each in found]
+
+    def _judged(self, found: Entry | Gap, baseline: Label) -> Entry | Gap:
+        """A benchmark that was added holds up no gate. One that vanished does."""
+        found = found._replace(gate=self.gates[found.metric, found.segment])
+        if isinstance(found, Entry):
+            return found._replace(result=from_zero(found.result)) if self._is_from_zero(found, baseline) else found
+        if not found.segment:
+            return found
+        if (*found.segment, *baseline) not in self.cells:
+            return found._replace(gate=Gate(), reason=f"It is not in {label_text(baseline)}.")
+        if (*found.segment, *found.group) not in self.cells:
+            return found._replace(reason=f"It is not in {label_text(found.group)}.")
+        return found
+
+    def _is_from_zero(self, entry: Entry, baseline: Label) -> bool:
+        """Whether it compares a quantile with a baseline that is all zeros, as allocations often are."""
+        metric = self.metrics[entry.metric]
+        if not isinstance(metric, Quantile) or vars(entry.result)["estimate_a"] != 0:
+            return False
+        nonzero = self.table.replace(where=narrowed(self.table, f"{as_sql(self.table, metric.column)} != 0"))
+        if metric.column not in self.nonzero_cells:
+            self.nonzero_cells[metric.column] = _cells_of(nonzero, self.grouping.names)
+        return (*entry.segment, *baseline) not in self.nonzero_cells[metric.column]
+
+    def concluded(self, readout: Readout) -> Readout:
+        if self.grouping.baseline is None:
+            return readout
+        return of_recordings(readout, self.measures, self.layouts, self.run, steady=self.grouping.steady)
+
+    def _explain_open_limits(self, results: list[Interval]) -> None:
+        if not (short := [(each, needed) for each in results if (needed := getattr(each, "rows_needed", None))]):
+            return
+        fewest = min(min(each.n_a, each.n_b) if isinstance(each, Comparison) else vars(each)["n"] for each, _ in short)
+        runs = "processes" if self.run == "process" else f"{self.run}s"
+        self.remarks.append(
+            f"Limits are missing in {len(short):,} of {counted(len(results), 'result')}, for too few independent "
+            f"{runs}: a benchmark has as few as {fewest:,}, and needs {max(needed for _, needed in short):,.0f} here. "
+            f"Have the tool make more {runs}; or to compare two programs use `bench`, which runs until it knows."
+        )
+
+
+def _cells_of(table: Table, names: Sequence[str]) -> set[Label]:
+    try:
+        return set(Census(table, names).values(names))
+    except NoRows:
+        return set()
