@@ -7,6 +7,7 @@ import numpy as np
 
 from tailbound.analysis.benchmark.decision import Track, decide, relative_gate
 from tailbound.analysis.benchmark.medians import Levels, MedianChange
+from tailbound.analysis.benchmark.totals import Sighting
 
 from .tools import table
 
@@ -26,7 +27,7 @@ def run_suite(seed: int, factors: np.ndarray, noise: float, drift: float = 0) ->
         speeds = loads[:, None] + drift * rng.normal(size=(2, 1)) + noise * rng.normal(size=(2, len(factors)))
         old, new = np.exp(rng.permutation(speeds))
         for track, before, after in zip(tracks, old.tolist(), (new * factors).tolist(), strict=True):
-            track.add([before], [after])
+            track.add(Sighting(before, [before]), Sighting(after, [after]))
         shown_at = shown_at or (pair if all(track.is_shown for track in tracks) else 0)
         if (decision := decide(tracks, may_pass=True)) != "open":
             return decision, pair, shown_at or pair

@@ -38,7 +38,7 @@ def simulate(monkeypatch):
 
     def run(values, *limits, **options):
         def one_run(suite):
-            times = {(f"b{place}",): time for place, time in enumerate(values(suite._name))}
+            times = {(f"b{place}",): np.array(time, float, ndmin=1) for place, time in enumerate(values(suite._name))}
             return SuiteRun(LAYOUT, {"seconds": times}, dict.fromkeys(times, False))
 
         monkeypatch.setattr(Suite, "run", one_run)
@@ -60,7 +60,7 @@ def drifting(seed, factors, noise=0.01):
 
 
 WRITERS = {
-    "pytest-benchmark": lambda name, a, b: files.pytest_benchmark(name, {"a": [a] * 3, "b": [b, b, 9]}),
+    "pytest-benchmark": lambda name, a, b: files.pytest_benchmark(name, {"a": [a] * 3, "b": [b, b, b, 9]}),
     "Google Benchmark": lambda name, a, b: files.google(name, {"a": [a], "b": [b]}, "s"),
     "go test": lambda name, a, b: files.write(name, files.go({"A": [a * 1e9], "B": [b * 1e9]})),
     "hyperfine": lambda name, a, b: files.hyperfine(name, {"a": [a], "b": [b]}),
@@ -178,8 +178,9 @@ def test_the_intervals_and_the_geometric_mean_divide_what_the_pass_leaves(simula
     assert (ungated.get(segment="b0").n_a, ungated.get(segment="b0").relative.high) == (20, 0)
 
 
-def test_rare_slow_runs_of_one_benchmark_hold_up_the_suite(simulate):
-    times = iter([1, 1, 1, 1, 10] * 200)
+@pytest.mark.parametrize("runs", [[1, 1, 1, 1, 10], [[1, 1, 1, 1, 10] * 4]])
+def test_rare_slow_runs_or_rounds_of_one_benchmark_hold_up_the_suite(simulate, runs):
+    times = iter(runs * 200)
     readout = simulate(lambda side: [1, next(times) if side == "new" else 1], "5%")
     assert (readout.passed, readout.stopped) == (None, "slow runs")
     assert "b1: The median is within the limit" in readout.remarks[0]

@@ -203,9 +203,18 @@ def test_long_series_count_by_batches_and_short_dependent_ones_have_only_estimat
     assert (result["relative"]["high"], result["guaranteed"], round(result["relative"]["estimate"])) == (None, False, 1)
 
 
+@pytest.mark.parametrize("runs", [30, 3000])
+def test_one_slow_run_in_five_does_not_pass_and_one_interruption_does(gate, runs):
+    files.hyperfine("old", {"app": noisy(1, runs)})
+    files.hyperfine("new", {"app": [time * (1 if place % 5 else 10) for place, time in enumerate(noisy(1, runs, 1))]})
+    assert "far from the rest" in gate(3).stdout
+    files.hyperfine("new", {"app": [*noisy(1, runs, 1), 50]})
+    gate(0)
+
+
 def test_a_process_counts_once_by_its_median(shell):
     files.pyperf("old", [[each, each, 99] for each in noisy(1, 5)])
-    files.pyperf("new", [[each, each, 0.1, each] for each in noisy(2, 6)])
+    files.pyperf("new", [[each, each, 9, each] for each in noisy(2, 6)])
     (result,) = shell.json("compare old new")["results"]
     assert (result["n_a"], result["n_b"], round(result["relative"]["low"], 1)) == (5, 6, 1)
 

@@ -1,7 +1,7 @@
 """When the gates of some benchmarks pass together, fail, or wait. Proof: docs/proofs/bench.md."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Literal
 
 from ...core.errors import Remedy, TailboundError
@@ -9,7 +9,7 @@ from ...inference.comparison.two_sample import RelativeChange
 from ..gates import Gate, Limit, Verdict
 from .means import MeanChange
 from .medians import MedianChange
-from .totals import Totals
+from .totals import Sighting, Totals
 
 Decision = Literal["passed", "failed", "slow runs", "open"]
 
@@ -36,9 +36,8 @@ class Track:
         self.estimates, self.gate, self.totals = estimates, gate, Totals(of_rates=of_rates)
         self._on_change = Gate(tuple(each._replace(relative=False) for each in gate.requirements))
 
-    def add(self, old: Sequence[float], new: Sequence[float]) -> None:
-        """The values of each program's runs in one pair. The last is the one that is compared."""
-        self.estimates.add(old[-1], new[-1])
+    def add(self, old: Sighting, new: Sighting) -> None:
+        self.estimates.add(old.value, new.value)
         self.totals.add(old, new)
 
     @property

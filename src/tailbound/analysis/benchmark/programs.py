@@ -10,6 +10,7 @@ from .pairs_file import OF_PROGRAMS, Rows
 from .result import BenchResult, Pair
 from .schedule import Schedule, Stop
 from .timing import Timed
+from .totals import Sighting
 
 
 class TwoPrograms:
@@ -32,7 +33,7 @@ class TwoPrograms:
         times = {side: side.time() for side in (self.sides if old_first else reversed(self.sides))}
         old, new = (times[side] for side in self.sides)
         self._pairs.append(Pair(old[-1], new[-1], "old" if old_first else "new"))
-        self.tracks[0].add(old, new)
+        self.tracks[0].add(Sighting(old[-1], old), Sighting(new[-1], new))
         return self._pairs[-1:]
 
     def result(self, decision: Decision, stopped: Stop) -> BenchResult:

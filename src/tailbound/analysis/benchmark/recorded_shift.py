@@ -15,9 +15,10 @@ from ...inference.comparison.shift.rounding import half_steps
 from ...tables.batch import KeptRows
 from ..design import Design
 from ..metrics.base import Estimator
-from ..metrics.shift import Shift, runs_of
+from ..metrics.shift import Shift, rows_of, runs_of
 from ..samples.needs import VALUE, Needs
 from ..samples.sample import Groups, Sample, Values
+from .totals import NOTABLE_DRAG, drag
 
 SLOW_SPELLS = "nearby runs are similar, as when the machine has slow spells"
 # Hundreds of rounds in a row are never independent, so they are cut into batches, each counting by its median.
@@ -49,22 +50,38 @@ class RecordedShift(Shift):
     def estimator(self, groups: Groups, design: Design) -> Estimator:
         def estimate(sample: Sample, delta: float, side: Side) -> ShiftComparison:
             assert groups.baseline is not None
-            sides = [groups.baseline[VALUE], sample[VALUE]]
-            if is_vouched(design.premise):
-                return self._compare(sides[0], sides[1], delta, side)
-            fewest, remark = min(each.n for each in sides), None
-            if fewest > _MOST_SINGLE_RUNS and not design.table.unit:
-                sides = [_in_batches(each, fewest // _BATCHES) for each in sides]
-                remark = "long series of runs were cut into batches, and each batch's median counts as one run."
-            result = replace(self._compare(sides[0], sides[1], delta, side), _remark=remark)
-            try:
-                for each in sides:
-                    check_order(runs_of(each), self.name, false_alarm=FALSE_ALARM / self.samples)
-            except RowsDependent:
-                return replace(result.without_limits(), _doubt=SLOW_SPELLS)
-            return result
+            old, new = groups.baseline[VALUE], sample[VALUE]
+            compare = self._compare if is_vouched(design.premise) else self._compare_in_order
+            result = compare(old, new, delta, side)
+            return result if result._doubt else _with_the_slow_runs(result, old, new)
 
         return estimate
+
+    def _compare_in_order(self, old: Values, new: Values, delta: float, side: Side) -> ShiftComparison:
+        fewest, remark = min(old.n, new.n), None
+        if fewest > _MOST_SINGLE_RUNS and old.rows is None:
+            old, new = (_in_batches(each, fewest // _BATCHES) for each in (old, new))
+            remark = "long series of runs were cut into batches, and each batch's median counts as one run."
+        result = replace(self._compare(old, new, delta, side), _remark=remark)
+        try:
+            for each in (old, new):
+                check_order(runs_of(each), self.name, false_alarm=FALSE_ALARM / self.samples)
+        except RowsDependent:
+            return replace(result.without_limits(), _doubt=SLOW_SPELLS)
+        return result
+
+
+def _with_the_slow_runs(result: ShiftComparison, old: Values, new: Values) -> ShiftComparison:
+    """Slow runs that only the new side has refute one factor, so the interval is widened to the change in the mean."""
+    change, (a, b) = result.relative, (rows_of(each) for each in (old, new))
+    # A slow run is a high time, or a low throughput.
+    up, down = (drag(b, of_rates=of_rates) / drag(a, of_rates=of_rates) for of_rates in (False, True))
+    low = min(change.low, (1 + change.estimate) / down - 1) if down > NOTABLE_DRAG else change.low
+    high = max(change.high, (1 + change.estimate) * up - 1) if up > NOTABLE_DRAG else change.high
+    if (low, high) == (change.low, change.high):
+        return result
+    remark = "some of the new runs are far from the rest, so their interval was widened to hold the change in the mean."
+    return replace(result.with_change(replace(change, low=low, high=high)), _remark=remark)
 
 
 def _in_batches(runs: Values, size: int) -> Values:

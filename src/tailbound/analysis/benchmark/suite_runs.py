@@ -1,4 +1,4 @@
-"""One run of a tool's suite: its command, the file that it writes, and one value for each benchmark."""
+"""One run of a tool's suite: its command, the file that it writes, and the values of each benchmark."""
 
 import re
 import shlex
@@ -31,8 +31,8 @@ _OUTPUT_OPTIONS = Remedy(
 
 class SuiteRun(NamedTuple):
     layout: Layout
-    #: For each measure, the median of each benchmark that has it. A label has all of the layout's `kinds`.
-    medians: dict[str, dict[Label, float]]
+    #: For each measure, the values of each benchmark that has it. A label has all of the layout's `kinds`.
+    rounds: dict[str, dict[Label, Floats]]
     #: Every benchmark, and whether its score is a throughput.
     is_rate: dict[Label, bool]
 
@@ -83,7 +83,7 @@ def _with_path(command: Command, path: str) -> Command:
 
 
 def _benchmarks_of(run: SuiteRun) -> set[Label]:
-    return {(*label, column) for column, medians in run.medians.items() for label in medians}
+    return {(*label, column) for column, rounds in run.rounds.items() for label in rounds}
 
 
 def _summarised(table: Table, columns: Sequence[str]) -> SuiteRun:
@@ -93,13 +93,13 @@ def _summarised(table: Table, columns: Sequence[str]) -> SuiteRun:
     if failed := [label for label, flags in _by_benchmark(table, f"{FAILED} = true").items() if flags.any()]:
         raise TailboundError(f"{listed(map(label_text, failed))} failed or was cut short, so it measures nothing.")
     rates = _by_benchmark(table, f"{IS_RATE if table.has_column(IS_RATE) else FAILED} = true")
-    medians = {}
+    rounds = {}
     for name in names:
         found = _by_benchmark(table.replace(where=has_value(table, name)), name)
         if negative := [label for label, values in found.items() if values.min() < 0]:
             raise TailboundError(f"{name!r} is negative for {label_text(negative[0])!r}, so it has no ratio.")
-        medians[name] = {label: float(np.median(found[label])) for label in rates if label in found}
-    return SuiteRun(layout, medians, {label: bool(flags.any()) for label, flags in rates.items()})
+        rounds[name] = {label: found[label] for label in rates if label in found}
+    return SuiteRun(layout, rounds, {label: bool(flags.any()) for label, flags in rates.items()})
 
 
 def _by_benchmark(table: Table, column: str) -> dict[Label, Floats]:

@@ -4,58 +4,22 @@ import math
 from dataclasses import replace
 from statistics import geometric_mean
 
-from ...core.errors import Remedy, TailboundError
+from ...core.errors import Remedy
 from ...core.text import counted
 from ...inference.comparison.shift.factor import FactorComparison
 from ...inference.comparison.two_sample import RelativeChange
-from ...tables.names import listed
 from ..entries import Entry, Gap
 from ..gates import Gate
-from ..labels import Label, label_text
+from ..labels import label_text
 from .decision import Decision, Track
-from .matching import naming_columns, refuse_unmatched
-from .measures import Measure, gate_on_worsening, measure_of, measure_of_all
+from .measures import Measure, gate_on_worsening, measure_of_all
 from .medians import STEADY_LOAD, Levels, MedianChange
 from .pairs_file import OF_SUITES, Rows
 from .readout import BenchmarkReadout, Key
+from .roster import Roster, Values
 from .schedule import Schedule, Stop, Suggestion
-from .suite_runs import Suite, SuiteRun
+from .suite_runs import Suite
 from .totals import held_up_text
-
-Values = dict[Key, float]
-
-
-class Roster:
-    """What the first pair shows of the benchmarks: their names, their measures, and which are on both sides."""
-
-    def __init__(self, old: SuiteRun, new: SuiteRun) -> None:
-        self.layout, layouts, sides = old.layout, [old.layout, new.layout], [old.is_rate, new.is_rate]
-        if old.layout.tool != new.layout.tool:
-            raise TailboundError(f"The command for old runs {old.layout.tool}, and that for new {new.layout.tool}.")
-        self.columns = naming_columns(self.layout, sides)
-        refuse_unmatched(self.layout, sides, self.columns)
-        self.measures = {
-            (column, self._name(label)): measure_of(column, layouts, is_rate=run.is_rate[label])
-            for run in (old, new)
-            for column, medians in run.medians.items()
-            for label in medians
-        }
-        in_old, in_new = self.values(old), self.values(new)
-        self.matched = [key for key in in_old if key in in_new]
-        self.vanished, self.added = [k for k in in_old if k not in in_new], [k for k in in_new if k not in in_old]
-        if not self.matched:
-            raise TailboundError(f"No benchmark has {listed(old.medians)} on both sides.")
-        self.remarks = list(dict.fromkeys(remark for layout in layouts for remark in layout.remarks))
-        names = dict.fromkeys(self._name(label) for side in sides for label in side)
-        for column in old.medians:
-            if lacking := [label_text(name) for name in names if (column, name) not in self.measures]:
-                self.remarks.append(f"Not compared in {column!r}, which they do not report: {listed(lacking)}.")
-
-    def _name(self, label: Label) -> Label:
-        return tuple(label[self.layout.kinds.index(column)] for column in self.columns)
-
-    def values(self, run: SuiteRun) -> Values:
-        return {(column, self._name(label)): x for column, own in run.medians.items() for label, x in own.items()}
 
 
 class TwoSuites:
@@ -75,14 +39,14 @@ class TwoSuites:
             self._begin(Roster(*(runs[side] for side in self.sides)))
         old, new = (self._roster.values(runs[side]) for side in self.sides)
         for key, track in self._tracks.items():
-            track.add([old[key]], [new[key]])
+            track.add(old[key], new[key])
         for column, (keys, estimates) in list(self._means.items()):
-            if all(old[key] > 0 and new[key] > 0 for key in keys):
+            if all(old[key].value > 0 and new[key].value > 0 for key in keys):
                 estimates.add(self._mean(keys, old), self._mean(keys, new))
             else:
                 del self._means[column]
         first, pair = "old" if old_first else "new", self._schedule.pairs + 1
-        return [(pair, label_text(key[1]), key[0], old[key], new[key], first) for key in self._tracks]
+        return [(pair, label_text(key[1]), key[0], old[key].value, new[key].value, first) for key in self._tracks]
 
     def _begin(self, roster: Roster) -> None:
         self._roster, columns = roster, dict.fromkeys(column for column, _ in roster.matched)
@@ -102,7 +66,8 @@ class TwoSuites:
 
     def _mean(self, keys: list[Key], values: Values) -> float:
         measure = self._measure_of_mean(keys)
-        return geometric_mean(values[key] if self._roster.measures[key] == measure else 1 / values[key] for key in keys)
+        own = ((values[key].value, self._roster.measures[key]) for key in keys)
+        return geometric_mean(value if each == measure else 1 / value for value, each in own)
 
     def result(self, decision: Decision, stopped: Stop) -> BenchmarkReadout:
         roster, entries, remarks = self._roster, [], []

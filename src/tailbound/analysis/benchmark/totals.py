@@ -6,12 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...core.text import counted
 from ...inference.comparison.shift.factor import change_from
 from ...inference.sequential.quantile_ranks import least_count
 
 # A run is slow if it takes this many times its program's median.
 _SLOW = 1.5
+#: Past this, the median of some rounds hides a part of their time that matters.
+NOTABLE_DRAG = 1.2
 # These only decide when to give up waiting, and how much to say.
 _LOG_CHANCE_OF_A_FLUKE, _MOST_NAMED = math.log(1e-3), 5
 
@@ -24,17 +27,43 @@ class SlowRun(NamedTuple):
     factor: float
 
 
+class Sighting(NamedTuple):
+    """One program's part of a pair."""
+
+    #: The value that is compared with the other program's.
+    value: float
+    #: What counts toward the total.
+    runs: Sequence[float]
+
+    @classmethod
+    def of_rounds(cls, rounds: Floats, *, of_rates: bool) -> "Sighting":
+        """A suite's run counts by its median, unless slow rounds drag it down."""
+        median, factor = float(np.median(rounds)), drag(rounds, of_rates=of_rates)
+        factor = factor if factor > NOTABLE_DRAG else 1.0
+        return cls(median, [median / factor if of_rates else median * factor])
+
+
+def drag(rounds: Floats, *, of_rates: bool = False) -> float:
+    """The mean time over the median, or 1 if that is more. The slowest tenth is capped, since any interruption lands there."""
+    if not rounds.min() > 0:
+        return 1.0
+    times = 1 / rounds if of_rates else rounds
+    capped = np.minimum(times, np.quantile(times, 0.9, method="lower"))
+    return max(float(capped.mean() / np.median(times)), 1.0)
+
+
 class Totals:
     def __init__(self, *, of_rates: bool = False) -> None:
         self._of_rates, self._old_total, self._new_total = of_rates, 0.0, 0.0
-        #: For each pair, the times of its runs.
+        #: For each pair, as times: the value that was compared, and then the runs.
         self._old, self._new = list[list[float]](), list[list[float]]()
 
-    def add(self, old: Sequence[float], new: Sequence[float]) -> None:
-        for pairs, values in ((self._old, old), (self._new, new)):
-            pairs.append([1 / value if value else math.inf for value in values] if self._of_rates else list(values))
-        self._old_total += sum(self._old[-1])
-        self._new_total += sum(self._new[-1])
+    def add(self, old: Sighting, new: Sighting) -> None:
+        for pairs, seen in ((self._old, old), (self._new, new)):
+            values = [seen.value, *seen.runs]
+            pairs.append([1 / value if value else math.inf for value in values] if self._of_rates else values)
+        self._old_total += sum(self._old[-1][1:])
+        self._new_total += sum(self._new[-1][1:])
 
     @property
     def change(self) -> float:
@@ -52,8 +81,8 @@ class Totals:
         return fewer < least_count(len(programs), 0.5, _LOG_CHANCE_OF_A_FLUKE)
 
 
-def _slow_runs(program: Literal["old", "new"], times: np.ndarray) -> list[SlowRun]:
-    usual = float(np.median(times))
+def _slow_runs(program: Literal["old", "new"], rows: Floats) -> list[SlowRun]:
+    usual, times = float(np.median(rows[:, 0])), rows[:, 1:]
     pairs, places = np.nonzero(times > _SLOW * usual)
     return [
         SlowRun(program, pair + 1, 1 + change_from(usual, time))

@@ -97,7 +97,7 @@ class Shift(Metric):
         return half_steps(values, None)
 
     def _compare(self, old: Values, new: Values, delta: float, side: Side) -> ShiftComparison:
-        a, b = (each.array if each.rows is None else each.rows.values for each in (old, new))
+        a, b = rows_of(old), rows_of(new)
         if not (len(a) and len(b)) or min(a.min(), b.min()) < 0:
             raise TailboundError(
                 f"A factor needs values of {self.name!r} in both groups, and none that is negative.",
@@ -107,6 +107,10 @@ class Shift(Metric):
         of_a, of_b = np.split(self._half_steps(np.concatenate([a, b])), [len(a)])
         slack = np.concatenate([_most_by_unit(old, of_a), _most_by_unit(new, of_b)])
         return compare_shift(runs_of(old), runs_of(new), delta, side, slack=slack)
+
+
+def rows_of(column: Values) -> Floats:
+    return column.array if column.rows is None else column.rows.values
 
 
 def runs_of(column: Values) -> Floats:

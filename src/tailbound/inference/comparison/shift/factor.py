@@ -1,7 +1,7 @@
 """A comparison whose limits are on a factor, and not on a difference."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ....core.checks import LARGEST
@@ -22,17 +22,19 @@ class FactorComparison(Comparison):
     @classmethod
     def of(cls, change: RelativeChange, a: float, b: float, **fields: Any) -> Self:
         """`a` and `b` are the samples' medians."""
-        # JSON's null would turn an infinite lower limit into no limit.
-        change = RelativeChange(change.estimate, min(change.low, LARGEST), change.high)
-        return cls(
-            estimate=change.estimate * a if a else b,
-            low=-math.inf if change.low == -math.inf else change.low * a,
-            high=math.inf if change.high == math.inf else change.high * a,
-            relative=change,
-            verdict=verdict_of(change.low, change.high),
-            estimate_a=a,
-            estimate_b=b,
-            scale="relative",
-            tail=None,
-            **fields,
-        )
+        return cls(estimate_a=a, estimate_b=b, scale="relative", tail=None, **_on_both_scales(change, a, b), **fields)
+
+    def with_change(self, change: RelativeChange) -> Self:
+        return replace(self, **_on_both_scales(change, self.estimate_a, self.estimate_b))
+
+
+def _on_both_scales(change: RelativeChange, a: float, b: float) -> dict[str, Any]:
+    # JSON's null would turn an infinite lower limit into no limit.
+    change = replace(change, low=min(change.low, LARGEST))
+    return {
+        "estimate": change.estimate * a if a else b,
+        "low": -math.inf if change.low == -math.inf else change.low * a,
+        "high": math.inf if change.high == math.inf else change.high * a,
+        "relative": change,
+        "verdict": verdict_of(change.low, change.high),
+    }
