@@ -12,7 +12,7 @@ from ..assumptions import Tail, require_tail, tail_from_dict
 from ..assumptions.base import shown_tails
 from ..assumptions.saved import tail_to_state
 from ..core import checks
-from ..core.arrays import Floats, NanPolicy, as_floats, present_rows
+from ..core.arrays import Floats, NanPolicy, present_rows
 from ..core.checks import Goal
 from ..core.errors import Remedy, TailboundError
 from ..core.packing import Record, pack_label, require, unpack_label
@@ -22,7 +22,8 @@ from ..inference.sequential.monitor import Monitor
 from .model_tails import listed, one_for_each
 from .pair_bets import PairBets
 from .ranking import INTERVALS_SHARE, Ranking, Wins, with_implied
-from .scores import about_model, check_model_count, column_labels, named_lines
+from .score_rows import lines_by_place
+from .scores import about_model, check_model_count
 from .shuffle import Shuffle
 
 MOST_MONITORED = 200
@@ -162,7 +163,7 @@ class RankMonitor(Guarded):
         With `nan_policy="omit"`, an item with a NaN is left out for all models, and counted. The result is then about
         the items that every model finishes, so no model can be dropped. A fixed population does not allow it.
         """
-        lines = self._lines_by_place(rows)
+        lines = lines_by_place(rows, self._models, MOST_MONITORED)
         with self._lock:
             places = self._still_scored(lines, nan_drops=nan_policy != "omit" or self._population is not None)
             values = np.array([lines[place] for place in places])
@@ -189,25 +190,6 @@ class RankMonitor(Guarded):
             self._bets.update(np.array(places), values[:, kept])
             if not np.array_equal(self._bets.shown, before):
                 self._wins = with_implied(self._bets.shown)
-
-    def _lines_by_place(self, rows: Any) -> dict[int, Floats]:
-        if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
-            named = dict.fromkeys(model for row in rows for model in row)
-            rows = {model: [row.get(model, np.nan) for row in rows] for model in named}
-        elif hasattr(rows, "items") and getattr(rows, "ndim", 1) == 1:
-            rows = {model: [score] if np.ndim(score) == 0 else score for model, score in rows.items()}
-        elif not column_labels(rows):
-            rows = np.atleast_2d(as_floats(rows, "rows"))
-        names, values = named_lines(rows, "rows", MOST_MONITORED)
-        if not names and len(values) != len(self._models):
-            raise TailboundError(
-                f"rows has {len(values):,} columns for {len(self._models):,} models. To leave a model out, give a "
-                "mapping from names to scores."
-            )
-        places = {model: place for place, model in enumerate(self._models)}
-        if unknown := [name for name in checks.labels("the columns of rows", names) if name not in places]:
-            raise TailboundError(f"There is no model {unknown[0]!r}. The models are {listed(self._models)}.")
-        return {places[name]: line for name, line in zip(names or self._models, values, strict=True)}
 
     def _still_scored(self, lines: Mapping[int, Floats], nan_drops: bool) -> list[int]:
         """The models that have had every row so far, and go on with these."""

@@ -9,7 +9,7 @@ from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
-from ...core.errors import FALSE_ALARM, TailboundError
+from ...core.errors import FALSE_ALARM, Remedy, TailboundError
 from ...core.text import counted
 from ...guards.order.trace import check_order
 from ..capping import capped_sample, with_cuts
@@ -67,7 +67,7 @@ def weighted_mean(
     ------
     AssumptionViolated
         If a sample contradicts its assumption, or its order shows that the rows are dependent.
-    TailboundError
+    Remedy, TailboundError
         If a sample is empty or is given twice, or the weights or assumptions do not match the samples.
 
     Examples
@@ -113,8 +113,8 @@ def _by_key(samples: Any) -> dict[Hashable, Any]:
     for key, sample in given.items():
         if (first := first_keys.setdefault(id(sample), key)) != key and hasattr(sample, "__len__"):
             raise TailboundError(
-                f"Samples {first!r} and {key!r} are the same object, so they are not independent. "
-                "Give it once, with the sum of its weights."
+                f"Samples {first!r} and {key!r} are the same object, so they are not independent.",
+                Remedy("Give it once, with the sum of its weights"),
             )
     return given
 
@@ -125,7 +125,7 @@ def _matched(values: Any, name: str, samples: Any) -> list[Any]:
     if isinstance(values, Mapping) or (isinstance(samples, Mapping) and hasattr(values, "keys")):
         keys, values = list(samples if isinstance(samples, Mapping) else range(len(samples))), dict(values)
         if lacking := [key for key in keys if key not in values]:
-            raise TailboundError(f"{name} has nothing for sample {lacking[0]!r}. Give one for every sample.")
+            raise TailboundError(f"{name} has nothing for sample {lacking[0]!r}.", Remedy("Give one for each"))
         if extra := values.keys() - keys:
             raise TailboundError(f"{name} names {min(extra, key=repr)!r}, but there is no such sample.")
         return [values[key] for key in keys]

@@ -13,7 +13,7 @@ import numpy as np
 from ...assumptions import Difference, Tail
 from ...core.arrays import Floats
 from ...core.checks import Side
-from ...core.errors import AssumptionViolated, TailboundError
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ..comparison.two_sample import Comparison, Scale
 from ..fixed.mean import mean_of_summary
 from ..interval import Interval
@@ -81,8 +81,8 @@ class ProxyRows:
         if 2 * math.exp(-2 * distance**2 * m * n / (m + n)) < _FALSE_ALARM:
             raise AssumptionViolated(
                 f"The labelled rows are not a random subset: {name} is distributed differently on them "
-                f"(mean {self.labelled.mean:.4g}) than on the others (mean {self.unlabelled.mean:.4g}). "
-                "Label rows that are picked at random."
+                f"(mean {self.labelled.mean:.4g}) than on the others (mean {self.unlabelled.mean:.4g}).",
+                Remedy("Label rows that are picked at random"),
             )
 
     def has_helped(self, result: Interval, tail: Tail) -> bool:

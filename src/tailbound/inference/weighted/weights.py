@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Literal
 
 from ...core import checks
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 
 Weights = Literal["size", "equal"] | Mapping[Any, float]
 _MOST_NAMED = 10
@@ -45,5 +45,7 @@ def _stated(weights: Mapping[Any, float], labels: list[Hashable]) -> dict[Hashab
             raise TailboundError(f"There are two weights for the stratum {label!r}.")
         given[label] = checks.at_least(f"the weight of {key!r}", weight, 0)
     if lacking := [label for label in labels if label not in given]:
-        raise TailboundError(f"There is no weight for the stratum {lacking[0]!r}. Give it one, or 0 to leave it out.")
+        raise TailboundError(
+            f"There is no weight for the stratum {lacking[0]!r}.", Remedy("Give it one, or 0 to leave it out")
+        )
     return {label: given[label] for label in labels}
