@@ -5,7 +5,7 @@ import tempfile
 import time
 
 import tailbound as tb
-from tailbound.tables.workers import cores
+from tailbound.core.parallel import cores
 
 from .processes import TAIL, Bench
 

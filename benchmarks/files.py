@@ -10,8 +10,8 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 
+from tailbound.core.parallel import cores
 from tailbound.tables.memory import QUERY_BYTES
-from tailbound.tables.workers import cores
 
 from .processes import GROUPS, TAIL, Bench
 

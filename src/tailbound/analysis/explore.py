@@ -71,7 +71,7 @@ def _explored(design: Design, measure: Measure, samples: Samples, delta: float) 
     mean = metric if can_compare and isinstance(metric, Mean) and not is_open(metric.tail) else None
     for segment in samples.present:
         statements = Statements(design, measure, samples, segment)
-        for each in statements.found(delta if mean is None else delta / 2):
+        for each in (task() for task in statements.tasks(delta if mean is None else delta / 2)):
             level = delta / 2 / max(len(statements.labels), 1)
             differs = mean is not None and isinstance(each, Entry) and _differs(mean, samples, each, level)
             found.append((each, differs))

@@ -1,5 +1,6 @@
 """From samples to every result, with δ divided and gates that pass together. Proof: docs/proofs/readout.md."""
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from .design import Contrast, Design
 from .entries import Entry, Gap
 from .gates import Requirement, Verdict
 from .labels import Label
-from .samples.reading import Samples
+from .samples.reading import Samples, computed
 from .shares import level_of_a_pass, shares_of_metrics, shares_of_segments
 from .statements import Measure, Statements
 
@@ -48,10 +49,14 @@ def results_of(
     of_metrics = shares_of_metrics({measure.name: measure.metric.delta_share for measure in measures})
     of_segments = shares_of_segments(list(segments))
     found: Found = []
-    for (name, segment), each in statements.items():
-        for entry in each.found(of_intervals * of_metrics[name] * of_segments[segment]):
-            found.append(entry)
-            progress(len(found))
+    tasks = [
+        task
+        for (name, segment), each in statements.items()
+        for task in each.tasks(of_intervals * of_metrics[name] * of_segments[segment])
+    ]
+    for entry in computed(design, operator.call, tasks):
+        found.append(entry)
+        progress(len(found))
     found = finished(found)
     return _with_joint_passes(design, found, statements, level) if level else found
 

@@ -1,8 +1,8 @@
 """One metric's results in one segment: each group, or each group against the baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..core.checks import Side
@@ -63,22 +63,28 @@ class Statements:
         if self._baseline is not None and self._baseline not in present:
             self.labels = []
 
-    def found(self, delta: float) -> Iterator[Entry | Gap]:
-        """`delta` is the share of this metric in this segment. A segment that is too small does not stop the others."""
-        if self._baseline is not None:
-            has_baseline = self._baseline in self._samples.present[self._segment]
-            for label in self._samples.every_group:
-                if label != self._baseline and label not in self.labels:
-                    yield self._gap(
-                        label, f"{label_text(label if has_baseline else self._baseline)!r} has no rows there."
-                    )
-        for label in self.labels:
-            try:
-                yield self._entry(label, self.result(label, delta / len(self.labels), self._design.side))
-            except TailboundError as error:
-                if not self._segment or isinstance(error, AssumptionViolated):
-                    raise self._explained(error, label) from None
-                yield self._gap(label, self._explained(error, label).problem)
+    def tasks(self, delta: float) -> list[Callable[[], Entry | Gap]]:
+        """Each gives one group's result. `delta` is the share of this metric in this segment."""
+        known = {self._baseline, *self.labels}
+        absent = [] if self._baseline is None else [label for label in self._samples.every_group if label not in known]
+        return [
+            *(partial(self._absent, label) for label in absent),
+            *(partial(self._found, label, delta / len(self.labels)) for label in self.labels),
+        ]
+
+    def _absent(self, label: Label) -> Gap:
+        assert self._baseline is not None
+        has_baseline = self._baseline in self._samples.present[self._segment]
+        return self._gap(label, f"{label_text(label if has_baseline else self._baseline)!r} has no rows there.")
+
+    def _found(self, label: Label, delta: float) -> Entry | Gap:
+        """A segment that is too small does not stop the others."""
+        try:
+            return self._entry(label, self.result(label, delta, self._design.side))
+        except TailboundError as error:
+            if not self._segment or isinstance(error, AssumptionViolated):
+                raise self._explained(error, label) from None
+            return self._gap(label, self._explained(error, label).problem)
 
     def result(self, label: Label, delta: float, side: Side) -> Interval:
         """One group's result as its engine gives it."""

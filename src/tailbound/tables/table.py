@@ -88,6 +88,11 @@ class Table:
         return any(file.is_pipe for file in self.files)
 
     @property
+    def is_parquet(self) -> bool:
+        """Whether all the rows come from files that are named like Parquet."""
+        return bool(self.files) and all(file.suffix in (".parquet", ".pq") for file in self.files)
+
+    @property
     def groups(self) -> list[str]:
         """The names that were given to the sources, which fill the column `group`."""
         return [group for group in self._sources.by_group if group is not None]
@@ -125,7 +130,7 @@ class Table:
 
     def least_rows(self) -> int:
         """How many rows a scan is known to give, without reading them."""
-        if self.where or self.unit or self.block or any(file.suffix not in (".parquet", ".pq") for file in self.files):
+        if self.where or self.unit or self.block or (self.files and not self.is_parquet):
             return 0
         return sum(part.row_count or 0 for part in self.parts())
 

@@ -15,12 +15,12 @@ import pyarrow as pa
 from ..core.arrays import Floats
 from ..core.checks import LARGEST
 from ..core.errors import TailboundError
+from ..core.parallel import cores
 from ..inference.fitting.contradiction import outside_support
 from . import arrow, engine
 from .batch import Batch, Column, KeptRows, Label, tries_of
 from .pass_at_k import pass_at_k
 from .rows import Rows
-from .workers import cores
 
 _RUN = 1 << 17
 _PLACE_BITS = 40

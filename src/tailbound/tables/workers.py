@@ -1,6 +1,5 @@
 """Runs tasks on every core, or on a Dask cluster, and hands the results back in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,15 +7,12 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import TailboundError
+from ..core.parallel import cores
 
 Outcome = TypeVar("Outcome")
 WAIT_SECONDS = 10
 # Each thread holds a piece, so past this many the memory grows faster than the speed.
 _MOST_THREADS = 16
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers(NamedTuple):

@@ -23,7 +23,7 @@ MOST_HELD = 200_000_000
 _WORTH_A_SUMMARY = 8192
 # Values that may wait for a summary, in all groups together. They keep about twice as many in memory.
 _MOST_WAITING = 16_000_000
-_MOST_WAITING_RUNS = 256
+_MOST_WAITING_RUNS, _FEW_METRICS = 256, 8
 
 
 class _Streamed(NamedTuple):
@@ -137,8 +137,8 @@ class Collector:
                 arrays[PLACE] = np.frombuffer(self._held[label, PLACE])
             rows = {key: self._kept(label, at) for key, at in places.items() if (label, ("rows", at)) in self._held}
             sample = Sample.of(name, arrays, cap=needs.cap, optional=needs.optional, rows=rows)
-        elif (label, index) not in self._running and self.counts.total() * len(places) <= _MOST_WAITING // 4:
-            # A small table needs no trace of its order unless the guard asks for one.
+        elif (label, index) not in self._running and self._keeps_waiting_rows:
+            # Their summary and the trace of their order are then made when they are asked for, and on every core.
             sample = self._streamed[index].sample(self._joined_runs(label))
         else:
             self._flush(label)
@@ -147,6 +147,11 @@ class Collector:
         missing = self.scan.report.missing.get(label)
         required = [place for key, place in places.items() if key not in needs.optional]
         return replace(sample, name=name, omitted=max([sample.omitted, *(missing[at] for at in required if missing)]))
+
+    @cached_property
+    def _keeps_waiting_rows(self) -> bool:
+        """Many metrics may be read in several passes, whose rows must not pile up."""
+        return len(self._needs) <= _FEW_METRICS or self._waiting_values <= _MOST_WAITING // 16
 
     def _kept(self, label: Label, place: int) -> KeptRows:
         values, sizes = (self._held[label, (part, place)] for part in ("rows", "sizes"))

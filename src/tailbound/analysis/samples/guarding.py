@@ -62,20 +62,23 @@ def rows_of(
     return Rows(values, keys, cells, codes, covariates, trials)
 
 
-def series_of(design: Design, name: str, needs: Needs, cell: Cell, sample: Sample) -> Iterator[Series]:
-    """What the order of one sample is judged on."""
+def series_of(
+    design: Design, name: str, needs: Needs, cell: Cell, sample: Sample, traces: Sequence[OrderTrace]
+) -> Iterator[Series]:
+    """The traces of one sample, with what a refusal says of them."""
     group = f" in the group {sample.name!r}" if cell.group else ""
     subject = f"{name!r}{group}{cell.where and ', in ' + cell.where}"
     if design.contrast is Contrast.PAIRS:
         subject = f"the change in {subject}"
-    traces = _traces(needs, sample.strata[()])
-    unblocked = [] if sample.unblocked is None else _traces(needs, sample.unblocked().strata[()])
+    unblocked = [] if sample.unblocked is None else traces_of(needs, sample.unblocked())
     explained = partial(_with_remedies, design=design, needs=needs, in_pairs=DIFFERENCE in sample)
     for place, trace in enumerate(traces):
         yield Series(subject, trace, unblocked[place] if place < len(unblocked) else None, explained)
 
 
-def _traces(needs: Needs, columns: Mapping[str, Values]) -> list[OrderTrace]:
+def traces_of(needs: Needs, sample: Sample) -> list[OrderTrace]:
+    """What the order of one sample is judged on."""
+    columns = sample.strata[()]
     if not needs.examined:
         return []
     first, *others = needs.examined

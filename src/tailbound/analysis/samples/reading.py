@@ -1,10 +1,12 @@
 """Each metric's samples, read from a table under a design and accepted by the guard."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from typing import TypeVar
 
+from ...core.parallel import on_every_core
 from ...guards.check import Findings
 from ...guards.guard import Series
 from ...guards.rows import Cell
@@ -12,12 +14,16 @@ from ..design import Contrast, Design, baseline_among
 from ..labels import Label, in_label_order
 from ..weights import by_label
 from .cells import Cells, Reading
-from .guarding import guard_for, series_of
+from .guarding import guard_for, series_of, traces_of
 from .history import with_history
 from .needs import Needs
 from .paired import read_paired
 from .sample import Groups, Sample
 from .separate import read_separate
+
+Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+# A reader of Parquet holds about 2 MB for each column, and a pass costs only the columns that it reads.
+_MOST_METRICS_IN_A_PASS = 32
 
 
 @dataclass
@@ -33,7 +39,7 @@ class Samples:
     remarks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def every_group(self) -> list[Label]:
         return in_label_order({group for groups in self.present.values() for group in groups})
 
@@ -76,16 +82,25 @@ def _read_together(design: Design, needs: Mapping[str, Needs]) -> list[dict[str,
             return any(column.nan_policy == "omit" for column in columns)
         return each.drops_whole_rows and any(column.per_unit for column in columns)
 
-    together = {name: each for name, each in needs.items() if not drops_first(each)}
-    return [*([together] if together else []), *({name: each} for name, each in needs.items() if name not in together)]
+    together = [name for name, each in needs.items() if not drops_first(each)]
+    size = _MOST_METRICS_IN_A_PASS if design.table.is_parquet else len(needs)
+    passes = [together[start : start + size] for start in range(0, len(together), size)]
+    passes += [[name] for name in needs if name not in together]
+    return [{name: needs[name] for name in names} for names in passes]
+
+
+def computed(design: Design, function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+    """`map`, for work on samples. Those of blocks may read the table again, which only this process can do."""
+    return map(function, items) if design.table.block else on_every_core(function, items)
 
 
 def _series(design: Design, needs: Mapping[str, Needs], reading: Reading) -> list[Series]:
+    every = [(name, cell, sample) for name, cells in reading.samples.items() for cell, sample in cells.items()]
+    traced = computed(design, lambda each: traces_of(needs[each[0]], each[2]), every)
     return [
         series
-        for name, cells in reading.samples.items()
-        for cell, sample in cells.items()
-        for series in series_of(design, name, needs[name], cell, sample)
+        for (name, cell, sample), traces in zip(every, traced, strict=True)
+        for series in series_of(design, name, needs[name], cell, sample, traces)
     ]
 
 

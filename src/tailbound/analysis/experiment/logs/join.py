@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ....core.arrays import Floats
 from ....core.errors import Remedy, TailboundError
+from ....core.parallel import cores
 from ....core.text import counted
 from ....tables import arrow, engine
 from ....tables.table import Table
-from ....tables.workers import cores
 from .coverage import Span
 from .reading import LogReader
 from .sources import Assignments, Events
