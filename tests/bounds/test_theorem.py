@@ -97,7 +97,7 @@ def test_with_no_horizon_the_time_is_never_a_guess_between_symbols():
 
 @pytest.mark.parametrize("probability", [Probability, sympy.Function("P")])
 def test_the_probability_of_joint_events_gains_delta(probability):
-    result = lifted(probability(sympy.And(S >= math.pi * AZUMA, K <= V)) <= DELTA)
+    result = lifted(probability(sympy.And(math.pi * AZUMA <= S, K <= V)) <= DELTA)
     assert (result.form, result.expression.rhs) == ("probability", 2 * DELTA)
 
 

@@ -46,7 +46,8 @@ class Quantile(Metric):
         A column with each row's weight, such as the inverse of its chance to be logged.
     size_tail : Tail or Fitted, optional
         With "all" or `row_weight`, the assumption on a unit's number of rows, or on its whole weight, such as
-        ``Bounded(1, 300)``. Without it, one is fitted and the result is estimated, not guaranteed.
+        ``Bounded(1, 300)``. With blocks, it is on a block's total. Without it, one is fitted and the result is
+        estimated, not guaranteed.
     nan_policy, scale, require_below, require_above, delta_share
         As for `Mean`.
 
@@ -135,6 +136,11 @@ class Quantile(Metric):
         refuse_strata(self, design)
         if design.pair_on:
             cannot(self, "be compared in pairs")
+        if design.table.block and history_of(self.name, self.size_tail) is not None:
+            raise TailboundError(
+                "A history gives its blocks' means, but size_tail describes a block's total.",
+                Remedy("To state the range of that total, or fit it on the data", size_tail=...),
+            )
         if design.drifts and (design.contrast is Contrast.GROUPS or self.counts_every_row):
             cannot(self, "be compared or weighted under drift")
         if design.drifts and len(self.gate.requirements) != 1:
@@ -166,9 +172,8 @@ class Quantile(Metric):
     def _share_beyond_the_limit(self, sample: Sample, delta: float, side: Side) -> Interval:
         (requirement,), rows = self.gate.requirements, unit_quantiles.unit_rows(sample)
         beyond = (np.greater_equal if requirement.direction == "below" else np.greater)(rows.values, requirement.limit)
-        weights = np.ones(len(beyond)) if rows.weights is None else rows.weights
         starts = rows.sizes.cumsum() - rows.sizes
-        shares = np.add.reduceat(beyond * weights, starts) / np.add.reduceat(weights, starts)
+        shares = np.add.reduceat(beyond * unit_quantiles.shares_of_their_units(rows), starts)
         # That range is no assumption on the column.
         return replace(mean_interval(shares.clip(0, 1), Bounded(0, 1), delta, side=side, drift=True), tail=None)
 

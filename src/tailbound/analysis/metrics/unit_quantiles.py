@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...assumptions import Tail
+from ...core.arrays import Floats
 from ...core.checks import Side
-from ...core.errors import AssumptionViolated, Remedy
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...inference.comparison.quantile.units import compare_unit_quantiles
 from ...inference.comparison.two_sample import Comparison, relative_estimate
 from ...inference.fixed.unit_quantile import unit_quantile_interval
@@ -32,11 +34,21 @@ def unit_rows(sample: Sample, *, every_row: bool = False) -> UnitRows:
     sizes = rows.sizes[: blocks * sample.block]
     weights = rows.weights
     if not every_row and (weights is not None or sizes.max() > 1):
-        weights = (1.0 if weights is None else weights) / rows.divisors.repeat(rows.sizes)
+        weights = shares_of_their_units(rows)
     end = sizes.sum()
     return UnitRows(
         rows.values[:end], sizes.reshape(blocks, -1).sum(axis=1), None if weights is None else weights[:end]
     )
+
+
+def shares_of_their_units(rows: UnitRows) -> Floats:
+    """Each row's share of its unit's weight. A unit with none would leave its say to the others in its block."""
+    if not rows.totals.all():
+        raise TailboundError(
+            "A unit whose weights are all 0 cannot count the same as the others.",
+            Remedy("To leave out the rows that have no weight", where=...),
+        )
+    return (1.0 if rows.weights is None else rows.weights) / rows.totals.repeat(rows.sizes)
 
 
 def _of_units(columns: Mapping[str, Values]) -> UnitRows:
@@ -63,7 +75,7 @@ def estimator(metric: "Quantile", groups: Groups, design: Design) -> Estimator:
             fitted_on = dict.fromkeys(
                 each.history or each for each in (samples if len(samples) == 1 else groups.everyone)
             )
-            size_tail = size_tail.tail_for(*(Summary.of_checked(rows_of(each).totals) for each in fitted_on))
+            size_tail = _fitted_to_sizes(size_tail, list(map(rows_of, fitted_on)))
         rows = list(map(rows_of, samples))
         if len(rows) == 1:
             result: Interval = unit_quantile_interval(rows[0], metric.q, delta, side=side, size_tail=size_tail)
@@ -74,6 +86,16 @@ def estimator(metric: "Quantile", groups: Groups, design: Design) -> Estimator:
         return result
 
     return estimate
+
+
+def _fitted_to_sizes(fitted: Fitted, samples: list[UnitRows]) -> Tail:
+    try:
+        return fitted.tail_for(*(Summary.of_checked(each.totals) for each in samples))
+    except TailboundError as error:
+        raise TailboundError(
+            f"No assumption could be fitted to the units' numbers of rows or weights. {error.problem}",
+            Remedy("If you know their range", size_tail=...),
+        ) from None
 
 
 def _refuse_another_question(result: Interval, of_rows: list[float], design: Design) -> None:
