@@ -308,6 +308,9 @@ def test_the_result_prints_the_premise_and_calls_no_adjusted_mean_observed():
     assert "the covariate has the same distribution in every row of every group" in text
     assert "Adjusted for the covariate: " in text
     assert "Observed" not in text
+    assert "history" not in text
+    with_history = compare(arm(rng, 200), arm(rng, 200), WIDE, history=rows_of(arm(rng, 200)))
+    assert "the history is independent of these rows" in str(with_history)
 
 
 @pytest.mark.parametrize("mean_a", [2.0, -0.5])

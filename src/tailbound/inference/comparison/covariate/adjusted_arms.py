@@ -43,6 +43,7 @@ class AdjustedArms(NamedTuple):
     estimate_b: float
     #: As in `Pilots`, or 0 if nothing was picked.
     chance_of_seed: float
+    has_history: bool
 
     @classmethod
     def of(
@@ -78,7 +79,14 @@ class AdjustedArms(NamedTuple):
         means = np.array([each.own.mean for each in adjusted]) - np.append(shifts_a, shifts_b)
         estimate_a, estimate_b = (means.reshape(2, -1) @ np.array(weights)).tolist()
         return cls(
-            adjusted[: len(a)], adjusted[len(a) :], list(weights), adjustment, estimate_a, estimate_b, chance_of_seed
+            adjusted[: len(a)],
+            adjusted[len(a) :],
+            list(weights),
+            adjustment,
+            estimate_a,
+            estimate_b,
+            chance_of_seed,
+            history is not None,
         )
 
 

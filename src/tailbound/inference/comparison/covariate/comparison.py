@@ -35,6 +35,7 @@ _PREMISE_IN_STRATA = (
     "all {row}s are independent, the sample sizes and weights were fixed in advance, and that within each stratum "
     "the {row}s of a group share one mean and the covariate has the same distribution in every {row} of every group"
 )
+_OF_HISTORY = ", and that the history is independent of these {row}s"
 
 
 class _AdjustedComparison(Comparison):
@@ -71,6 +72,7 @@ def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tails: 
 
     estimate = arms.estimate_b - arms.estimate_a
     low, high = _reported(change.difference, estimate, side)
+    premise = _PREMISE if len(arms.a) == 1 else _PREMISE_IN_STRATA
     return _AdjustedComparison(
         estimate=estimate,
         low=low,
@@ -87,7 +89,7 @@ def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tails: 
         delta=float(delta),
         tail=shown_tails(tails),
         method="covariate",
-        _premise=_PREMISE if len(arms.a) == 1 else _PREMISE_IN_STRATA,
+        _premise=premise + _OF_HISTORY if arms.has_history else premise,
     )
 
 
