@@ -30,7 +30,7 @@ def main() -> None:
     TARGET.write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
 
     delays = np.array([delay for _, delay in arrived])
-    holds = LOW <= delays.min() and delays.max() <= HIGH
+    holds = delays.min() >= LOW and delays.max() <= HIGH
     print(f"{len(delays):,} flights have a mean delay of {delays.mean():.4f} minutes. The range holds: {holds}")
 
 

@@ -13,6 +13,7 @@ from ...numerics.exponential_sum import Coefficients, Probability, probability_n
 from ...numerics.roots import in_leading_bits, last_negative
 from ..summaries.bins import Bins
 from .coarse import coarsened, expandable, lowered
+from .cornish_fisher import expanded_quantile
 
 # Validity: larger coefficients are lowered to this, so that their squares do not overflow.
 _LARGEST_COEFFICIENT = 1e100
@@ -27,7 +28,6 @@ _FINE_WHOLE, _FINE_GROUPS = 200, (10, 16)
 _ROUGH_WHOLE, _ROUGH_GROUPS = 30, (3, 4)
 _ROUGH_TOLERANCE = 2e-3
 _MANY_ROWS_TOLERANCE = 8e-4
-_LARGEST_EXPANDED = 1e30
 _FEW_BINS, _MANY_ROWS = 8, 500
 # A finer table is tried where the error bound is above this many tolerances.
 _TOLERANCES_ACCEPTED = 5
@@ -105,23 +105,14 @@ class DirichletTest:
         table = next(self._tables(tolerance))
         guess, step = self._guess(target, table)
         if self._n >= _MANY_ROWS and self._floor < guess < self._greatest:
-            guess = self._refined(guess, target - 0.7 * tolerance, table)
+            guess = self._refined(guess, target - tolerance / 2, table)
         return last_negative(distance, guess, (self._floor, self._greatest), step, tolerance)
 
     def _refined(self, m: float, z: float, table: Bins) -> float:
-        """A closer guess, from four cumulants of the sum at m. With many rows it is usually the answer."""
+        """A closer guess, from the cumulants of the sum at m. With many rows it is usually the answer."""
         terms, unit = self._coefficients(table, m)
-        counts, means, scatters = terms.counts, terms.means, terms.scatters
-        if means.max() > _LARGEST_EXPANDED or (moving := float(terms.moving.sum())) == 0:
-            return m
-        squares = means * means
-        variance = float(counts @ squares + scatters.sum())
-        skew = 2 * float(means @ (counts * squares + 3 * scatters)) / variance**1.5
-        kurtosis = 6 * float(squares @ (counts * squares + 6 * scatters)) / variance**2
-        if not abs(skew * z) < 1:
-            return m
-        quantile = z + (z * z - 1) * skew / 6 + (z**3 - 3 * z) * kurtosis / 24 - (2 * z**3 - 5 * z) * skew * skew / 36
-        return m + unit * (float(counts @ means) + quantile * math.sqrt(variance)) / moving
+        moving = float(terms.moving.sum())
+        return m + unit * expanded_quantile(terms, z) / moving if moving else m
 
     def _guess(self, z: float, table: Bins) -> tuple[float, float]:
         """A Cornish-Fisher estimate of the limit, and the standard error."""
