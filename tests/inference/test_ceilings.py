@@ -204,3 +204,12 @@ def test_pairs_with_a_known_range_of_differences_need_no_ceiling():
         None,
     )
     assert 0 <= result.relative.low < result.relative.estimate < result.relative.high < math.inf
+
+
+def test_the_rows_of_a_fit_end_at_a_known_upper_end_and_no_row_stands_for_a_larger_ceiling():
+    a, b = revenue()
+    ceilings = tb.compare(a, b, tb.fit_tail(b, low=0, high=300)).ceilings
+    assert ([row.ceiling for row in ceilings.rows], ceilings.holds_up_to) == ([200, 300], math.inf)
+    assert ceilings.at(1e6).low == ceilings.rows[-1].low
+    with pytest.raises(tb.TailboundError, match="at most 5e"):
+        tb.mean_interval([1e138], FLOOR).ceilings.at(1e200)

@@ -101,7 +101,7 @@ def _cap_summary(summary: Summary, cap: float, name: str) -> tuple[Summary, Cut]
         )
     count = float(bins.counts[above].sum())
     excess = float(bins.counts[above] @ (bins.lows[above] - cap) + bins.sums[above].sum())
-    kept = Summary(Bins(*(column[~above] for column in bins[:5]), bins.shift), summary.omitted)
+    kept = Summary(Bins._make([*(column[~above] for column in bins[:5]), bins.shift]), summary.omitted)
     return kept + Summary(Bins.of_points(np.array([cap]), np.array([count]))), Cut(cap, int(count), excess, total)
 
 

@@ -7,8 +7,8 @@ from ..assumptions import Bounded
 from ..reports import ceilings as wording
 
 _DIGITS = (1, 2, 5)
-# The grid runs from 1e-130 to 1e140, which is about the range of scales that an assumption may have.
-_FIRST_PLACE, _LAST_PLACE = -130 * len(_DIGITS), 140 * len(_DIGITS)
+# The grid runs from 1e-130 to 5e139, which is about the range of scales that an assumption may have.
+_FIRST_PLACE, _LAST_PLACE = -130 * len(_DIGITS), 140 * len(_DIGITS) - 1
 # Validity needs a least grid value that does not depend on the data. With a negative floor, it is this share of it.
 _SHARE_OF_FLOOR = 1e-3
 
@@ -47,6 +47,10 @@ class CeilingGrid:
         if step and (place > _LAST_PLACE or _at(place - 1) >= known):
             return None
         return min(_at(place), known)
+
+    def is_certain(self, ceiling: float) -> bool:
+        """Whether this ceiling is the upper end that is known."""
+        return self.bounds == "above" and ceiling >= self.high
 
     def _first_place(self) -> int:
         floor = {"above": self.low, "below": -self.high, "size": 0.0}[self.bounds]

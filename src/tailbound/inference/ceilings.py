@@ -95,14 +95,17 @@ class Ceilings:
             return math.inf
         if not (steps := self._steps_that_hold()):
             return None
-        return math.inf if self.grid.ceiling(steps) is None else self.grid.ceiling(steps - 1)
+        last = self._ceiling(steps - 1)
+        return math.inf if self.grid.is_certain(last) else last
 
     def at(self, ceiling: float) -> "Interval":
         """The whole result under the least row's ceiling that is at or above this one."""
         checks.at_least("ceiling", ceiling, self.largest)
         step = 0
-        while self.grid.ceiling(step + 1) is not None and self._ceiling(step) < ceiling:
+        while self._ceiling(step) < ceiling and not self.grid.is_certain(self._ceiling(step)):
             step += 1
+            if self.grid.ceiling(step) is None:
+                checks.refuse("ceiling", ceiling, f"at most {self._ceiling(step - 1):g}")
         return self._hull(step)
 
     def shown(self) -> list[tuple[float, "Interval"]]:

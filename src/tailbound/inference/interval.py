@@ -18,6 +18,7 @@ def independent_rows(row: str = "row") -> str:
 
 
 INDEPENDENT_ROWS = independent_rows()
+_NO_LIMIT = "has no finite limit"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -161,12 +162,12 @@ class Interval(Result):
             (True, True): f"is between {low} and {high}",
             (True, False): f"is at least {low}",
             (False, True): f"is at most {high}",
-            (False, False): "has no finite limit",
+            (False, False): _NO_LIMIT,
         }[has_low, has_high]
 
     def _limits_clause(self, subject: str, source: str) -> str:
         estimate, subject = round_outward(self.low, self.estimate, self.high)[1], self.quantity or subject
-        if self.ceilings and self.guaranteed and math.isinf(self.low) and math.isinf(self.high):
+        if self.ceilings and self.guaranteed and self._where() == _NO_LIMIT:
             return f"In the data, {subject} is {estimate} (from {source})"
         basis = f"estimate {estimate}, from {source}" if math.isfinite(self.estimate) else f"from {source}"
         return f"With {confidence(self.delta)} confidence, {subject} {self._where()} ({basis})"

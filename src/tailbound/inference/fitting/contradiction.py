@@ -181,7 +181,7 @@ def _tells_sides_apart(tail: Tail) -> bool:
 
 def contradicted(finding: str, bins: Bins, tail: Tail, name: str = "x") -> AssumptionViolated:
     """The error for a refuted tail, with an estimated assumption that would fit."""
-    suggestion = covering_tail(bins)
+    suggestion: Tail | None = covering_tail(bins)
     remedy = "Check the data for errors."
     if suggestion is not None:
         suggestion = suggestion.within(*tail.support)
