@@ -37,8 +37,8 @@ Input that is past a limit:
 """
 
 
-def speed_row(bench: Bench, title: str, options: str, query: str, target: int) -> str:
-    ours = bench.tailbound(f"mean {options} --column x {TAIL}")
+def speed_row(bench: Bench, title: str, options: str, query: str, target: int | str = "") -> str:
+    ours = bench.tailbound(f"mean {options} {TAIL}")
     code = f"import duckdb; duckdb.sql(\"set memory_limit = '{QUERY_BYTES}B'\"); duckdb.sql({query!r}).fetchall()"
     peer = bench.python("-c", code)
     costs = (
@@ -53,8 +53,8 @@ def row_speeds(bench: Bench, kind: str, rows: int) -> list[str]:
     file, title = bench.write(f"rows.{kind}", rows), f"{rows:,} rows, {kind}"
     plain, grouped = (f"select {key} avg(x), stddev(x) from '{file}' group by all" for key in ("", "g,"))
     return [
-        speed_row(bench, title, file, plain, target=2),
-        speed_row(bench, f"{title}, {GROUPS:,} groups", f"{file} --by g", grouped, target=6),
+        speed_row(bench, title, f"{file} --column x", plain, target=2),
+        speed_row(bench, f"{title}, {GROUPS:,} groups", f"{file} --column x --by g", grouped, target=5),
     ]
 
 
@@ -63,8 +63,23 @@ def unit_speed(bench: Bench, rows: int, units: int) -> str:
     table = pa.table({"user": rng.permutation(rows) % units, "x": rng.exponential(size=rows)})
     pyarrow.parquet.write_table(table, bench.folder / "units.parquet")
     query = "select avg(x), stddev(x) from (select avg(x) as x from 'units.parquet' group by user)"
-    title, options = f"{rows:,} rows, {units:,} units", "units.parquet --unit user --per-unit mean"
+    title, options = f"{rows:,} rows, {units:,} units", "units.parquet --column x --unit user --per-unit mean"
     return speed_row(bench, title, options, query, target=2)
+
+
+def small_speed(bench: Bench) -> str:
+    file = bench.write("small.csv", 100)
+    return speed_row(bench, "100 rows, csv", f"{file} --column x", f"select avg(x), stddev(x) from '{file}'")
+
+
+def wide_speed(bench: Bench, rows: int, columns: int) -> str:
+    rng = np.random.default_rng(0)
+    names = [f"x{column}" for column in range(columns)]
+    table = pa.table({name: rng.exponential(size=rows) for name in names})
+    pyarrow.parquet.write_table(table, bench.folder / "wide.parquet")
+    options = " ".join(["wide.parquet", *(f"--column {name}" for name in names)])
+    query = "select avg(columns(*)), stddev(columns(*)) from 'wide.parquet'"
+    return speed_row(bench, f"{rows:,} rows, {columns} columns", options, query)
 
 
 def write_large_sheet(path: pathlib.Path) -> None:
@@ -103,5 +118,6 @@ def report(data: pathlib.Path | None) -> str:
         bench = Bench(pathlib.Path(folder))
         speeds = [*row_speeds(bench, "parquet", 10**8), *row_speeds(bench, "csv", 10**7)]
         speeds += [unit_speed(bench, 10**7, 2 * 10**6), unit_speed(bench, 2 * 10**7, 2 * 10**7)]
+        speeds += [wide_speed(bench, 100_000, 300), small_speed(bench)]
         limits = limit_rows(bench)
     return _PAGE.format(cores=cores(), speeds="\n".join(speeds), limits="\n".join(limits))

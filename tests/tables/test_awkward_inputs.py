@@ -105,7 +105,10 @@ def test_a_time_is_still_text_to_a_function_of_text(mean):
     ("form", "where", "cause"),
     [
         ("01/03/%Y %H:%M", "ts >= '2024-03-01 18:00'", "order of day and month is unclear"),
-        ("%a %b %d %H:%M:%S EST %Y", "ts >= '2024-03-21 18:00'", "not a date or a time"),
+        ("%a %b %d %H:%M:%S EST %Y", "ts >= '2024-03-21 18:00'", "form of time that is not read"),
+        ("%d-%b-%y", "ts <= ts", "form of time that is not read"),
+        ("%Y-%m-%d %H:%M CST", "ts <= ts", "form of time that is not read"),
+        ("day %d", "ts >= '2024-03-21'", "not a date or a time"),
         ("%Y-%m-%d %H:%M", "ts >= '01/03/24'", "could be misread"),
         *[("%Y-%m-%d", f"ts < {now}", "clock") for now in ("now()", "today()", "ago(interval 1 day)")],
         ("%Y-%m-%d", "age(ts) > interval 1 day", "clock"),

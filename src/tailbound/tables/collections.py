@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core import checks
 from ..core.arrays import NanPolicy, as_column
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from ..inference.summaries import summary
 from ..inference.summaries.summary import Summary, summarize_column
 
@@ -49,7 +49,9 @@ def summarize(x: Any, *, nan_policy: NanPolicy = "raise") -> Any:
     if not hasattr(x, "ndim") or not hasattr(x, "to_delayed"):
         checks.refuse("x", type(x).__name__, "a Dask array, series or grouped series")
     if x.ndim != 1 and (x.ndim != 2 or x.shape[1] != 1):
-        raise TailboundError("x must be one column of numbers, but this Dask collection is not. Pass one column.")
+        raise TailboundError(
+            "x must be one column of numbers, but this Dask collection is not.", Remedy("Pass one column")
+        )
     return _of_partitions(x, nan_policy)
 
 
@@ -79,20 +81,22 @@ def _by_group(grouped: Any, nan_policy: NanPolicy) -> dict[Hashable, Summary]:
     reduction = Aggregation("summary", partial(_apply, _of_group), partial(_apply, Summary.merge))  # type: ignore[no-untyped-call]
     planned = grouped.agg(reduction)
     if planned.ndim == 2 and len(planned.columns) != 1:
-        raise TailboundError(f"The grouped frame has the columns {list(planned.columns)!r:.200}. Select one of them.")
+        raise TailboundError(
+            f"The grouped frame has the columns {list(planned.columns)!r:.200}.", Remedy("Select one of them")
+        )
     table, rows = compute(planned, grouped.obj.index.size)  # type: ignore[no-untyped-call]
     column = table if table.ndim == 1 else table.iloc[:, 0]
     summaries = {label: each for label, each in column.items() if isinstance(each, Summary) and each.n + each.omitted}
     # Grouping drops the rows that have no label, and does not say so.
     if unlabelled := rows - sum(each.n + each.omitted for each in summaries.values()):
         raise TailboundError(
-            f"The group is missing in {unlabelled:,} of the rows. Drop them, or group with dropna=False."
+            f"The group is missing in {unlabelled:,} of the rows.", Remedy("Drop them, or group with dropna=False")
         )
     for label, each in summaries.items():
         if each.omitted and nan_policy == "raise":
             raise TailboundError(
-                f"The value is missing (NaN or null) in {each.omitted:,} of the rows of the group {label!r}. "
-                'Fill them in or remove them; nan_policy="omit" drops such rows.'
+                f"The value is missing (NaN or null) in {each.omitted:,} of the rows of the group {label!r}.",
+                Remedy('Fill them in or remove them; nan_policy="omit" drops such rows'),
             )
     return summaries
 

@@ -26,12 +26,12 @@ _UNREADABLE = (TailboundError, CellError, OSError, pa.ArrowException)
 
 
 class EarlyCells(NamedTuple):
-    """The early keys of one piece: those of its first `count` rows, which `piece` holds."""
+    """The early keys of one piece: those of its first `size` rows, which `piece` holds."""
 
     #: None for a column that the part lacks.
     fields: tuple[Field | None, ...]
     piece: Piece | None = None
-    count: int = 0
+    size: int = 0
 
     def hashed(self, rows: int) -> list[NDArray[np.uint64]]:
         """For each key, a hash of each of the piece's `rows`."""
@@ -43,7 +43,7 @@ class EarlyCells(NamedTuple):
             cells = cells_of(self.piece, [field for field in self.fields if field])[0]
         for key, field in zip(keys, self.fields, strict=True):
             if field and field.name in cells:
-                own = cells[field.name][: min(self.count, rows)]
+                own = cells[field.name][: min(self.size, rows)]
                 with contextlib.suppress(*_UNREADABLE):
                     own = times.to_days(own, field.dates) if field.dates else own
                     key[: len(own)] = hashes(to_key(own, field.name, lenient=True))

@@ -55,7 +55,9 @@ def find_name(wanted: str, part: Part) -> str | None:
     alike += [name for name in part.constants if name_key(name) == name_key(wanted)]
     matches = [wanted] * alike.count(wanted) or alike
     if len(matches) > 1:
-        raise TailboundError(f"{part.name} has {len(matches)} columns named {wanted!r}. Give each its own name.")
+        raise TailboundError(
+            f"{part.name} has {len(matches)} columns named {wanted!r}.", Remedy("Give each its own name")
+        )
     return matches[0] if matches else None
 
 

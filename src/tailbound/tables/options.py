@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 
 from ..core import checks
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 
 TEXT, JSON, WORKBOOK = "delimited text", "JSON", "a workbook"
 
@@ -38,7 +38,9 @@ class Hints:
         try:
             "".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError, TypeError):
-            raise TailboundError(f"The encoding {self.encoding!r} is not known. Try utf-8, utf-16 or cp1252.") from None
+            raise TailboundError(
+                f"The encoding {self.encoding!r} is not known.", Remedy("Try utf-8, utf-16 or cp1252")
+            ) from None
 
     def formats_needed(self) -> dict[str, tuple[str, ...]]:
         """For each option that was given and that only some formats have, those formats."""

@@ -50,11 +50,13 @@ class Planner:
         keys = tuple(self._key_term(text, part) for text in request.keys)
         for term in values:
             if term.sql is None and term in (*by, *units):
-                raise TailboundError(f"The column {term.name!r} is asked for twice. Give each column one job.")
+                raise TailboundError(
+                    f"The column {term.name!r} is asked for twice.", Remedy("Give each column one job")
+                )
             if merged := part.merged.intersection(name for name, _ in term.columns):
                 raise TailboundError(
-                    f"{min(merged)!r} of {part.name} has merged cells, whose one value would count for several rows. "
-                    "Unmerge them, and give each row its own value."
+                    f"{min(merged)!r} of {part.name} has merged cells, whose one value would count for several rows.",
+                    Remedy("Unmerge them, and give each row its own value"),
                 )
 
         fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
@@ -94,8 +96,9 @@ class Planner:
         first, source = self._measures.setdefault(names.name_key(field.name), (measure, part.name))
         if first != measure:
             raise TailboundError(
-                f"{field.name!r} is in {first or 'plain numbers'} in {source}, but in {measure or 'plain numbers'} "
-                f"in {part.name}. Write every value in one unit."
+                f"{field.name!r} is in {first or 'plain numbers'} in {source}, "
+                f"but in {measure or 'plain numbers'} in {part.name}.",
+                Remedy("Write every value in one unit"),
             )
 
     def _check_mark(self, field: Field, part: Part) -> None:
@@ -107,6 +110,7 @@ class Planner:
         if key in self._with_commas and key in self._with_doubtful_points:
             raise TailboundError(
                 f"{field.name!r} has decimal commas in {self._with_commas[key]}, so its points in "
-                f"{self._with_doubtful_points[key]} may stand between thousands. If not, write both in one way.",
+                f"{self._with_doubtful_points[key]} may stand between thousands.",
+                Remedy("If not, write both in one way"),
                 Remedy("If they do", decimal=","),
             )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from ..core import checks
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from . import names
 from .cells import expressions, times
 from .layout import Layout
@@ -187,10 +187,10 @@ class Table:
         return [name for name in chosen if name in part.constants or names.can_label(part, part.named(name)[0])]
 
     def time_columns(self, *, readable: bool = False) -> list[str]:
-        """The columns that begin with dates or times; if `readable`, only where the order of day and month is clear."""
+        """The columns that begin with dates or times; if `readable`, only those that need no format to be stated."""
         part = self._first_part()
         orders = {name: times.date_order(part.leading_cells(name)) for name in names.unambiguous_names(part)}
-        return [name for name, order in orders.items() if order and not (readable and order == "unclear")]
+        return [name for name, order in orders.items() if order and not (readable and order in times.UNREADABLE)]
 
     def label_columns(self) -> list[str]:
         """The columns that could name clusters or days: those that begin with text, whole numbers or dates."""
@@ -268,7 +268,9 @@ def read(
     if not isinstance(groups, Mapping) or not groups or len(set(map(str, groups))) < len(groups):
         checks.refuse("groups", type(groups).__name__, "a dict from distinct names to sources")
     if any(isinstance(each, Table) for each in groups.values()):
-        raise TailboundError("groups takes paths and frames, not tables. Give the options to this call instead.")
+        raise TailboundError(
+            "groups takes paths and frames, not tables.", Remedy("Give the options to this call instead")
+        )
     return Table(Origins({str(name): each for name, each in groups.items()}), DEFAULTS | given)
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from ..core.parallel import cores
 
 Outcome = TypeVar("Outcome")
@@ -44,16 +44,20 @@ def workers(scheduler: str | None) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
-        raise TailboundError("A scheduler needs Dask. Install tailbound with its `dask` extra.") from None
+        raise TailboundError("A scheduler needs Dask.", Remedy("Install tailbound with its `dask` extra")) from None
     try:
         client: Any = distributed.Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise TailboundError(f"Cannot reach a Dask scheduler at {scheduler!r}: {error}. Check the address.") from None
+        raise TailboundError(
+            f"Cannot reach a Dask scheduler at {scheduler!r}: {error}.", Remedy("Check the address")
+        ) from None
     with client:
         try:
             client.wait_for_workers(1, timeout=WAIT_SECONDS)
         except TimeoutError:
-            raise TailboundError(f"The Dask scheduler at {scheduler!r} has no workers. Start at least one.") from None
+            raise TailboundError(
+                f"The Dask scheduler at {scheduler!r} has no workers.", Remedy("Start at least one")
+            ) from None
         try:
             # The scheduler keeps each task, so it runs those of a worker that dies again elsewhere.
             yield Workers(lambda task: client.submit(task, pure=False), max(sum(client.nthreads().values()), 1))

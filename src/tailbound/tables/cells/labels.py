@@ -41,7 +41,7 @@ def to_texts(cells: pa.Array, name: str) -> pa.Array:
         texts, typed = to_texts(cells.field("text"), name), arrow.to_mask(cells.field("typed"))
         return arrow.replace(texts, typed, meanings(texts.filter(cells.field("typed"))))
     if pa.types.is_nested(cells.type):
-        raise CellError(0, f"{name!r} holds {cells.type}, which cannot be a label. Choose another column.")
+        raise CellError(0, f"{name!r} holds {cells.type}, which cannot be a label.", Remedy("Choose another column"))
     if arrow.is_text(cells.type):
         texts = pc.utf8_trim(cells.cast(arrow.TEXT), PADDING)
         return arrow.nullify(texts, arrow.lengths(texts) == 0)

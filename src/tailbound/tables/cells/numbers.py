@@ -123,11 +123,13 @@ def _not_a_number(index: int, text: str, name: str, spelling: Spelling) -> CellE
         if spelling.mark is None:
             problem = f"{shown}, which may have a decimal comma or a separator between thousands."
             return CellError(index, problem, *MARK_REMEDIES)
-        return CellError(index, f"{shown}, but its decimal mark is {spelling.mark!r}. Write every number in one way.")
+        return CellError(
+            index, f"{shown}, but its decimal mark is {spelling.mark!r}.", Remedy("Write every number in one way")
+        )
     if spelling.measure and is_quantity(text):
         usual = "hours:minutes:seconds" if spelling.is_duration else spelling.unit
-        return CellError(index, f"{shown}, but its first value is in {usual}. Write every value in one unit.")
+        return CellError(index, f"{shown}, but its first value is in {usual}.", Remedy("Write every value in one unit"))
     remedies = [Remedy("For an answer about the other rows only", where=...)]
     if index == 0 and name.isidentifier() and text.isalpha():
         remedies.insert(0, Remedy("If it is a grade, for the share of rows that have it", column=f"{name} = '{text}'"))
-    return CellError(index, f"{shown}, which is not a finite number. Correct it.", *remedies)
+    return CellError(index, f"{shown}, which is not a finite number.", Remedy("Correct it"), *remedies)

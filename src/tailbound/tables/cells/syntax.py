@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from .. import engine
 from ..part import name_key
 from . import times
@@ -115,7 +115,9 @@ def _use_in_order(quoted: list[str]) -> Use:
     """As text, 100 would be less than '60', and 9:30 later than '18:00'."""
     for text in quoted:
         if times.date_order([text]) and not _ISO_DATE.match(text):
-            raise TailboundError(f"The date {text!r:.60} could be misread. Write it as in '2024-03-21 18:00:00'.")
+            raise TailboundError(
+                f"The date {text!r:.60} could be misread.", Remedy("Write it as in '2024-03-21 18:00:00'")
+            )
     if any(_ISO_DATE.match(text) or times.is_time_of_day(text) for text in quoted):
         return "zoned time" if any(map(times.has_zone, quoted)) else "time"
     if all(re.fullmatch(PLAIN, text) for text in quoted):

@@ -17,13 +17,16 @@ from .labels import to_texts
 from .spelling import MISSING, PADDING, is_missing
 
 #: How a column's dates are written. In "unclear", the day and the month are both numbers, and either may be first.
-DateOrder = Literal["year first", "day first", "month first", "day, month name", "month name, day", "unclear"]
+DateOrder = Literal["year first", "day first", "month first", "day, month name", "month name, day", "unclear", "other"]
+#: These are known for dates, so that they are refused and not compared as text.
+UNREADABLE = ("unclear", "other")
 INSTANT = pa.timestamp("us", "UTC")
 SECONDS_IN_A_DAY = 86_400
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>0?[1-9]|1[0-2])", r"(?P<day>0?[1-9]|[12]\d|3[01])"
 _MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_ANY_MONTH = f"(?:{'|'.join(_MONTHS)})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? +)?"
 _CLOCK = (
     r"(?:(?:[T:_]|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -38,9 +41,15 @@ _DATES: dict[DateOrder, str] = {
     "month name, day": rf"{_WEEKDAY}{_MONTH_NAME} +{_DAY},? {_YEAR}",
     # With a year of two digits, even the year may be first.
     "unclear": r"\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d",
+    # As in 21-Mar-24; Thu Mar 21 18:00:00 2024; and 2024-03-21 18:00 EST, whose zone has several meanings.
+    "other": (
+        rf"\d\d?[-/ ]{_ANY_MONTH}[-/ ]\d\d|{_WEEKDAY}{_ANY_MONTH} +\d\d? \d\d:.*"
+        rf"|[-/.\d]{{8,10}} [:.\d]{{4,}} [a-z/_]{{3,}}"
+    ),
 }
 _PATTERNS = {order: rf"(?i)^\[?(?:{date}){_CLOCK}\]?$" for order, date in _DATES.items()}
 TIME_OF_DAY = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
+_TRACE_OF_A_DATE = r"\d[-/. ]\w+\.?[-/. ]\d|\d,? \d{4}|\d \d\d:"
 _ZONE = r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|[-+]\d\d)"
 
 
@@ -63,7 +72,7 @@ def date_order(head: Sequence[Any]) -> DateOrder | None:
         return "year first" if is_time_type(filled[0]) else None
     texts = [cell.strip(PADDING) for cell in filled if isinstance(cell, str)]
     # A few cells rule out most columns.
-    sample = [text for text in texts[:: len(texts) // 8 + 1] if re.search(r"\d[-/. ]\w+\.?[-/. ]\d|\d,? \d{4}", text)]
+    sample = [text for text in texts[:: len(texts) // 8 + 1] if re.search(_TRACE_OF_A_DATE, text)]
     orders = [order for order, pattern in _PATTERNS.items() if any(re.match(pattern, text) for text in sample)]
     if not orders:
         return None
@@ -114,7 +123,7 @@ def to_instants(cells: pa.Array, name: str, order: DateOrder, lenient: bool = Fa
             with contextlib.suppress(pa.ArrowInvalid):
                 texts[:16].cast(kind)
                 return texts.cast(kind).cast(INSTANT)
-    instants = pa.nulls(len(texts), INSTANT) if order == "unclear" else _parsed(texts, order)
+    instants = pa.nulls(len(texts), INSTANT) if order in UNREADABLE else _parsed(texts, order)
     if not lenient:
         _check_all_read(instants, texts, name, order)
     return instants
@@ -127,7 +136,7 @@ def to_seconds(cells: pa.Array, name: str, order: DateOrder) -> Floats:
 
 def to_days(cells: pa.Array, order: DateOrder) -> pa.Array:
     """Something that is the same for the times of one day; null for a cell that is not a time."""
-    if order == "unclear":
+    if order in UNREADABLE:
         # Which day it is does not matter here.
         return pc.replace_substring_regex(to_texts(cells, ""), r"(?:[T:_]|,? +)\d\d?:.*", "")
     instants = to_instants(cells, "", order, lenient=True).cast(pa.int64())
@@ -169,9 +178,11 @@ def _check_all_read(instants: pa.Array, texts: pa.Array, name: str, order: DateO
 
 
 def _not_a_time(index: int, text: str, name: str, order: DateOrder) -> CellError:
-    problem = "whose order of day and month is unclear" if order == "unclear" else "which is not a date or a time"
+    problem = "which is not a date or a time"
     if order in ("day first", "month first"):
         problem += f" with the {order}, as in the rows above"
+    elif order in UNREADABLE:
+        problem = "whose order of day and month is unclear" if order == "unclear" else "a form of time that is not read"
     remedies = [Remedy(f"To state the format, write the column as strptime(\"{name}\", '%d/%m/%Y %H:%M')")]
     if order == "year first" and index:
         remedies.append(Remedy(f'To take such cells as missing, write it as try_cast("{name}" as timestamptz)'))

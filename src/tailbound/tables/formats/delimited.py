@@ -171,28 +171,31 @@ class _Block(Lines):
         lines = text[start : end - 1].split("\n")
         last_line = line + len(lines) - 1
         if not is_closed:
-            problem = "a quote is left open or is followed by more text. Close it, or double it."
-            raise row_error(self.source, line, problem)
+            problem = "a quote is left open or is followed by more text."
+            raise row_error(self.source, line, problem, Remedy("Close it, or double it"))
         if len(cells) < width or any(cells[width:]):
             raise self._wrong_width(last_line, cells, has_backslashes='\\"' in text[start:end])
         if len(lines) > 1 and all(map(self._is_whole_row, lines)):
-            problem = (
-                f"a quote opens here and closes in row {last_line}, but each of these lines looks like a row of its "
-                "own. Remove the quote, or save the file with its quotes escaped."
+            problem = f"a quote opens here and closes in row {last_line}, but each of these lines looks like a row."
+            raise row_error(
+                self.source, line, problem, Remedy("Remove the quote, or save the file with quotes doubled")
             )
-            raise row_error(self.source, line, problem)
         return cells[:width], end
 
     def _is_whole_row(self, line: str) -> bool:
         cells, numeric = line.split(self.form.delimiter), self.form.numeric
-        return len(cells) == self.form.width and bool(numeric) and all(is_quantity(cells[at]) for at in numeric)
+        return (
+            len(cells) == self.form.width
+            and bool(numeric)
+            and all(is_quantity(cells[at].strip('" ')) for at in numeric)
+        )
 
     def _wrong_width(self, number: int, cells: list[str], has_backslashes: bool) -> TailboundError:
         width = self.form.width
         problem = f"the table has {counted(width, 'column')}, but this row has {len(cells)}: {cells!r:.100}."
         if has_backslashes:
-            problem += ' A backslash before a quote leaves the end of a cell unclear; write "" for a quote.'
-            return row_error(self.source, number, problem)
+            problem += " A backslash before a quote leaves the end of a cell unclear."
+            return row_error(self.source, number, problem, Remedy('Save the file with "" for each quote in a cell'))
         if self.form.delimiter == "," and len(cells) > width and any(cell.isdigit() for cell in cells[1:]):
             problem += QUOTE_COMMAS
         return row_error(

@@ -54,10 +54,14 @@ def find_header(head: Sequence[Row], hints: Hints, source: str, delimiter: str |
     """The header among the leading rows. Where a row could be the header or data, the user must say which."""
     rows = [row for row in head if not row.blank]
     if not rows:
-        raise NoRows(f"{source} has no rows. Check that the export finished.")
+        raise NoRows(f"{source} has no rows.", Remedy("Check that the export finished"))
     if len((widest := max(rows, key=lambda row: len(row.cells))).cells) > MOST_COLUMNS:
-        problem = f"this row has over {MOST_COLUMNS:,} cells. Put each observation on its own row."
-        raise row_error(source, widest.number, problem)
+        raise row_error(
+            source,
+            widest.number,
+            f"this row has over {MOST_COLUMNS:,} cells.",
+            Remedy("Put each observation on its own row"),
+        )
     if hints.header_row is None:
         index, is_header = _guess(rows, hints.wanted, source, delimiter)
     else:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from ..names import listed, unnamed
 from ..part import HEAD_ROWS, Hints, NoRows, Part, name_key, row_error
 from ..sources import File
@@ -74,7 +74,7 @@ def open_json_document(file: File, hints: Hints) -> Part:
             first += size
 
     if (head := next(blocks(HEAD_ROWS), None)) is None:
-        raise NoRows(f"{file.name} has no rows. Check that the export finished.")
+        raise NoRows(f"{file.name} has no rows.", Remedy("Check that the export finished"))
     part = open_records(file.name, head[1], blocks, notes)
     part.other_names = frozenset(keys.difference(map(name_key, part.names)))
     return part
@@ -109,7 +109,9 @@ def _rows_of(document: Any, name: str, wanted: Sequence[str], notes: list[str]) 
         notes.append(f"Read the rows under {tables[0]!r:.60} in {name}.")
         return lists[tables[0]]
     if tables or len(set(map(len, lists.values()))) > 1:
-        raise TailboundError(f"{name} holds several lists that are not one table: {listed(lists)}. Pick one with jq.")
+        raise TailboundError(
+            f"{name} holds several lists that are not one table: {listed(lists)}.", Remedy("Pick one with jq")
+        )
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)] or [document]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from .. import arrow, engine
 from ..names import name_key
 from ..part import HEAD_ROWS, MOST_COLUMNS, Cells, Hints, Part, Piece, mixed, row_error
@@ -52,7 +52,7 @@ def open_records(
     records = list(islice(_records(start), HEAD_ROWS))
     paths = list(dict.fromkeys(path for record in records for path in record))
     if len(paths) > MOST_COLUMNS:
-        raise TailboundError(f"{name} has over {MOST_COLUMNS:,} keys. Put each observation on its own line.")
+        raise TailboundError(f"{name} has over {MOST_COLUMNS:,} keys.", Remedy("Put each observation on its own line"))
     names = [".".join(path) for path in paths]
 
     def add(path: Path) -> None:

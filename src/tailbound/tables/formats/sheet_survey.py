@@ -4,7 +4,7 @@ import re
 import zipfile
 from dataclasses import dataclass, field
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 
 MOST_CELLS = 20_000_000
 _STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
@@ -22,11 +22,15 @@ class Survey:
 def check_kind(archive: zipfile.ZipFile, name: str) -> None:
     for member, kind in _OTHER_KINDS.items():
         if member in archive.namelist():
-            raise TailboundError(f"{name} is {kind}. Save it as .xlsx or CSV.")
+            raise TailboundError(f"{name} is {kind}.", Remedy("Save it as .xlsx or CSV"))
     if "[Content_Types].xml" not in archive.namelist():
-        raise TailboundError(f"{name} is a zip archive, not a workbook. Unpack it, and name the files to read.")
+        raise TailboundError(
+            f"{name} is a zip archive, not a workbook.", Remedy("Unpack it, and name the files to read")
+        )
     if _STRICT in _settings(archive):
-        raise TailboundError(f"{name} is in Strict Open XML. Save it as an ordinary Excel workbook, or as CSV.")
+        raise TailboundError(
+            f"{name} is in Strict Open XML.", Remedy("Save it as an ordinary Excel workbook, or as CSV")
+        )
 
 
 def awaits_calculation(archive: zipfile.ZipFile) -> bool:
@@ -44,9 +48,9 @@ def survey_of(archive: zipfile.ZipFile, member: str, name: str) -> Survey:
     with archive.open(member) as xml:
         while block := xml.read(1 << 22):
             # The block must not end inside a tag.
-            block += xml.read(max(xml.peek(512).find(b"<"), 0))
+            block += xml.read(max(xml.peek(512).find(b"<"), 0))  # type: ignore[attr-defined]
             if (cells := cells + block.count(b"</c>") + block.count(b":c>")) > MOST_CELLS:
-                raise TailboundError(f"A sheet in {name} has over {MOST_CELLS:,} cells. Save it as CSV.")
+                raise TailboundError(f"A sheet in {name} has over {MOST_CELLS:,} cells.", Remedy("Save it as CSV"))
             survey.has_formulas |= b"f>" in block or b"<f " in block
             survey.has_hidden_rows |= b"hidden=" in block and bool(re.search(rb"row [^>]*hidden=.[1t]", block))
             survey.merged += map(bytes.decode, re.findall(rb"mergeCell\s+ref=.([A-Z0-9:]+)", block))

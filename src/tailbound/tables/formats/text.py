@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from ...core.errors import Remedy
 from .. import arrow
 from ..part import HEAD_ROWS, Hints, Piece, row_error
 from ..sources import File
@@ -90,8 +91,8 @@ def count_of(character: str, text: str | bytes, end: int | None = None) -> int:
     for start in range(0, end, _COUNTED_AT_ONCE):
         run = text[start : min(start + _COUNTED_AT_ONCE, end)]
         codes = np.frombuffer(run.encode() if isinstance(run, str) else run, np.uint8)
-        count += np.count_nonzero(codes == ord(character))
-    return int(count)
+        count += int(np.count_nonzero(codes == ord(character)))
+    return count
 
 
 def whole_rows(
@@ -104,8 +105,12 @@ def whole_rows(
         while line <= skip and "\n" in rest:
             line, rest = line + 1, rest.partition("\n")[2]
         if len(rest) > LONGEST_ROW and not end_of_last_row(rest[:LONGEST_ROW]):
-            problem = f"this row is over {LONGEST_ROW:,} characters long. Look for a quote left open."
-            raise row_error(file.name, line, problem)
+            raise row_error(
+                file.name,
+                line,
+                f"this row is over {LONGEST_ROW:,} characters long.",
+                Remedy("Look for a quote left open"),
+            )
         if end := end_of_last_row(rest):
             block, rest = rest[:end], rest[end:]
             yield line, block

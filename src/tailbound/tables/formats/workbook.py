@@ -40,7 +40,8 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # A damaged workbook fails in its zip, its XML or any of openpyxl's validators.
         raise TailboundError(
-            f"Cannot read {name} as an .xlsx workbook: {error!s:.200}. Open it in a spreadsheet, and save it again."
+            f"Cannot read {name} as an .xlsx workbook: {error!s:.200}.",
+            Remedy("Open it in a spreadsheet, and save it again"),
         ) from None
 
 
@@ -158,8 +159,12 @@ class _Block(Piece):
         cells = [from_objects([_at(values, column) for _, values in filled]) for column in columns]
         for number, values in filled:
             if any(isinstance(_at(values, column), _Uncalculated) for column in columns):
-                problem = "a formula here was never calculated. Open the workbook in a spreadsheet, and save it."
-                raise row_error(self.source, number, problem)
+                raise row_error(
+                    self.source,
+                    number,
+                    "a formula here was never calculated.",
+                    Remedy("Open the workbook in a spreadsheet, and save it"),
+                )
         return Cells(cells, len(self.rows) - len(filled))
 
     def row_number(self, index: int) -> int:

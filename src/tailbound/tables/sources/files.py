@@ -19,7 +19,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from .. import engine
 from .pipes import Pipe, Replay
 
@@ -109,7 +109,9 @@ def reading(name: str) -> Iterator[None]:
             # The source is not at fault.
             raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from None
         cause = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
-        raise TailboundError(f"Cannot read {name}: {cause:.200}. Check that the file is whole and readable.") from None
+        raise TailboundError(
+            f"Cannot read {name}: {cause:.200}.", Remedy("Check that the file is whole and readable")
+        ) from None
 
 
 def suffix_of(path: Path) -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from ..log_folders import logs_among
 from .files import File, reading, suffix_of
 
@@ -39,12 +39,16 @@ def find_files(argument: str | os.PathLike[str], notes: list[str]) -> list[File]
 
 def _refuse_versioned(folder: Path) -> None:
     if any(any(folder.glob(mark)) for mark in _VERSIONED_TABLE_MARKS):
-        raise TailboundError(f"{folder} is a versioned table, whose files hold old rows too. Export its current rows.")
+        raise TailboundError(
+            f"{folder} is a versioned table, whose files hold old rows too.", Remedy("Export its current rows")
+        )
 
 
 def _files_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     if folder.resolve() in above:
-        raise TailboundError(f"{folder} links to a folder above it, so rows would count twice. Name the files to read.")
+        raise TailboundError(
+            f"{folder} links to a folder above it, so rows would count twice.", Remedy("Name the files to read")
+        )
     _refuse_versioned(folder)
     for path in sorted(folder.iterdir()):
         if not path.name.startswith((".", "_", "~$")):
@@ -62,4 +66,6 @@ def _tables_in(folder: Path, notes: list[str]) -> list[Path]:
                     f"Not read, for their endings: {len(others):,} of the files in {folder}, such as {others[0]}."
                 )
             return tables
-    raise TailboundError(f"{folder} holds no CSV, Parquet, JSON, Feather or .xlsx file. Name the files to read.")
+    raise TailboundError(
+        f"{folder} holds no CSV, Parquet, JSON, Feather or .xlsx file.", Remedy("Name the files to read")
+    )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from ...core.errors import TailboundError
+from ...core.errors import Remedy, TailboundError
 from ..formats import format_of, open_file
 from ..part import Hints, Part, name_key
 from .files import File
@@ -82,8 +82,9 @@ class Origins:
                 source = self.found[0][0]
                 what = format_of(source, hints) if isinstance(source, File) else "in memory"
                 raise TailboundError(
-                    f"The {option.replace('_', ' ')} is an option for {' or '.join(formats)}, but {source.name} is "
-                    f"{what}. Leave the option out, or name another file."
+                    f"The {option.replace('_', ' ')} is an option for {' or '.join(formats)}, "
+                    f"but {source.name} is {what}.",
+                    Remedy("Leave the option out, or name another file"),
                 )
 
     def queried(self, sql: str, hints: Hints, refuses_totals: bool) -> Part:
