@@ -55,6 +55,16 @@ def real_row(name: str, terms: int) -> list[str]:
     return [name, str(result.n), f"{result.low:.1%} to {result.high:.1%}", verdict]
 
 
+def rare_slow_passes() -> float:
+    def passes(machine: Machine) -> bool:
+        def new() -> None:
+            machine.run(10 if machine.rng.random() < 0.2 else 1)
+
+        return bool(tb.bench(machine.run, new, "5%", clock=lambda: machine.now, rng=machine.rng, max_pairs=30).passed)
+
+    return float(np.mean([passes(Machine(seed, 0.01)) for seed in range(TRIALS)]))
+
+
 def report(data: Path | None) -> str:
     gates = [gate_row(noise, ratio) for noise, ratio in ((0.01, 1), (0.03, 1), (0.1, 1), (0.03, 1.1))]
     real = [real_row("the same", 1_000_000), real_row("1.5 million terms", 1_500_000)]
@@ -64,6 +74,8 @@ def report(data: Path | None) -> str:
 deviation of the log of a run's time.
 
 {table(["Noise", "True change", "Median pairs", "9 in 10 by", "Passed", "Failed", "Undecided"], gates)}
+
+Where one new run in five takes ten times as long, at random, the gate passed on {rare_slow_passes():.1%} of machines.
 
 ## A load that comes and goes
 

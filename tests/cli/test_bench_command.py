@@ -99,7 +99,9 @@ def holding_a_pipe(folder):
 
 @needs_posix
 def test_a_timeout_ends_the_command(shell):
-    assert "still running after 0.2 seconds" in shell.error("bench true 'sleep 600; true' --timeout 0.2")
+    assert "still running after 0.2 seconds" in shell.error("bench 'sleep 600; true' true --timeout 0.2")
+    late = "echo >> runs; [ $(wc -l < runs) -lt 6 ] || sleep 600"
+    assert "from 2 pairs" in shell(f"bench true '{late}' --timeout 1", 2).stdout
 
 
 @needs_posix

@@ -37,6 +37,10 @@ _WATCHDOG = 'trap "" TERM; read -r _; rm -rf "$0"; kill -s KILL 0'
 _SECONDS_TO_TIDY_UP, _BYTES_SHOWN = 2, 300
 
 
+class TimedOut(TailboundError):
+    """A run took too long. The pairs before it still stand."""
+
+
 class Shell(ExitStack):
     """Leaving its context ends all that the commands started. All `commands` get the same shell."""
 
@@ -69,7 +73,7 @@ class Shell(ExitStack):
             except (OSError, ValueError) as error:
                 raise TailboundError(f"{shown} could not start: {error}.") from error
             if code is None:
-                raise TailboundError(
+                raise TimedOut(
                     f"{shown} was still running after {self._timeout:g} seconds, and was ended.",
                     Remedy("If it needs longer", timeout=10 * (self._timeout or 0)),
                 )

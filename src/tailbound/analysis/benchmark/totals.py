@@ -44,7 +44,7 @@ class Sighting(NamedTuple):
 
 
 def drag(rounds: Floats, *, of_rates: bool = False) -> float:
-    """The mean time over the median, or 1 if that is more. The slowest tenth is capped, since any interruption lands there."""
+    """The mean time over the median, and at least 1. The slowest tenth, where interruptions land, is capped."""
     if not rounds.min() > 0:
         return 1.0
     times = 1 / rounds if of_rates else rounds

@@ -58,6 +58,7 @@ def bench(
     It bounds the median of new/old - 1, with no assumption. Given one, in seconds, it bounds the ratio of means.
     """
     from ...analysis.benchmark.bench import bench as run
+    from ...analysis.benchmark.shell import TimedOut
 
     is_stated = assumption != Assumption()
     # A cancelled CI job gets SIGTERM, and should still show what is known.
@@ -83,6 +84,10 @@ def bench(
                 progress=lambda so_far: _follow(so_far, latest, show),
                 rng=seed,
             )
+    except TimedOut:
+        if latest:
+            _show(latest[0], output)
+        raise
     except KeyboardInterrupt as interrupt:
         if latest:
             _show(latest[0], output)
