@@ -135,6 +135,7 @@ def test_without_steady_nothing_is_guaranteed_and_a_gate_is_refused_after_the_ta
         for steady in (True, False):
             record = shell.json(f"compare old new {options} {'--steady' if steady else ''}")
             assert {each["guaranteed"] for each in (record, *record["results"], *record["geometric_means"])} == {steady}
+    assert "pool different benchmarks" in shell.error("compare old new --explore package")
     assert "estimated tail" not in shell("compare old new --low 0 --high 1").stdout
 
 
@@ -234,6 +235,7 @@ def test_shift_on_a_plain_table_widens_whole_numbers_and_needs_a_baseline(shell)
     assert (record["relative"]["low"], record["relative"]["high"]) == pytest.approx((19.5 / 10.5 - 1, 20.5 / 9.5 - 1))
     assert record["guaranteed"]
     assert "negative" in shell.error("compare data.csv --by build --column signed --shift")
+    assert "can be steady" in shell.error("compare data.csv --by build --column ms --q 0.5 --steady")
     assert "--q" in shell.error("compare data.csv --by build --column ms --shift --q 0.5")
     with pytest.raises(tb.TailboundError, match="needs a baseline"):
         tb.analyze("data.csv", tb.Shift("ms"))

@@ -174,6 +174,8 @@ def analyze(
     readout = arranged.concluded(readout_of(design, measures, cuts, found, delta, arranged))
     if not (columns := as_names("explore", explore)):
         return readout
+    if design.of_benchmarks:
+        raise TailboundError("Exploring would pool different benchmarks.", Remedy("To split each", segment=columns))
     own_delta = delta if explore_delta is None else checks.probability("explore_delta", explore_delta)
     return replace(readout, explored=explore_segments(design, measures, columns, own_delta))
 

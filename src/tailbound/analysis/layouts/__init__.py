@@ -1,7 +1,8 @@
 """What a tool's output means for an analysis: its groups, units, pairs and gates. See docs/tools.md."""
 
+from ...core.errors import Remedy, TailboundError
 from ...tables.table import Table
-from ..metrics import Metric
+from ..metrics import Metric, Shift
 from .arrangement import Arrangement, Grouping
 from .benchmarks import arrange_benchmarks
 from .logs import arrange_logs, assumed_of_share
@@ -21,6 +22,10 @@ __all__ = [
 
 def arrange(table: Table, metrics: dict[str, Metric], grouping: Grouping) -> Arrangement:
     """The analysis that was asked for, with what the tool's layout adds. Any other table's is left as it is."""
+    is_of_benchmarks = table.layout is not None and not table.layout.is_evaluation
+    is_of_timings = is_of_benchmarks or any(isinstance(metric, Shift) for metric in metrics.values())
+    if grouping.steady and not (is_of_timings and grouping.baseline is not None):
+        raise TailboundError("Only a comparison of recorded benchmarks can be steady.", Remedy("Leave that out"))
     if table.layout is None:
         return Arrangement(table, metrics, grouping)
     return (arrange_logs if table.layout.is_evaluation else arrange_benchmarks)(ToolOutput(table), metrics, grouping)
