@@ -74,7 +74,9 @@ def open_parquet(source: File) -> Part:
         return typed.head_of(heads[column]) if metadata.num_rows else []
 
     def pieces(columns: Sequence[int]) -> Iterator[Piece]:
-        size = max(min(part.PIECE_CELLS, 2 * part.PIECE_CELLS // len(columns)), 1)
+        # Of a few columns, a whole row group is the quickest piece. Of many, it would take too much memory.
+        cells = part.PIECE_CELLS if len(columns) > _WIDE else 4 * part.PIECE_CELLS
+        size = max(min(cells // len(columns), part.PIECE_CELLS), 1)
         for groups, rows in _runs(metadata, size):
             if source.is_plain and len(rows) <= 2 * size:
                 yield _RowGroups(path, metadata, groups, {column: leaves[column] for column in columns}, rows)
