@@ -69,11 +69,12 @@ def go(benchmarks, package="app"):
     return "\n".join(["goos: linux", f"pkg: {package}", *lines, "PASS", f"ok  \t{package}\t1.2s", ""])
 
 
-def harness(folder, task, filters, metric="exact_match", date=DATE):
+def harness(folder, task, filters, metric="exact_match", date=DATE, texts=None):
     samples = [
         {
             "doc_id": doc_id,
             "doc": {"text": "?"},
+            "doc_hash": texts[doc_id] if texts else f"{task} {doc_id}",
             "filtered_resps": ["4"],
             "filter": key,
             "metrics": [metric],
@@ -104,4 +105,34 @@ def inspect(name, model, grades, task="quiz", status="success"):
             archive.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", json.dumps(sample))
         if status != "started":
             archive.writestr("header.json", json.dumps(header))
+    return name
+
+
+def scored_log(name, model, values, *, reducer=None, reduce=None, stderr=None, task="quiz", **each_sample):
+    """An Inspect log with its results. `values` has a list of epochs for each question, and each of `each_sample` is a
+    function of a question's id.
+    """
+    samples = [
+        {"id": number, "epoch": epoch, "input": f"{task} {number}", "scores": {"grade": {"value": value}}}
+        | {key: field(number) for key, field in each_sample.items()}
+        for number, epochs in enumerate(values, 1)
+        for epoch, value in enumerate(epochs, 1)
+    ]
+    metrics = {"mean": {"params": {}}, "stderr": {"params": stderr or {}}}
+    header = {
+        "version": 2,
+        "status": "success",
+        "eval": {"task": task, "model": model, "config": {"epochs_reducer": reducer and [reducer]}},
+        "results": {"scores": [{"name": "grade", "scorer": "grade", "reducer": reducer, "metrics": metrics}]},
+    }
+    scores = [{"sample_id": number, "value": reduce(each)} for number, each in enumerate(values, 1)] if reduce else []
+    reductions = [{"scorer": "grade", "reducer": reducer, "samples": scores}]
+    if not name.endswith(".eval"):
+        return write(name, header | {"samples": samples, "reductions": reductions})
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(name, "w") as archive:
+        for sample in samples:
+            archive.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", json.dumps(sample))
+        archive.writestr("reductions.json", json.dumps(reductions))
+        archive.writestr("header.json", json.dumps(header))
     return name

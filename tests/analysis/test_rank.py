@@ -102,11 +102,12 @@ def test_items_that_a_model_lacks_are_refused_or_counted():
     )
 
 
-def test_a_file_sorted_by_subject_is_told_first_to_say_so():
+def test_a_file_sorted_by_subject_is_told_first_of_its_column():
     subjects = WIDE.iloc[np.argsort(WIDE.a.to_numpy() > 0.45, kind="stable")]
     with pytest.raises(tb.AssumptionViolated) as caught:
-        tb.rank(subjects, UNIT)
-    assert caught.value.remedies[0].options == {"independent": True}
+        tb.rank(named := subjects.assign(category=np.where(subjects.a > 0.45, "easy", "hard")), UNIT)
+    assert caught.value.remedies[0].options == {"strata": "category"}
+    assert tb.rank(named, UNIT, strata="category").intervals["a"].estimate == pytest.approx(WIDE.a.mean())
     assert_same(tb.rank(subjects, UNIT, independent=True), tb.rank(WIDE, UNIT))
 
 

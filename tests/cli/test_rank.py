@@ -46,7 +46,8 @@ def test_errors_name_the_flags_that_work(shell, command):
     by_subject = np.argsort(B - A > 0.025, kind="stable")
     shell.csv("sorted.csv", a=A[by_subject], b=B[by_subject])
     message = shell.error(f"{command} sorted.csv {FLAGS}")
-    assert message.index("--independent") == message.index("--")
+    assert "--independent" in message
+    assert "--strata" in message
     assert shell.json(f"{command} sorted.csv {FLAGS} --independent")["contenders"] == ["b"]
 
 

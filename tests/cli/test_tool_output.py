@@ -126,17 +126,17 @@ def test_a_results_folder_is_ranked_on_questions_of_the_same_task_and_one_filter
         strict, other = right(skill), right(skill, 100, 1)
         files.harness(f"results/{model}", "sums", {"strict": strict, "loose": [1] * 200})
         files.harness(f"results/{model}", "words", {"none": other})
-        files.harness(f"results/{model}", "zoo", {"none": right(skill)}, "acc")
+        files.harness(f"results/{model}", "zoo", {"none": right(skill, seed=2)}, "acc")
         means[model] = np.mean(strict + other)
     ranking = tb.rank("results", tb.Bounded(0, 1), goal="max", column="exact_match", pair_on="doc_id")
     assert ranking.ranks == {"large": (1, 1), "small": (2, 2)}
     assert {model: each.estimate for model, each in ranking.intervals.items()} == pytest.approx(means)
     assert ranking.n == 300
-    text = shell("rank results/ --goal max").stdout
+    text = shell("rank results/ --goal max --column exact_match").stdout
     assert text == shell("rank results/ --column exact_match --pair-on doc_id --goal max --low 0 --high 1").stdout
     assert "uses 'strict'" in text
     assert "no 'exact_match': 2 files" in text
-    loose = tb.rank(tb.read("results", where="filter = 'loose'"), tb.Bounded(0, 1), goal="max")
+    loose = tb.rank(tb.read("results", where="filter = 'loose'"), goal="max")
     assert loose.intervals["small"].estimate == 1
 
 

@@ -39,7 +39,7 @@ def test_the_weights_decide_who_wins():
 def test_models_that_tie_on_average_and_differ_on_every_task_are_not_separated():
     rng, runs = np.random.default_rng(0), 60
     scores = (drawn(rng, [[0.9, 0.1, 0.5], [0.1, 0.6, 0.8]], [40, 150, 300]) for _ in range(runs))
-    assert sum(rank_scores(each, UNIT, 0.2, "max", True).separated for each in scores) <= at_most(runs, 0.2)
+    assert sum(rank_scores(each, UNIT, 0.2, "max").separated for each in scores) <= at_most(runs, 0.2)
 
 
 def test_a_p_value_pays_for_the_box():
@@ -51,9 +51,10 @@ def test_a_p_value_pays_for_the_box():
 
 def test_each_stratum_is_checked_apart():
     scores = drawn(np.random.default_rng(0), [[0.1, 0.9], [0.2, 0.8]], [1000, 1000])
-    rank_scores(scores, UNIT, 0.05, "max")
+    table = dict(zip("ab", scores.values, strict=True))
+    tb.rank(table | {"task": ["x"] * 1000 + ["y"] * 1000}, UNIT, strata="task")
     with pytest.raises(tb.AssumptionViolated, match="in 'both'"):
-        rank_scores(scores.in_strata(["both"] * 1900 + ["rest"] * 100), UNIT, 0.05, "max")
+        tb.rank(table | {"task": ["both"] * 1900 + ["rest"] * 100}, UNIT, strata="task")
     # Only the strata's own noise has to meet the assumption.
     apart = Scores.of([0, 1], np.array([[0.0, 100.0] * 50, [1.0, 101.0] * 50]), "raise").in_strata([0, 1] * 50)
     assert rank_scores(apart, tb.BoundedNoise(0.1), 0.05, "max").contenders == [1]

@@ -139,6 +139,9 @@ def analyze(
         segment=as_names("segment", segment),
         overall=overall,
         strata=None if strata is None else as_names("strata", strata),
+        weights=weights,
+        drift=drift,
+        ignore=tuple(map(table.resolve, as_names("ignore", ignore))),
         steady=steady,
     )
     arranged = arrange(table, named, asked)
@@ -158,7 +161,7 @@ def analyze(
         unmatched=unmatched,
         shared_units=shared_units,
         time=time,
-        ignore=tuple(map(table.resolve, as_names("ignore", ignore))),
+        ignore=asked.ignore,
         of_benchmarks=arranged.of_benchmarks,
     )
     if not overall and not grouping.segment:

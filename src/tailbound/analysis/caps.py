@@ -18,12 +18,16 @@ def with_its_cap(metric: Metric, design: Design) -> Metric:
     capped = getattr(metric, "tail", None)
     if not isinstance(capped, Capped) or capped.cap is not None:
         return metric
-    if _identities(as_table(capped.history)) & _identities(design.table):
-        raise TailboundError("A cap from the data under test has no guarantee. Take the history from other units.")
+    refuse_own_history(capped, design.table)
     needs = metric.needs(design)
     column = replace(needs.columns[old(VALUE) if old(VALUE) in needs.columns else VALUE], nan_policy="omit")
     history = read_history(capped.history, pooled_table(design, needs), Needs(columns={VALUE: column}, held=True))
     return replace(metric, tail=capped.resolved(history[()][VALUE].array))  # type: ignore[call-arg]
+
+
+def refuse_own_history(capped: Capped, table: Table) -> None:
+    if _identities(as_table(capped.history)) & _identities(table):
+        raise TailboundError("A cap from the data under test has no guarantee. Take the history from other units.")
 
 
 def _identities(table: Table) -> set[tuple[Any, str | None]]:

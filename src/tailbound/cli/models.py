@@ -38,9 +38,10 @@ class Models:
             "column": self.column,
             "by": self.by,
             "pair_on": self.pair_on,
-            "per_unit": data.per_unit or "mean",
+            "per_unit": data.per_unit,
             "nan_policy": data.nan_policy,
             "unmatched": "omit" if self.omit_unmatched else "raise",
             "independent": data.independent,
+            "ignore": data.ignore,
             "rng": data.seed,
         }

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import special
 
 from ..core.errors import AssumptionViolated, Remedy
+from .across_strata import alike_across_strata
 from .check import Check, Findings
-from .key_sample import KeyedRows, KeySample, sizes_of
+from .key_sample import MOST_CELLS, KeyedRows, KeySample, sizes_of
 from .premises import Drifting, Independent, is_vouched
 from .rows import Cell, Codes, KeyColumn, Keys, Kind, Numbering, Rows, Setting
 from .similarity import rows_alike_within
@@ -49,6 +50,8 @@ class Clusters(Check):
         for column, sample in sorted(self._samples.items(), key=lambda item: item[0].kind is not Kind.IDENTIFIER):
             for rows, sign in self._suspects(column, sample, arm_of_cell):
                 self._refuse_if_alike(column, rows, sign)
+            if column.kind is Kind.IDENTIFIER:
+                self._refuse_across_strata(column, sample.spread)
             if column.kind is Kind.IDENTIFIER and self.setting.compares:
                 for arm, count in _shared(sample, arm_of_cell):
                     findings.shared[column.name, groups.things[arm]] = count
@@ -79,6 +82,19 @@ class Clusters(Check):
                     f"{alike.correlation:.2f}). Counting them as independent would make the interval too narrow.",
                     *self._remedies(column, subject, sign),
                 )
+
+    def _refuse_across_strata(self, column: KeyColumn, rows: KeyedRows) -> None:
+        samples = Numbering[Cell]().of(cell._replace(stratum=()) for cell in self._cells.things)
+        for sample in np.flatnonzero(np.bincount(samples) > 1)[:MOST_CELLS]:
+            own = rows.where(samples[rows.cells] == sample)
+            for subject, values in zip(self._subjects, own.values, strict=False):
+                if alike_across_strata(own.keys, values, own.cells):
+                    raise AssumptionViolated(
+                        f"The strata are not independent: values of {column.name!r} come in several, and rows that "
+                        f"share one are alike in {subject}. That would make the interval too narrow.",
+                        Remedy("To pool each one's rows, without strata or weights", unit=column.name, per_unit="mean"),
+                        Remedy(f"If {column.name!r} starts again in each, and names other items", ignore=column.name),
+                    )
 
     def _remedies(self, column: KeyColumn, subject: str, sign: str) -> list[Remedy]:
         name, remedies = column.name, self.setting.remedies(subject, column.name)

@@ -11,7 +11,7 @@ from .rows import Codes, Keys, Rows
 
 MOST_ROWS = 50_000
 # Each test may be a false alarm once in a thousand, so only the largest cells and the first subjects are tested.
-_MOST_CELLS, MOST_SUBJECTS = 8, 16
+MOST_CELLS, MOST_SUBJECTS = 8, 16
 _EVERY_KEY = 2**64 - 1
 
 
@@ -36,7 +36,7 @@ class KeyedRows(NamedTuple):
 
     def cells_with_repeats(self) -> Iterator["KeyedRows"]:
         """The rows of each of the largest cells in which a key repeats."""
-        for cell in np.argsort(-np.bincount(self.cells), kind="stable")[:_MOST_CELLS]:
+        for cell in np.argsort(-np.bincount(self.cells), kind="stable")[:MOST_CELLS]:
             own = (self.cells == cell) & (self.keys > 0)
             if 1 < len(sizes_of(self.keys[own])) < np.count_nonzero(own):
                 yield self.where(own)

@@ -9,8 +9,8 @@ from ..core.arrays import Floats
 from .order.bets import centred_ranks
 from .rows import Keys
 
-# The level is (_MOST_AS_ALIKE + 1)/(_SHUFFLES + 1), or one in a thousand.
-_SHUFFLES, _MOST_AS_ALIKE = 2999, 2
+# The level is (MOST_AS_ALIKE + 1)/(SHUFFLES + 1), or one in a thousand.
+SHUFFLES, MOST_AS_ALIKE = 2999, 2
 # These only trade power for time.
 _MOST_REPEATED, _MOST_SINGLE, _FEWEST_KEYS = 10_000, 2_000, 50
 
@@ -72,10 +72,10 @@ def rows_alike_within(keys: Keys, values: Floats) -> RowsAlike | None:
         return int(sums @ sums)
 
     observed, shuffled, as_alike, rng = likeness(ranks), ranks.copy(), 0, np.random.default_rng(0)
-    for _ in range(_SHUFFLES):
+    for _ in range(SHUFFLES):
         rng.shuffle(shuffled)
         as_alike += likeness(shuffled) >= observed
-        if as_alike > _MOST_AS_ALIKE:
+        if as_alike > MOST_AS_ALIKE:
             return None
     squares = int(ranks @ ranks)
     correlation = (observed - squares) / int(kept @ (kept - 1)) / (squares / len(ranks))

@@ -11,6 +11,7 @@ from ..assumptions.base import shown_tails
 from ..core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ..core.result import Result
 from ..core.text import counted
+from ..inference.capping import Cut
 from ..inference.fitting.contradiction import check_support, checked_summary
 from ..inference.summaries.summary import Summary
 from .scores import Scores, about_model, as_scores
@@ -126,7 +127,10 @@ class AboutModels(Result):
     #: What a reader must know of the rows behind the result, and lesser notes on how the table was read.
     remarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    #: With strata: each one's weight and number of items, and each model's mean in each.
+    #: What a cap took from each model, in the table's order.
+    cuts: tuple[Cut, ...] = ()
+    #: With strata: the columns that name them, each one's weight and number of items, and each model's mean in each.
+    strata: tuple[str, ...] = ()
     weights: dict[Hashable, float] = field(default_factory=dict)
     stratum_sizes: dict[Hashable, int] = field(default_factory=dict)
     stratum_means: dict[Hashable, dict[Hashable, float]] = field(default_factory=dict)
@@ -150,11 +154,12 @@ class AboutModels(Result):
         """Such as " in 4 strata of equal weight", to follow the number of items."""
         if len(self.weights) < 2:
             return ""
+        several = f" in {len(self.weights):,} {'tasks' if self.strata == ('task',) else 'strata'}"
         total = sum(self.stratum_sizes.values())
         if all(math.isclose(weight, self.stratum_sizes[label] / total) for label, weight in self.weights.items()):
-            return f" in {len(self.weights):,} strata, weighted by size"
+            return f"{several}, weighted by size"
         is_equal = len(set(self.weights.values())) == 1
-        return f" in {len(self.weights):,} strata, {'weighted equally' if is_equal else 'with the given weights'}"
+        return f"{several}, {'weighted equally' if is_equal else 'with the given weights'}"
 
     def _items_like_these(self, row: str) -> str:
         """The premise of a result about the source of a fixed number of items."""

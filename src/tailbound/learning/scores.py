@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..assumptions import Capped
 from ..core import checks
 from ..core.arrays import Floats, NanPolicy, as_column, as_floats, present_rows
-from ..core.errors import FALSE_ALARM, TailboundError
-from ..guards.order.blocks import check_rows_or_blocks
-from ..guards.order.trace import OrderTrace
+from ..core.errors import TailboundError
+from ..inference.capping import Cut, cap_values
 from ..inference.weighted.weights import Weights
 from .strata import Strata
 
@@ -25,6 +26,8 @@ class Scores:
     values: Floats
     #: The items that have a score from every model, in the same shape.
     complete: Floats
+    #: Which of the items that were read those are.
+    kept: NDArray[np.bool_]
     #: What the values are, and what one item is, in the user's words.
     quantity: str | None = None
     row: str | None = None
@@ -33,6 +36,9 @@ class Scores:
     unblocked: Floats | None = None
     omitted: int = 0
     strata: Strata = field(default_factory=Strata.none)
+    strata_columns: tuple[str, ...] = ()
+    #: What a cap took from each model, if there is one.
+    cuts: tuple[Cut, ...] = ()
 
     @classmethod
     def of(cls, models: list[Hashable], values: Floats, nan_policy: NanPolicy) -> "Scores":
@@ -44,7 +50,7 @@ class Scores:
         if not kept.any():
             raise TailboundError("No item has a value from every model, so there is nothing to compare them on.")
         complete = values if kept.all() else np.ascontiguousarray(values[:, kept])
-        return cls(models, values, complete, omitted=int((~kept).sum()))
+        return cls(models, values, complete, kept, omitted=int((~kept).sum()))
 
     @property
     def n(self) -> int:
@@ -54,7 +60,7 @@ class Scores:
         """The same scores, to be averaged over strata. `labels` has one for each column of `values`."""
         if self.unblocked is not None:
             raise TailboundError(_NO_BLOCKS_IN_STRATA)
-        return replace(self, strata=Strata.of(labels, weights, ~np.isnan(self.values.sum(axis=0))))
+        return replace(self, strata=Strata.of(labels, weights, self.kept))
 
     def in_blocks(self, block: int) -> "Scores":
         """The means of each full run of `block` items."""
@@ -67,6 +73,16 @@ class Scores:
         means = runs.mean(axis=2).clip(runs.min(axis=2), runs.max(axis=2))
         return replace(self, values=means, complete=means, block=block, unblocked=self.complete, row="block")
 
+    def capped(self, tails: Sequence[object]) -> "Scores":
+        """As these assumptions, one for each model, want them: capped if they are a cap, and otherwise untouched."""
+        caps = {tail.high if isinstance(tail, Capped) else None for tail in tails}
+        if len(caps) > 1:
+            raise TailboundError("A cap changes what is measured, so every model must have the same one.")
+        if (cap := caps.pop()) is None or self.cuts:
+            return self
+        lines, cuts = zip(*(cap_values(line, cap) for line in self.complete), strict=True)
+        return replace(self, values=np.minimum(self.values, cap), complete=np.array(lines), cuts=cuts)
+
     def about_strata(self) -> dict[str, Any]:
         """The fields in which a result describes the strata."""
         labels, places = self.strata.labels, self.strata.places
@@ -74,27 +90,13 @@ class Scores:
             return {}
         means = self.strata.means(self.complete).tolist()
         return {
+            "strata": self.strata_columns,
             "weights": dict(zip(labels, self.strata.weights, strict=True)),
             "stratum_sizes": {label: self.complete[0, each].size for label, each in zip(labels, places, strict=True)},
             "stratum_means": {
                 model: dict(zip(labels, row, strict=True)) for model, row in zip(self.models, means, strict=True)
             },
         }
-
-    def check_order(self, alone: Iterable[int], pairs: Iterable[tuple[int, int]]) -> None:
-        """Refuses items whose order shows dependence in these models' scores, or in these pairs' differences."""
-        tested: list[tuple[int, int | None]] = [*((a, None) for a in alone), *pairs]
-        false_alarm = FALSE_ALARM / max(len(tested) * len(self.strata.places), 1)
-        for a, b in tested:
-            name = about_model(self.models[a]) + ("" if b is None else f" minus {self.models[b]!r}")
-            rows = None if self.unblocked is None else OrderTrace.of(_difference(self.unblocked, a, b))
-            line = _difference(self.complete, a, b)
-            for places, part in zip(self.strata.places, self.strata.names(name), strict=True):
-                check_rows_or_blocks(OrderTrace.of(line[places]), rows, self.block, part, false_alarm)
-
-
-def _difference(values: Floats, a: int, b: int | None) -> Floats:
-    return values[a] if b is None else values[a] - values[b]
 
 
 def about_model(model: Hashable) -> str:

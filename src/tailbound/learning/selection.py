@@ -11,11 +11,15 @@ from ..core import checks
 from ..core.arrays import NanPolicy
 from ..core.checks import Goal
 from ..core.text import confidence, counted, printable, round_up
+from ..guards.guard import Guard
+from ..guards.premises import premise_of
+from ..guards.rows import Setting
 from ..reports.document import Document
 from ..reports.leaderboards import selection_document
-from .model_tails import AboutModels, Assumptions, listed, model_tails
+from .examined import lines_of_choice, series_of
+from .model_tails import AboutModels, Assumptions, listed, model_tails, one_for_each
 from .paired_tests import PairedTests, least_promising_z
-from .scores import as_scores
+from .scores import Scores, as_scores
 
 MOST_MODELS = 10_000
 _MOST_RIVALS = 5
@@ -146,14 +150,19 @@ def select_model(
     """
     delta, goal = checks.probability("delta", delta), checks.one_of("goal", goal, checks.GOALS)
     scores = as_scores(losses, "losses", MOST_MODELS, names, nan_policy)
+    scores = scores.capped(one_for_each(tail, scores.models))
+    guard = Guard(Setting(premise=premise_of(independent=independent)))
+    guard.check(lambda: series_of(scores, lines_of_choice(scores, goal)))
+    return select_scores(scores, tail, delta, goal)
+
+
+def select_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal) -> Selection:
+    """The engine of `select_model`, for scores that are already capped."""
     assumed = model_tails(scores, tail)
     # Only the tests of the truly best model against each of the others have to hold.
     log_alpha = math.log(delta) - math.log(max(len(scores.models) - 1, 1))
     tests = PairedTests(scores, assumed.tails, goal, log_alpha)
     best, *others = tests.best_first(list(assumed.tails))
-    if not independent:
-        # The choice rests on differences, so a hard stretch of examples that all models share does no harm.
-        scores.check_order([], [(model, best) for model in others])
     standing, least_lead = [], 0.0
     for model in others:
         is_beaten, least_lead = tests.lead_beyond(best, model, least_lead)
@@ -181,6 +190,7 @@ def select_model(
         delta=delta,
         tail=assumed.shown,
         method="best",
+        cuts=scores.cuts,
         **scores.about_strata(),
     )
 

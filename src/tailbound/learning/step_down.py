@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from .scores import Scores, about_model, check_model_count
 MOST_RANKED = 1000
 
 
-def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, independent: bool = False) -> Ranking:
-    """The engine of `tailbound.rank`."""
+def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal) -> Ranking:
+    """The engine of `tailbound.rank`, for scores that are already capped."""
     delta, goal = checks.probability("delta", delta), checks.one_of("goal", goal, checks.GOALS)
     count = len(scores.models)
     check_model_count(count, MOST_RANKED)
@@ -33,8 +32,6 @@ def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, ind
     # Holm's rule needs one p-value for each pair at every step, so all are tuned for its first level.
     tests = PairedTests(scores, assumed.tails, goal, log_budget - math.log(hypotheses))
     order = tests.best_first(list(assumed.tails))
-    if not independent:
-        scores.check_order(order, pairwise(order))
     intervals = [_own_interval(scores, assumed, model, delta * INTERVALS_SHARE / count) for model in range(count)]
     wins = np.zeros((count, count), dtype=bool)
     apart = _apart([intervals[model] for model in order], goal)
@@ -52,6 +49,7 @@ def rank_scores(scores: Scores, tail: Assumptions, delta: float, goal: Goal, ind
         delta=delta,
         tail=assumed.shown,
         method="holm",
+        cuts=scores.cuts,
         **scores.about_strata(),
     )
 
@@ -79,7 +77,8 @@ def _own_interval(scores: Scores, assumed: ModelTails, model: int, delta: float)
             method="none",
         )
     quantity = f"the {scores.quantity or 'mean'} of {name}"
-    return replace(interval, omitted=scores.omitted, quantity=quantity, row=scores.row or "item")
+    cuts = scores.cuts[model : model + 1]
+    return replace(interval, omitted=scores.omitted, quantity=quantity, row=scores.row or "item", cuts=cuts)
 
 
 def _apart(intervals: list[MeanInterval], goal: Goal) -> Wins:

@@ -37,6 +37,8 @@ class Grid(NamedTuple):
     bars: Sequence[Bar | None] = ()
     #: For Markdown alone: only the caption shows until the reader opens it.
     folded: bool = False
+    #: Too wide for a terminal, which shows it only with `--explain`. On a page it scrolls past its first column.
+    is_wide: bool = False
 
     def is_numeric(self, column: int) -> bool:
         return self.labels <= column < len(self.header) - self.words

@@ -83,5 +83,5 @@ def _table(grid: Grid) -> str:
     )
     caption = grid.caption and f'<p class="caption">{html_text(grid.caption)}</p>'
     head = f"<thead><tr>{line('th', grid.header, '')}</tr></thead>"
-    kind = "cards" if grid.tones else "simple"
+    kind = "cards" if grid.tones else "scrolling" if grid.is_wide else "simple"
     return f'{caption}<div class="wide"><table class="{kind}">{head}\n<tbody>\n{body}\n</tbody></table></div>'

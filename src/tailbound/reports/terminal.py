@@ -11,9 +11,10 @@ from .document import Block, Document, Grid
 
 def text_lines(document: Document, *, explain: bool = False) -> list[str]:
     """The answer, the tables, the remarks and the premise, with an empty line between paragraphs."""
+    body = [block for block in document.body if explain or not (isinstance(block, Grid) and block.is_wide)]
     paragraphs = [
         *_paragraphs(document.answer),
-        *_paragraphs([*document.body, *document.remarks, *document.premise]),
+        *_paragraphs([*body, *document.remarks, *document.premise]),
         *_paragraphs(document.advice),
         *_paragraphs(document.details if explain else ()),
     ]

@@ -11,7 +11,16 @@ BENCHMARK, IS_RATE = "benchmark", "is_rate"
 #: hyperfine's values for the placeholders in a command.
 PARAMETERS = "parameters"
 #: Columns of evaluation logs. A question's name holds that of its task.
-MODEL, TASK, QUESTION, FILTER = "model", "task", "question", "filter"
+MODEL, TASK, QUESTION, FILTER, EPOCH = "model", "task", "question", "filter", "epoch"
+#: The tool's own key, to be matched across tasks; and the questions that a log says belong together.
+ITEM, CLUSTER = "item_id", "cluster"
+#: A log's first score under a name that all tasks share, if it lies between 0 and 1.
+MAIN_SCORE = "main_score"
+
+
+def reduced(score: str) -> str:
+    """The column of what a log's own reducer made of a question's epochs."""
+    return f"reduced.{score}"
 
 
 class CorpusScore(NamedTuple):
@@ -56,6 +65,16 @@ class Layout:
     corpus_scores: Mapping[str, CorpusScore] = field(default_factory=dict)
     #: The tool's own key for a question, which starts again in each task.
     key: str | None = None
+    #: The column with a hash of what a question asks.
+    fingerprint: str | None = None
+    task: str | None = None
+    #: What makes one score of a question's epochs, if not their mean; and whether the log holds those scores.
+    reducer: str | None = None
+    is_reduced: bool = False
+    #: How many epochs the questions have.
+    tries: frozenset[int] = frozenset()
+    #: The key of the samples' metadata by which the log clusters its errors.
+    cluster: str | None = None
     remarks: tuple[str, ...] = ()
 
     @property

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..core import checks
 from ..core.arrays import Floats
-from ..core.errors import Remedy, TailboundError
+from ..core.errors import AssumptionViolated, Remedy, TailboundError
+from ..guards.rows import Numbering
 from . import arrow
 from .batch import Batch, Column, Label, Report, tries_of
 from .blocks import block_values, too_few_rows
@@ -51,6 +52,7 @@ def read_pairs(
     by: str | Sequence[str],
     pair_on: str | Sequence[str],
     within: str | Sequence[str] = (),
+    strata: Sequence[str] = (),
     unmatched: Literal["raise", "omit"] = "raise",
     keys: Sequence[str] = (),
     early_keys: Sequence[str] = (),
@@ -60,7 +62,8 @@ def read_pairs(
     """For each label of `within`, each key's value in each group of `by`. The result is held in memory.
 
     A key that repeats within a group is pooled by `per_unit`. If the table has units, so then are each unit's pairs.
-    With `complete_rows`, a row that lacks one value lacks them all.
+    With `complete_rows`, a row that lacks one value lacks them all. A unit may have one value of `strata`, which are
+    among `within`.
 
     >>> from tailbound.tables.table import read
     >>> table = read({"model": list("aabb"), "id": [1, 2, 2, 1], "score": [0.1, 0.2, 0.7, 0.6]})
@@ -94,6 +97,8 @@ def read_pairs(
         keyed = _Keyed(pool, pair_on, bool(table.unit))
         if not keys_may_repeat:
             keyed.refuse_repeats()
+        if strata and table.unit not in ((), pair_on):
+            keyed.refuse_units_in_several([within.index(name) for name in strata], strata, table.unit)
         places: dict[Label, list[int]] = {}
         for place in keyed.groups_in_order():
             places.setdefault(pool.labels[place][: len(within)], []).append(place)
@@ -165,6 +170,18 @@ class _Keyed:
                 "tell which rows are a pair.",
                 Remedy("If they are repeats, for their average", per_unit="mean"),
                 Remedy("If another column tells them apart", pair_on=[*self._pair_on, "..."]),
+            )
+
+    def refuse_units_in_several(self, places: Sequence[int], strata: Sequence[str], unit: Sequence[str]) -> None:
+        """`places` are those of the `strata` in a label."""
+        codes = Numbering[Label]().of(tuple(label[place] for place in places) for label in self._labels)[self._groups]
+        _, first, owners = np.unique(self.units, return_index=True, return_inverse=True)
+        if (differs := codes != codes[first][owners]).any():
+            name = self._pool.name_at(int(self.units[differs.argmax()]), len(self._pair_on))
+            raise AssumptionViolated(
+                f"The unit {name!r:.80} is in more than one stratum, so the strata are not independent.",
+                Remedy("If those are different units that share a name", unit=[*strata, *unit]),
+                Remedy("Otherwise leave out the strata and their weights"),
             )
 
     def matched(self, groups: list[int], unmatched: str) -> tuple[Floats, arrow.Indices, int]:

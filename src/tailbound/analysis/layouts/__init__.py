@@ -5,7 +5,8 @@ from ...tables.table import Table
 from ..metrics import Metric, Shift
 from .arrangement import Arrangement, Grouping
 from .benchmarks import arrange_benchmarks
-from .logs import arrange_logs, assumed_of_share
+from .evaluations import arrange_logs
+from .logs import assumed_of_share
 from .output import ToolOutput, refuse_pooling, usual_column
 from .ranking import arrange_ranking
 

@@ -9,6 +9,7 @@ from ...tables.table import Table
 from ..entries import Entry, Gap
 from ..metrics import Mean, Metric, Quantile, Ratio, Shift
 from ..readout import Readout
+from ..weights import Weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,11 @@ class Grouping:
     overall: bool = True
     #: None leaves them to the layout.
     strata: tuple[str, ...] | None = None
+    weights: Weights = "size"
+    #: Whether the rows may depend on the past.
+    drift: bool = False
+    #: The columns that are left out of the checks on the rows.
+    ignore: tuple[str, ...] = ()
     #: Whether the machine and the process were alike in the recordings that are compared.
     steady: bool = False
 

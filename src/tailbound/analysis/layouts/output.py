@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ...core.errors import Remedy, TailboundError
-from ...tables.layout import FAILED, FILE, FILTER, MODEL, Layout
+from ...guards.rows import Keys
+from ...tables.layout import FAILED, FILE, FILTER, MAIN_SCORE, MODEL, Layout
 from ...tables.names import listed
 from ...tables.scan import Column, Scan
 from ...tables.table import Table
@@ -44,11 +47,11 @@ class ToolOutput:
 class Census:
     """Which combinations of some columns' values there are, in order of their first rows, and which runs failed."""
 
-    def __init__(self, table: Table, names: Iterable[str]) -> None:
-        self._table, self._names = table, list(dict.fromkeys([FILE, *names]))
-        scan = Scan(
-            table.replace(unit=None, block=None), [Column(f"{FAILED} = true", nan_policy="omit")], by=self._names
-        )
+    def __init__(self, table: Table, names: Iterable[str], keys: Sequence[str] = ()) -> None:
+        self._table, self._names, self._keys = table, list(dict.fromkeys([FILE, *names])), keys
+        failed = Column(f"{FAILED} = true", nan_policy="omit")
+        scan = Scan(table.replace(unit=None, block=None), [failed], by=self._names, keys=keys)
+        self._hashes: list[tuple[Label, list[Keys]]] = []
         self._failures: dict[Label, int] = defaultdict(int)
         self._rows = 0
         for batch in scan.batches():
@@ -57,6 +60,8 @@ class Census:
             failures = {label: int(values.sum()) for label, values in batch.split().items()}
             for label in map(batch.labels.__getitem__, dict.fromkeys(batch.groups.tolist())):
                 self._failures[label] += failures[label]
+            order, spans = batch.by_group()
+            self._hashes += [(label, [each[order][span] for each in batch.keys]) for label, span in spans.items()]
 
     def _part_of(self, cell: Label, names: Sequence[str]) -> Label:
         return tuple(cell[self._names.index(name)] for name in names)
@@ -71,6 +76,13 @@ class Census:
             found[tuple(label)].append(value)
         return found
 
+    def hashes(self, names: Sequence[str], keys: Sequence[str]) -> dict[Label, list[Keys]]:
+        """For each combination of these columns, the hashes of its rows' values in each of `keys`."""
+        found = defaultdict(list)
+        for cell, hashes in self._hashes:
+            found[self._part_of(cell, names)].append([hashes[self._keys.index(key)] for key in keys])
+        return {label: [np.concatenate(each) for each in zip(*runs, strict=True)] for label, runs in found.items()}
+
     def varies(self, name: str, outer: Sequence[str] = ()) -> bool:
         return any(len(values) > 1 for values in self.within(outer, name).values())
 
@@ -81,8 +93,9 @@ class Census:
         owners, files = (
             listed(dict.fromkeys(self._part_of(cell, [name])[0] for cell in failed)) for name in (owner, FILE)
         )
+        fate = "failed, were invalidated" if noun == "sample" else "failed"
         raise TailboundError(
-            f"{sum(failed.values()):,} of the {self._rows:,} {noun}s failed or were cut short, for {owners} in "
+            f"{sum(failed.values()):,} of the {self._rows:,} {noun}s {fate} or were cut short, for {owners} in "
             f"{files}. They measure nothing, and the others may not be typical. Mend the cause and run it again.",
             Remedy(f"For a result about the {noun}s that succeeded", where=narrowed(self._table, f"not {FAILED}")),
         )
@@ -120,8 +133,13 @@ def refuse_pooling(table: Table, by: Sequence[str]) -> None:
 
 
 def usual_column(table: Table) -> str:
-    """What the tool reports first."""
-    for layout in ToolOutput(table).layouts:
+    """What the tool reports first. Where some tasks of an evaluation lack that, each task's own."""
+    layouts = ToolOutput(table).layouts
+    scored = [layout for layout in layouts if MAIN_SCORE in layout.measures]
+    is_one_for_each_task = len({(each.task, each.column) for each in scored}) == len({each.task for each in scored})
+    if is_one_for_each_task and any(scored[0].column not in each.measures for each in scored):
+        return MAIN_SCORE
+    for layout in layouts:
         if layout.column is not None:
             return layout.column
     raise TailboundError(

@@ -1,13 +1,27 @@
-"""A file, folder or frame for each model, as one table whose groups are the models."""
+"""A file, folder or frame for each model, as one table whose groups are the models; and what is read from it."""
 
 import glob
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...core.arrays import Floats
+from ...guards.rows import Keys, Label
 from ...learning.scores import matched_by_index
+from ...tables.batch import Report
 from ...tables.table import Table, as_table, read
+
+
+class Lines(NamedTuple):
+    """`values` has a line for each model. `strata` and each of `keys` have an entry for each item."""
+
+    models: list[Hashable]
+    values: Floats
+    strata: list[Label]
+    keys: list[Keys]
+    report: Report
+    remarks: Sequence[str] = ()
 
 
 def model_table(source: Any) -> Table:

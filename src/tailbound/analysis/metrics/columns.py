@@ -62,3 +62,10 @@ def pooled_text(name: str, per_unit: str | None, design: Design) -> str:
         return f"{per_unit} of {name} per {design.unit_text}"
     pooled = {"min": "least", "max": "greatest"}.get(per_unit, f"{per_unit} of")
     return f"the {pooled} {name} per {design.unit_text}"
+
+
+def mean_text(name: str, per_unit: str | None, design: Design) -> str:
+    """The mean of a column's pooled values, in words."""
+    if per_unit == "mean":
+        return f"the mean of {name} (each {design.unit_text} counting the same)"
+    return f"the {per_unit} of {name}" if tries_of(per_unit) else f"the mean of {pooled_text(name, per_unit, design)}"

@@ -14,7 +14,7 @@ from ..samples.needs import COVARIATE, PROXY, VALUE, Needs, old
 from ..samples.sample import Groups
 from .assumed import OPEN, Assumed, allowed_range, cap_of, history_of, require_assumed
 from .base import Estimator, Metric
-from .columns import one_value_of_each, pooled_text, require_column
+from .columns import mean_text, one_value_of_each, pooled_text, require_column
 from .means import adjusted, drifting, pairs, plain, proxied
 
 Columns = str | tuple[str, str]
@@ -125,11 +125,12 @@ class Mean(Metric):
             columns |= adjusted.covariate_columns(self, design)
         is_relative_pair = in_pairs and self.narrowest == "relative" and self.proxy is None
         is_plain = self.covariate is None and self.proxy is None
-        what = pooled_text("each column" if is_pair else repr(design.table.resolve(self.name)), per_unit, design)
+        measure = "each column" if is_pair else repr(design.table.resolve(self.name))
+        what = pooled_text(measure, per_unit, design)
         is_randomised = isinstance(design.premise, Randomised)
         return Needs(
             columns=columns,
-            quantity="the mean" if is_pair and not per_unit else f"the mean of {what}",
+            quantity="the mean" if is_pair and not per_unit else mean_text(measure, per_unit, design),
             described=what if self.proxy is None else f"{what} or its proxy",
             held=design.drifts or is_relative_pair or not is_plain,
             with_places=design.drifts and design.contrast is Contrast.GROUPS,

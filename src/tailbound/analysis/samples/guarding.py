@@ -71,7 +71,7 @@ def series_of(
     if design.contrast is Contrast.PAIRS:
         subject = f"the change in {subject}"
     unblocked = [] if sample.unblocked is None else traces_of(needs, sample.unblocked())
-    explained = partial(_with_remedies, design=design, needs=needs, in_pairs=DIFFERENCE in sample)
+    explained = partial(with_remedies, design=design, needs=needs, in_pairs=DIFFERENCE in sample)
     for place, trace in enumerate(traces):
         yield Series(subject, trace, unblocked[place] if place < len(unblocked) else None, explained)
 
@@ -94,7 +94,7 @@ def traces_of(needs: Needs, sample: Sample) -> list[OrderTrace]:
     return traces
 
 
-def _with_remedies(error: RowsDependent, design: Design, needs: Needs, in_pairs: bool) -> RowsDependent:
+def with_remedies(error: RowsDependent, design: Design, needs: Needs, in_pairs: bool) -> RowsDependent:
     remedies = []
     if in_pairs and needs.per is None and not error.looks_grouped:
         remedies.append(Remedy("If one drifting factor multiplies both of a pair, for their ratio", scale="relative"))

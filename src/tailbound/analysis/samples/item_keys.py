@@ -38,7 +38,7 @@ def refuse_restarting_key(table: Table, key: Sequence[str], by: Sequence[str], s
     items, rows = counts(key)
     for name in candidates[:_MOST_TRIED] if items < rows else ():
         finer, _ = counts([name, *key])
-        if finer > items and (finer == rows or _is_named_like_a_task(name)):
+        if finer > items and (finer == rows or is_named_like_a_task(name)):
             raise TailboundError(
                 f"Rows with the same {' and '.join(map(repr, key))} differ in {name!r}, so they may be "
                 "different items.",
@@ -47,7 +47,7 @@ def refuse_restarting_key(table: Table, key: Sequence[str], by: Sequence[str], s
             )
 
 
-def _is_named_like_a_task(name: str) -> bool:
+def is_named_like_a_task(name: str) -> bool:
     return name_key(name.rpartition(".")[2]).startswith(_TASK_NAMES)
 
 
@@ -60,6 +60,6 @@ def _kinds(table: Table, used: Sequence[str]) -> list[str]:
         if any(isinstance(cell, list | dict) for cell in head) or part.names.count(name) > 1:
             continue
         is_label = not holds_numbers(head) and _ROWS_OF_A_KIND * len(set(map(str, head))) <= len(head)
-        if is_label or _is_named_like_a_task(name):
+        if is_label or is_named_like_a_task(name):
             found.append(name)
-    return sorted((name for name in found if name not in taken), key=lambda name: not _is_named_like_a_task(name))
+    return sorted((name for name in found if name not in taken), key=lambda name: not is_named_like_a_task(name))

@@ -30,6 +30,8 @@ class KeyColumns:
         jobs = [*filter(None, used), *(whole if len(whole) == 1 else ()), *(key for key in inner if key not in whole)]
         taken = {table.resolve(name) for name in (*jobs, *ignore)}
         identifiers = [name for name in table.identifier_columns() if name not in taken]
+        # An evaluation log has its key a second time, under a name that means the same in every task.
+        identifiers = [name for name in identifiers if table.layout is None or name != table.layout.key]
         # A tool's log says for itself which rows belong together.
         if table.layout is not None or table.block:
             return cls(tuple(map(KeyColumn, identifiers)))

@@ -1,16 +1,17 @@
 """Reads groups whose rows are matched by a key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from ...core.errors import Remedy, TailboundError
 from ...core.text import counted
 from ...guards.guard import Guard
 from ...guards.premises import Independent
 from ...guards.rows import Cell
 from ...tables.pairs import read_pairs
-from ..design import Design, baseline_among
-from ..labels import in_label_order, label_text
+from ..design import Design, Policy, baseline_among
+from ..labels import Label, in_label_order, label_text, listed
 from .cells import Cells, Reading
 from .guarding import guard_for, key_columns, rows_of
 from .item_keys import refuse_restarting_key, refuse_samples_as_items
@@ -40,6 +41,7 @@ def read_paired(
         by=cells.by,
         pair_on=design.pair_on,
         within=cells.outer,
+        strata=cells.strata,
         unmatched=design.unmatched,
         complete_rows=len(needs) == 1 and not any(each.optional for each in needs.values()),
         progress=progress,
@@ -57,6 +59,11 @@ def read_paired(
     if unmatched := sum(pairs.unmatched for pairs in found.values()):
         reading.remarks.append(f"Left out for not being in every group: {counted(unmatched, 'key')}.")
 
+    outers = in_label_order(found)
+    if cells.strata and not cells.segment:
+        outers, remarks = whole_strata({outer: found[outer].groups for outer in outers}, design.unmatched)
+        reading.remarks += remarks
+
     @cache
     def unblocked() -> Reading:
         plain = replace(design, table=table.replace(block=None))
@@ -65,7 +72,7 @@ def read_paired(
     def unblocked_sample(name: str, cell: Cell) -> Sample:
         return unblocked().samples[name][cell]
 
-    for outer in in_label_order(found):
+    for outer in outers:
         pairs = found[outer]
         lines = dict(zip(columns, pairs.values, strict=True))
         for group in in_label_order(pairs.groups):
@@ -85,3 +92,19 @@ def read_paired(
                 rows = partial(unblocked_sample, name, cell) if table.block else None
                 reading.samples[name][cell] = replace(sample, unblocked=rows)
     return reading
+
+
+def whole_strata(groups: Mapping[Label, Sequence[Label]], unmatched: Policy) -> tuple[list[Label], list[str]]:
+    """Of the strata, each with its `groups`, those that have them all; and a remark on the others."""
+    everyone = dict.fromkeys(group for each in groups.values() for group in each)
+    whole = [stratum for stratum, own in groups.items() if len(own) == len(everyone)]
+    if not (others := [stratum for stratum, own in groups.items() if len(own) < len(everyone)]):
+        return whole, []
+    if unmatched == "omit" and whole:
+        return whole, [f"Left out for not being in every group: all of {listed(others)}."]
+    lacking = next(group for group in everyone if group not in groups[others[0]])
+    raise TailboundError(
+        f"The group {label_text(lacking)!r} has no row in the stratum {label_text(others[0])!r}. Of the "
+        f"{len(groups):,} strata, {len(whole):,} are in every group.",
+        *([Remedy("For an answer about those", unmatched="omit")] if whole else []),
+    )

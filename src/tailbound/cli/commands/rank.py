@@ -1,6 +1,6 @@
 """`rank`: a leaderboard."""
 
-from ..data import Data
+from ..data import Data, Strata
 from ..models import Models
 from ..options import GoalOption, Level, Output
 from ..reading import progress
@@ -11,6 +11,7 @@ def rank(
     *,
     goal: GoalOption,
     models: Models,
+    strata: Strata,
     assumption: DataAssumption,
     level: Level,
     output: Output,
@@ -21,7 +22,6 @@ def rank(
     from ...core.result import jsonable
 
     with progress("Ranking the models"):
-        result = rank_models(
-            data.table(), assumption.assumption(data), level.total, goal=goal.value, **models.arguments(data)
-        )
+        options = models.arguments(data) | strata.arguments()
+        result = rank_models(data.table(), assumption.assumption(data), level.total, goal=goal.value, **options)
     output.show(result, record=result.to_dict() | {"results": jsonable(result.to_records())})

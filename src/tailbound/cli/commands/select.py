@@ -1,6 +1,6 @@
 """`select`: the best of several models."""
 
-from ..data import Data
+from ..data import Data, Strata
 from ..models import Models
 from ..options import GoalOption, Level, Output
 from ..reading import progress
@@ -8,13 +8,19 @@ from ..tails import DataAssumption
 
 
 def select(
-    *, goal: GoalOption, models: Models, assumption: DataAssumption, level: Level, output: Output, data: Data
+    *,
+    goal: GoalOption,
+    models: Models,
+    strata: Strata,
+    assumption: DataAssumption,
+    level: Level,
+    output: Output,
+    data: Data,
 ) -> None:
     """The best model, and those that cannot be ruled out, from scores on the same items."""
     from ...analysis.leaderboard.rank import select as select_models
 
     with progress("Comparing the models"):
-        result = select_models(
-            data.table(), assumption.assumption(data), level.total, goal=goal.value, **models.arguments(data)
-        )
+        options = models.arguments(data) | strata.arguments()
+        result = select_models(data.table(), assumption.assumption(data), level.total, goal=goal.value, **options)
     output.show(result)

@@ -2,12 +2,13 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...layout import FILTER, MODEL, QUESTION, TASK, CorpusScore, Layout
+from ...layout import EPOCH, FILTER, ITEM, MAIN_SCORE, MODEL, QUESTION, TASK, CorpusScore, Layout
 from ...log_folders import SAMPLES_NAME
 from ...part import Hints, Part, row_error
 from ...sources import File
@@ -17,7 +18,10 @@ from .records import Record, as_part, scalars
 TOOL = "lm-evaluation-harness"
 _NOT_KEPT = ("arguments", "resps", "filtered_resps", "metrics")
 _NOT_SCORES = {*_NOT_KEPT, "doc_id", "doc", "target", "filter", "doc_hash", "prompt_hash", "target_hash"}
-_SHARES = frozenset({"acc", "acc_norm", "exact_match"})
+#: The harness's own accuracies, IFEval's, and pass@k as its tasks for code name it.
+_SHARE = re.compile(
+    r"acc(?:_norm|_bytes|_mutual_info)?|exact_match|prompt_level_(?:strict|loose)_acc|pass(?:@|_at_)\d+"
+)
 #: A question's value of each is its log-likelihood, with its length if there is a denominator.
 _PERPLEXITIES = {
     "word_perplexity": CorpusScore("the exponential of", "nats", "words"),
@@ -41,7 +45,7 @@ def read(file: File, hints: Hints) -> Part | None:
         record[QUESTION] = f"{record[TASK]}/{sample['doc_id']}"
         seen[key := (*record.values(), sample.get(FILTER))] += 1
         # Old versions log a question once for each filter too, but do not name the filter.
-        record |= {FILTER: sample[FILTER], "epoch": seen[key]} if FILTER in sample else _unnamed_filter(seen[key])
+        record |= {FILTER: sample[FILTER], EPOCH: seen[key]} if FILTER in sample else _unnamed_filter(seen[key])
         names = sample.get("metrics") or [key for key in sample if key not in _NOT_SCORES and key not in record]
         for name in names:
             columns = _columns(name, sample.pop(name), corpus_scores)
@@ -49,14 +53,21 @@ def read(file: File, hints: Hints) -> Part | None:
             record |= columns
         rest = scalars({key: value for key, value in sample.items() if key not in _NOT_KEPT})
         records.append(record | {key: value for key, value in rest.items() if key not in record})
+    shares = set(filter(_SHARE.fullmatch, measures))
+    if (first := next(iter(measures), None)) in shares:
+        measures[MAIN_SCORE] = None
+    for record in records:
+        record |= {ITEM: record["doc_id"]} | ({MAIN_SCORE: record.get(first)} if first in shares else {})
     layout = Layout(
         tool=TOOL,
         measures=tuple(measures),
         unit=QUESTION,
-        always_pooled=any(record["epoch"] > 1 for record in records),
-        shares=_SHARES,
+        always_pooled=any(record[EPOCH] > 1 for record in records),
+        shares=frozenset({*shares, MAIN_SCORE}),
         corpus_scores=corpus_scores,
         key="doc_id",
+        fingerprint="doc_hash",
+        task=records[0][TASK],
     )
     return as_part(file, records, layout)
 
@@ -84,7 +95,7 @@ def _samples(file: File, hints: Hints) -> Iterator[Record]:
 
 
 def _unnamed_filter(place: int) -> Record:
-    return {FILTER: f"number {place}", "epoch": 1}
+    return {FILTER: f"number {place}", EPOCH: 1}
 
 
 def _columns(name: str, value: Any, corpus_scores: dict[str, CorpusScore]) -> Record:

@@ -1,22 +1,23 @@
 """An Inspect log: one JSON document, or an .eval archive with a member for each sample and epoch."""
 
+import hashlib
 import json
 import zipfile
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
 
-from ...layout import FAILED, MODEL, QUESTION, TASK, Layout
+from ...layout import CLUSTER, EPOCH, FAILED, ITEM, MAIN_SCORE, MODEL, QUESTION, TASK, Layout, reduced
 from ...part import Hints, Part
 from ...sources import File
+from .inspect_scores import Scoring
 from .records import Record, as_part, document_of, scalars
 
 TOOL = "Inspect"
-#: Correct, partly correct, incorrect and no answer, as Inspect's own metrics count them.
-_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _KEPT = ("metadata", "total_time", "working_time")
+_FINGERPRINT = "input_hash"
 _ZSTANDARD = 93
 
 
@@ -36,6 +37,8 @@ def _read_archive(file: File) -> Part:
             # A member that was written again is there twice, and the later one holds.
             members = {member.filename: member for member in archive.infolist()}
             header = _member(archive, members.get("header.json") or members["_journal/start.json"])
+            if "reductions.json" in members:
+                header["reductions"] = _member(archive, members["reductions.json"])
             samples = (_member(archive, each) for name, each in members.items() if _is_sample(name))
             return _part(file, header, samples)
     except (zipfile.BadZipFile, NotImplementedError) as error:
@@ -57,33 +60,74 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
 
 
 def _part(file: File, header: Record, samples: Iterable[Record]) -> Part:
-    origin = {MODEL: header["eval"]["model"], TASK: header["eval"]["task"]}
-    # The samples that an unfinished run got through are the quick ones, and not a fair part of the task.
-    is_unfinished = header.get("status") != "success"
-    records, is_graded = list[Record](), dict[str, bool]()
-    for sample in samples:
-        scores = scalars({name: score["value"] for name, score in (sample.get("scores") or {}).items()})
-        for name, value in scores.items():
-            is_graded[name] = is_graded.get(name, True) and _grade(value) is not None
-        place = {QUESTION: f"{origin[TASK]}/{sample['id']}", "id": sample["id"], "epoch": sample.get("epoch", 1)}
-        failed = is_unfinished or (bool(sample.get("error")) and not scores)
-        numbers = {name: value if _grade(value) is None else _grade(value) for name, value in scores.items()}
-        rest = scalars({key: sample[key] for key in _KEPT if key in sample})
-        records.append(origin | place | numbers | rest | {FAILED: failed})
-    if is_unfinished and not records:
-        records.append(origin | {QUESTION: None, "id": None, "epoch": 1, FAILED: True})
+    origin, scoring = {MODEL: header["eval"]["model"], TASK: header["eval"]["task"]}, Scoring(header)
+    records = [origin | _record(sample, origin[TASK], scoring) for sample in samples]
+    if _is_unfinished(header):
+        # The samples that an unfinished run got through are the quick ones, and not a fair part of the task.
+        records = [record | {FAILED: True} for record in records or [origin | {QUESTION: None, "id": None, EPOCH: 1}]]
     # An archive is in order of finishing, which depends on the answers.
-    records.sort(key=lambda record: (isinstance(record["id"], str), record["id"], record["epoch"]))
+    records.sort(key=lambda record: (isinstance(record["id"], str), record["id"], record[EPOCH]))
+    names, shares = scoring.names, scoring.shares
+    _add_reduced(records, names, scoring)
+    if names and names[0] in shares:
+        for record in records:
+            record |= {MAIN_SCORE: record.get(names[0]), reduced(MAIN_SCORE): record[reduced(names[0])]}
+        names, shares = [*names, MAIN_SCORE], shares | {MAIN_SCORE}
     layout = Layout(
         tool=TOOL,
-        measures=tuple(is_graded),
+        measures=(*names, *map(reduced, names)),
         unit=QUESTION,
-        always_pooled=any(record["epoch"] > 1 for record in records),
-        shares=frozenset(name for name, graded in is_graded.items() if graded),
+        always_pooled=any(record[EPOCH] > 1 for record in records),
+        shares=frozenset({*shares, *(map(reduced, shares) if scoring.keeps_range else ())}),
         key="id",
+        fingerprint=_FINGERPRINT,
+        task=origin[TASK],
+        reducer=scoring.reducer,
+        is_reduced=scoring.is_reduced,
+        tries=frozenset(Counter(record[QUESTION] for record in records).values()),
+        cluster=scoring.cluster,
     )
     return as_part(file, records, layout)
 
 
-def _grade(value: Any) -> float | None:
-    return _GRADES.get(value, _WORDS.get(value.lower())) if isinstance(value, str) else None
+def _is_unfinished(header: Record) -> bool:
+    """A run that was told to drop its queue still ends as a success."""
+    results = header.get("results") or {}
+    is_drained = results.get("logged_samples") is not None and results["logged_samples"] < results["total_samples"]
+    return header.get("status") != "success" or is_drained
+
+
+def _record(sample: Record, task: str, scoring: Scoring) -> Record:
+    scores = scoring.of_sample(sample)
+    question = f"{task}/{sample['id']}"
+    cluster = question if scoring.cluster is None else f"{task}/{sample['metadata'][scoring.cluster]}"
+    failed = bool(sample.get("invalidation")) or (bool(sample.get("error")) and not scores)
+    return (
+        {QUESTION: question, "id": sample["id"], EPOCH: sample.get("epoch", 1)}
+        | scores
+        | scalars({key: sample[key] for key in _KEPT if key in sample})
+        | {ITEM: sample["id"], CLUSTER: cluster, _FINGERPRINT: _fingerprint(sample.get("input")), FAILED: failed}
+    )
+
+
+def _fingerprint(asked: Any) -> str | None:
+    if asked is None:
+        return None
+    # Each message gets a new random id in every run.
+    content = asked if isinstance(asked, str) else [message["content"] for message in asked]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _add_reduced(records: list[Record], names: list[str], scoring: Scoring) -> None:
+    """Gives each epoch its question's score. Where the reducer is the mean, the epoch's own does as well."""
+    if scoring.reducer is None:
+        for record in records:
+            record |= {reduced(name): record.get(name) for name in names}
+        return
+    # The best of three tries, of which one does not count, is not the best of three.
+    failed = {record[QUESTION] for record in records if record[FAILED]}
+    unscored = {(record[QUESTION], name) for record in records for name in names if record.get(name) is None}
+    for record in records:
+        question, own = record[QUESTION], scoring.of_question(record["id"])
+        record |= {reduced(name): None if (question, name) in unscored else own.get(name) for name in names}
+        record[FAILED] = question in failed
