@@ -205,20 +205,10 @@ def test_quotes_escaped_with_backslashes(mean, write, small_pieces):
         mean(write(text + '"5\\", wide",4\n'), "v")
 
 
-def test_an_empty_line_in_a_table_of_one_column_is_a_missing_value(mean, write):
-    for name in (write("x\n1\n2\n\n6\n"), sheet([["x"], [1], [2], [None], [6]])):
-        with pytest.raises(tb.TailboundError, match="row 4: 'x' is empty"):
-            mean(name, "x")
-    for text in ("x\n1\n2\n6\n\n\n", "x\r\r\n1\r\r\n2\r\r\n6\r\r\n"):
+def test_an_empty_line_in_a_table_of_one_column_is_a_blank_row(mean, write):
+    for text in ("x\n1\n2\n\n6\n", "x\n1\n2\n6\n\n\n", "x\r\r\n1\r\r\n2\r\r\n6\r\r\n"):
         assert mean(write(text), "x") == (3, 3)
-    assert mean(write("1\n2\n\n6\n"), "column1") == (3, 3)
-
-
-def test_an_empty_line_at_the_end_of_a_block_is_a_missing_value_too(write, read, small_pieces):
-    with pytest.raises(tb.TailboundError, match="row 1025: 'x' is empty"):
-        read(write("x\n" + "1\n" * 1023 + "\n1\n"))
-    with pytest.raises(tb.TailboundError, match="row 1024: 'x' is empty"):
-        read(write("x\n" + "1\n" * 1022 + "\n\n1\n"))
+    assert mean(sheet([["x"], [1], [2], [None], [6]]), "x") == (3, 3)
 
 
 def test_the_name_that_pandas_gives_a_series_is_no_value(mean):

@@ -60,15 +60,13 @@ def rows_of(text: str, delimiter: str) -> Iterator[Row]:
 
 
 def end_of_last_row(text: str, delimiter: str) -> int:
-    """A line break inside quotes does not end a row. Empty lines are left for the rows that follow them."""
+    """A line break inside quotes does not end a row."""
     end = end_of_last_line(text)
     if '"' in text and count_of('"', text, end) % 2:
         ends = rf"\n{re.escape(delimiter)}"
         quoted = rf' *+"{_DOUBLED}"(?=[{ends}])| *+"{_BACKSLASHED}"(?=[{ends}])'
         cell = rf'(?>{quoted}|(?: *+"{_DOUBLED}"|(?! *"))[^{ends}]*+)'
         end = re.match(rf"(?s)(?:{cell}(?:{re.escape(delimiter)}{cell})*+\n)*+", text).end()  # type: ignore[union-attr]
-    while end and text[max(end - 2, 0)] == "\n":
-        end -= 1
     return end
 
 

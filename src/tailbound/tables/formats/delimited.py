@@ -37,7 +37,7 @@ def open_delimited(file: File, start: str, hints: Hints) -> Part:
     width = len(header.names)
     heads = columns_of(header.body, width)
     numeric = tuple(at for at, cells in enumerate(heads[:_SAMPLED_COLUMNS]) if holds_numbers(cells[:_SAMPLED_ROWS]))
-    form = _Form(delimiter, width, numeric, has_comments, header.gaps_are_missing)
+    form = _Form(delimiter, width, numeric, has_comments)
 
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
         cut = partial(csv_syntax.end_of_last_row, delimiter=delimiter)
@@ -72,8 +72,6 @@ class _Form:
     #: Some of the columns that hold numbers.
     numeric: tuple[int, ...]
     has_comments: bool
-    #: Whether an empty line between rows is a missing value.
-    gaps_are_missing: bool
 
 
 @dataclass
@@ -146,7 +144,7 @@ class _Block(Lines):
         text = csv_syntax.single_spaced(self.text, form.delimiter)
         standard = csv_syntax.standard_lines(form.delimiter, form.width, form.has_comments)
         blank, comment = csv_syntax.blank_row(form.delimiter, form.width), re.compile(rf"{COMMENT}\n")
-        start, line, end_of_values = 0, self.first_line, len(text.rstrip())
+        start, line = 0, self.first_line
         while start < len(text):
             if form.delimiter.isascii() and (found := standard.match(text, start)) and found[0]:
                 end = found.end()
@@ -155,7 +153,7 @@ class _Block(Lines):
             elif form.has_comments and (found := comment.match(text, start)):
                 end = found.end()
                 rows.comments += 1
-            elif (found := blank.match(text, start)) and not (form.gaps_are_missing and start < end_of_values):
+            elif found := blank.match(text, start):
                 end = found.end()
                 rows.blank_rows += 1
             else:

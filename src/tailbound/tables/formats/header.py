@@ -46,8 +46,6 @@ class Header(NamedTuple):
     notes: list[str]
     #: The `name_key` of each text that would name a column if the header were elsewhere, or were one cell.
     other_names: frozenset[str]
-    #: Whether an empty row between others is a missing value, as it is when a table of one column is saved.
-    gaps_are_missing: bool
 
 
 def find_header(head: Sequence[Row], hints: Hints, source: str, delimiter: str | None = None) -> Header:
@@ -75,9 +73,7 @@ def find_header(head: Sequence[Row], hints: Hints, source: str, delimiter: str |
     notes = [f"Passed over {counted(index, 'row')} above the table in {source}."] if index else []
     texts = [cell for each in rows[:_MOST_TITLE_ROWS] for cell in each.cells] + [" ".join(row.cells)]
     other_names = frozenset(map(name_key, filter(_LETTER.search, texts))) - set(map(name_key, names))
-    is_double_spaced = all(below.number > above.number + 1 for above, below in pairwise([row, *body]))
-    gaps_are_missing = is_header and len(names) == 1 and not is_double_spaced
-    return Header(names, row.number if is_header else row.number - 1, body, notes, other_names, gaps_are_missing)
+    return Header(names, row.number if is_header else row.number - 1, body, notes, other_names)
 
 
 def _aligned(header: Row, body: list[Row], delimiter: str | None) -> list[str] | None:

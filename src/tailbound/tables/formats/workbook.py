@@ -77,7 +77,7 @@ def open_workbook(file: File, hints: Hints) -> Part:
     def pieces(_: Sequence[int]) -> Iterator[Piece]:
         rows = _unmerged(islice(_rows(sheet, formulas, placeholders, name), header.number, None), merged, set())
         while block := list(islice(rows, max(part.PIECE_CELLS // (4 * width), 1))):
-            yield _Block(name, block, header.gaps_are_missing)
+            yield _Block(name, block)
 
     notes = [f"Read the sheet {sheet.title!r} of {name}."] if len(book.worksheets) > 1 else []
     if survey.has_hidden_rows:
@@ -144,15 +144,13 @@ def _is_blank(values: list[Any]) -> bool:
 class _Block(Piece):
     source: str
     rows: list[SheetRow]
-    gaps_are_missing: bool
 
     @property
     def size(self) -> int:
         return len(self.rows)
 
     def _filled(self) -> list[SheetRow]:
-        filled = [row for row in self.rows if not _is_blank(row[1])]
-        return [row for row in self.rows if row[0] <= filled[-1][0]] if filled and self.gaps_are_missing else filled
+        return [row for row in self.rows if not _is_blank(row[1])]
 
     def read(self, columns: Sequence[int]) -> Cells:
         filled = self._filled()
