@@ -242,3 +242,9 @@ def test_a_segment_whose_windows_are_all_open_is_a_gap(key):
     record = tb.report(experiment, as_of="2026-03-06").to_dict()
     gaps = (record["explored"] or record)["gaps"]
     assert [(gap["metric"], gap["segment"]) for gap in gaps] == [(name, "FR") for name in kinds]
+
+
+def test_a_gate_with_no_ceiling_is_not_told_to_keep_running():
+    readout = tb.report(settings(metrics={"usd": {"column": "usd", "low": 0, "require_above": 0}}), as_of="2026-03-05")
+    assert readout.decisions == {"B": "needs a ceiling"}
+    assert "too early" not in readout.to_html()

@@ -7,6 +7,7 @@ from ..core.errors import Speller
 from ..core.text import ESTIMATED, confidence, counted, listed
 from .answers import answer_lines, gates_sentence
 from .basis import grouped, place_text
+from .ceilings import is_open, under_a_ceiling
 from .changes import is_comparison
 from .document import Block, Document, Record, Tone
 from .experiment_days import days_figure
@@ -19,6 +20,7 @@ _TONES: dict[str, Tone] = {
     "failed": "failed",
     "keep running": "undecided",
     "ended undecided": "undecided",
+    "needs a ceiling": "undecided",
 }
 _MOST_NAMED = 3
 
@@ -43,6 +45,7 @@ def experiment_document(readout: Record, title: str, spell: Speller, days: Seque
         tone=tones.pop() if len(tones) == 1 else "plain",
         body=[*table, *_waiting(readout), _looks(readout), *figure, *explored],
         remarks=[*left_out(experiment), *general.remarks],
+        premise=[*general.premise[:1], *(line for line in general.premise[1:] if ESTIMATED in line)],
         details=[*_definitions(experiment), *general.details],
     )
 
@@ -68,28 +71,33 @@ def _decision(group: str, decision: str, gated: Sequence[Record]) -> str:
 
 
 def _findings(readout: Record) -> list[str]:
-    """For each variant: what it changed, and the gates that are open."""
-    lines = []
-    for group, own in grouped([*readout["results"], *readout["gaps"]], lambda each: each["group"] or "").items():
+    """For each variant, what it changed and any gate that failed; and then the gates that are open."""
+    lines, open_gates = [], []
+    for own in grouped([*readout["results"], *readout["gaps"]], lambda each: each["group"] or "").values():
         results = [each for each in own if "estimate" in each]
         failed = [each for each in results if each["gate"] == "failed"]
-        gates = gates_sentence(results)
-        said = answer_lines({**readout, "results": results, "gaps": []}) if results else []
-        sentences = [sentence for sentence in said if sentence != gates]
+        # While the gated metrics have no result, the others are news only if they changed.
+        is_news = any(each["gate"] or each.get("verdict") != "undecided" for each in results)
+        said = answer_lines({**readout, "results": results, "gaps": []}) if is_news or own == results else []
+        sentences = [sentence for sentence in said if sentence != gates_sentence(list(map(under_a_ceiling, results)))]
         if failed:
             required = listed([f"{place_text(each)} {each['required']}" for each in failed[:_MOST_NAMED]])
-            sentences.append(f"Required, and shown not to be met: {required}.")
-        elif open_gates := [place_text(each) for each in own if each["gate"] == "undecided"]:
-            sentences.append(_undecided(group, open_gates, readout["experiment"]["is_last"]))
+            sentences.append(f"It fails the gate of {required}.")
+        else:
+            open_gates += [each for each in own if each["gate"] == "undecided"]
         lines.append(" ".join(sentences))
-    return list(filter(None, lines))
+    return list(filter(None, [*lines, _undecided(open_gates, readout["experiment"]["is_last"])]))
 
 
-def _undecided(group: str, names: Sequence[str], is_last: bool) -> str:
+def _undecided(gates: Sequence[Record], is_last: bool) -> str:
+    if not (names := list(dict.fromkeys(map(place_text, gates)))):
+        return ""
     named = listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "result")
-    gates = f"The gate on {named} is" if len(names) == 1 else f"The gates on {named} are"
-    too_small = "the test was too small to tell" if is_last else "there is not yet enough data to tell"
-    return f"{gates} undecided{group and f' for {group}'}: {too_small}, which does not mean that there is no effect."
+    opening = f"The gate on {named} is" if len(names) == 1 else f"The gates on {named} are"
+    if any(is_open(gate) for gate in gates if "estimate" in gate):
+        return f"{opening} undecided, and cannot be decided without a ceiling or a cap on the values."
+    too_small = "the test was too small to tell" if is_last else "it is too early to tell"
+    return f"{opening} undecided: {too_small}, which does not mean that there is no effect."
 
 
 def _day(experiment: Record) -> str:
@@ -103,9 +111,13 @@ def _units(readout: Record) -> str:
     counts = ", ".join(f"{count:,} in {arm}" for arm, count in split["counts"].items())
     begun = [each for each in readout["experiment"].get("phases", ()) if each["from"] <= readout["experiment"]["as_of"]]
     phases = begun or [{"split": split["shares"]}]
-    shares = " then ".join(":".join(f"{100 * share:.3g}" for share in each["split"].values()) for each in phases)
+    shares = " then ".join(_ratio(list(each["split"].values())) for each in phases)
     noun = unit_noun(readout["experiment"]).capitalize()
     return f"{noun}s: {counts}, which fits the {shares} split (p = {split['p_value']:.2g})."
+
+
+def _ratio(shares: Sequence[float]) -> str:
+    return "even" if len(shares) > 2 and len(set(shares)) == 1 else ":".join(f"{100 * share:.3g}" for share in shares)
 
 
 def _waiting(readout: Record) -> list[str]:

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -27,7 +27,8 @@ class DailyReadout(Readout):
     as_of : datetime.date
         The day at whose end the look is.
     decisions : dict
-        For each variant: "passed", "failed", "keep running" or "ended undecided"; or None if there are no gates.
+        For each variant: "passed", "failed", "keep running" or "ended undecided"; "needs a ceiling" if a gated metric
+        has no assumption; or None if there are no gates.
     days : dict
         For each day up to this one, its entries over all units. It is worked out when it is first used.
     """
@@ -56,8 +57,14 @@ class DailyReadout(Readout):
             Verdict.UNDECIDED: "ended undecided" if self.is_last else "keep running",
         }
         groups = dict.fromkeys(each.group for each in self._found)
-        verdicts = {label_text(group): self.verdict_of(group) for group in groups}
-        return {group: None if verdict is None else words[verdict] for group, verdict in verdicts.items()}
+        decisions: dict[str, str | None] = {}
+        for group in groups:
+            verdict = self.verdict_of(group)
+            is_stuck = verdict is Verdict.UNDECIDED and any(each.needs_ceiling for each in self if each.group == group)
+            decisions[label_text(group)] = (
+                None if verdict is None else "needs a ceiling" if is_stuck else words[verdict]
+            )
+        return decisions
 
     @cached_property
     def days(self) -> dict[datetime.date, list[Entry]]:
@@ -87,9 +94,22 @@ class DailyReadout(Readout):
 
     def to_document(self, spell: Speller = as_keywords, *, with_days: bool = False) -> Document:
         """The decision, the day, the table and the premise; and `with_days`, the plot of all the looks so far."""
-        days = self.days if with_days and self._entries_on is not None else {}
-        drawn = [{"day": self._schedule.number(day), **entry.to_dict()} for day in days for entry in days[day]]
+        drawn = self._drawn() if with_days and self._entries_on is not None else []
         return experiment_document(self.to_dict(spell), self.title, spell, drawn)
+
+    def _drawn(self) -> list[dict[str, Any]]:
+        """In today's order. A result with an open end has no limits to draw, and a table of ceilings is not needed."""
+        places = [(entry.metric, entry.group) for entry in self.days[self.as_of]]
+        return [
+            {
+                "day": self._schedule.number(day),
+                **entry._replace(result=replace(entry.result, _ceilings=None)).to_dict(),
+            }
+            for place in places
+            for day, entries in self.days.items()
+            for entry in entries
+            if (entry.metric, entry.group) == place and (entry.result.ceilings is None or not entry.result.guaranteed)
+        ]
 
     def to_html(self) -> str:
         """One page that needs no other file, with the plot of all the looks so far."""
