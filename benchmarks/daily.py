@@ -96,7 +96,7 @@ def width_row(users: int, orders_a_day: float) -> list[str]:
 def a_a_row(tests: int) -> list[str]:
     def three(orders: tb.Events):
         return {
-            "revenue": orders.mean("usd", tb.Capped(CAP, low=0), before="14d", require_above="0%"),
+            "revenue": orders.mean("usd", tb.Capped(CAP, low=0), before="14d", require_above=0),
             "bought": orders.conversion(require_above="0%"),
             "orders": orders.mean(None, tb.Capped(10, low=0), require_above="0%"),
         }
@@ -139,7 +139,9 @@ def page_rows() -> list[list[str]]:
 
 
 def report(data: Path | None) -> str:
-    widths = [width_row(users, rate) for users, rate in ((20_000, 0.1), (20_000, 0.02), (200_000, 0.02))]
+    widths = [
+        width_row(users, rate) for users, rate in ((20_000, 0.1), (20_000, 0.02), (20_000, 0.005), (200_000, 0.02))
+    ]
     return f"""# An experiment from raw logs
 
 The last look at capped revenue with a covariate: its width over tea-tasting's on the same capped values, both at 0.8δ.

@@ -144,6 +144,7 @@ def test_orders_with_only_a_date_cannot_leak_the_effect_into_the_covariate():
         (lambda e, o: (e.assign(arm=e.arm.where(e.index > 0)), o), "1 row with no unit or no arm"),
         (lambda e, o: (e, o[o.placed < START + 9 * DAY]), r"(?s)ends on 2026-03-10.*as_of='2026-03-10'"),
         (lambda e, o: (e, o[o.placed > START + 3 * DAY]), "begins on 2026-03-05"),
+        (lambda e, o: (e, o.assign(placed=o.placed - 365 * DAY)), r"runs from 2025-02-21 .* holds the times\.$"),
         (lambda e, o: (e[e.seen < START + 5 * DAY], o), "ends on 2026-03-06"),
         (lambda e, o: (e.assign(seen=e.seen - 365 * DAY), o), "Its rows run from 2025-03-01"),
         (lambda e, o: (e, o.assign(placed=(o.placed - pd.Timestamp(0)).dt.total_seconds() * 1000)), "milliseconds"),
@@ -206,3 +207,23 @@ def test_a_cap_by_quantile_comes_from_other_units():
     assert cap(history) == 2 * 90
     with pytest.raises(tb.TailboundError, match="history of other units"):
         cap(orders)
+
+
+def test_a_value_out_of_range_names_its_unit_unless_it_is_only_rounding():
+    exposures = {"user": ["ann", "bo"], "arm": ["A", "B"], "seen": ["2026-03-02"] * 2}
+
+    def report(refund):
+        orders = {"user": ["ann"] * 3 + ["bo"], "usd": [0.3, -0.1, refund, 5], "placed": ["2026-03-02"] * 4}
+        return experiment(exposures, orders, lambda events: {"net": events.mean("usd", CAPPED)}).report(
+            as_of="2026-03-02"
+        )
+
+    assert report(-0.2).get().estimate_a == 0
+    with pytest.raises(tb.AssumptionViolated, match=r"'net' of the unit 'ann' is -0\.1, below"):
+        report(-0.3)
+
+
+def test_an_export_that_stops_at_noon_is_pointed_out():
+    exposures, orders = logs()
+    readout = experiment(exposures, orders[orders.placed < START + 7.5 * DAY]).report(as_of="2026-03-09")
+    assert "no row in the last 12 hours" in str(readout)

@@ -56,10 +56,9 @@ class LoggedUnits:
         self._others = free_names(others, [log.arm, *labels], metrics)[:_MOST_OTHER_COLUMNS]
         with joining(log, tell) as join:
             exposures = join.exposures(log.arm, labels, self._others, since=-math.inf)
-            self._ids = join.ids()
             is_even = all(phase.is_even for phase in phases)
             self._enrolment = Enrolment(log, exposures, schedule, cutoff, shared_units, is_even)
-            metrics = {name: with_known_cap(metric, log.unit, self._ids) for name, metric in metrics.items()}
+            metrics = {name: with_known_cap(metric, log.unit, exposures.ids) for name, metric in metrics.items()}
             self._cohort = Cohort(join, exposures, self._enrolment.in_period, metrics, cutoff)
         self.notes = list(dict.fromkeys(join.notes))
         self._cohort.require_exports(self._enrolment.in_period, cutoff)
@@ -76,7 +75,7 @@ class LoggedUnits:
         """The look's table for a reader: with ids and times, nulls for NaN, and none of the guard's hashes."""
         units, table = self._enrolment.units(end_of(day)), self.look(day).table.drop_columns(self._others)
         microseconds = np.rint(1e6 * self._cohort.exposures.time[units]).astype(np.int64)
-        columns = [arrow.take(self._ids, units), arrow.from_numpy(microseconds).cast(INSTANT)]
+        columns = [arrow.take(self._cohort.exposures.ids, units), arrow.from_numpy(microseconds).cast(INSTANT)]
         for cells in map(arrow.whole, table.columns):
             is_value = pa.types.is_floating(cells.type)
             columns.append(arrow.nullify(cells, arrow.to_mask(cells.is_nan())) if is_value else arrow.decoded(cells))

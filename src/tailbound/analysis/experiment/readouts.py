@@ -10,6 +10,7 @@ import numpy as np
 
 from ...assumptions import Bounded
 from ...core import checks
+from ...core.errors import TailboundError
 from ...tables import arrow
 from ..analyze import analyze
 from ..entries import Entry, Gap
@@ -57,7 +58,12 @@ def readout_on(
 
 def entries_on(units: LoggedUnits, schedule: Schedule, day: datetime.date) -> list[Entry]:
     """What an earlier look showed of all units. Its checks are not repeated, so they cannot refuse today's page."""
-    return [_of_units(entry) for entry in entries_of(_look(units, schedule, day)[0]) if not entry.segment]
+    try:
+        look, _ = _look(units, schedule, day)
+        entries = entries_of(look, look.metrics) if look.metrics else []
+    except TailboundError:
+        return []
+    return [_of_units(entry) for entry in entries if not entry.segment]
 
 
 def _look(units: LoggedUnits, schedule: Schedule, day: datetime.date) -> tuple[Look, dict[str, str]]:

@@ -25,21 +25,13 @@ from ..statements import Measure
 from .look import Look
 
 
-def entries_of(look: Look) -> list[Entry]:
-    """None at all, if the look's rows cannot give them."""
-    try:
-        return _entries(look, look.metrics) if look.metrics else []
-    except TailboundError:
-        return []
-
-
 def without_refused_fits(look: Look) -> tuple[Look, dict[str, str]]:
     """The first days may be too few for a fit. That must not hold up the other metrics, so its reason is kept."""
     reasons = {}
     for name, metric in look.metrics.items():
         if any(isinstance(getattr(metric, tail, None), Fitted) for tail in ("tail", "denominator_tail")):
             try:
-                _entries(look, {name: metric})
+                entries_of(look, {name: metric})
             except AssumptionViolated:
                 continue
             except TailboundError as error:
@@ -47,7 +39,7 @@ def without_refused_fits(look: Look) -> tuple[Look, dict[str, str]]:
     return look._replace(metrics={name: each for name, each in look.metrics.items() if name not in reasons}), reasons
 
 
-def _entries(look: Look, metrics: Mapping[str, Metric]) -> list[Entry]:
+def entries_of(look: Look, metrics: Mapping[str, Metric]) -> list[Entry]:
     given = look.design
     design = Design(
         table=as_table(look.table),

@@ -65,11 +65,11 @@ class Cohort:
             if first + min(windows) <= cutoff or math.inf in windows:
                 until = min(cutoff, last + max(windows))
                 span.require_since(log, first, until)
-                span.require_until(log, first, until)
+                self.remarks += span.require_until(log, first, until)
 
-    def is_closed(self, metric: str, units: Indices, cutoff: float) -> Mask:
-        """Which of these units have had the metric's whole window by then."""
-        return self.exposures.time[units] + (self.metrics[metric].window or 0) <= cutoff
+    def is_closed(self, window: float | None, units: Indices, cutoff: float) -> Mask:
+        """Which of these units have had the whole window by then."""
+        return self.exposures.time[units] + (window or 0) <= cutoff
 
     def columns(self, metric: str, units: Indices, cutoff: float) -> dict[str, Floats]:
         return {name: np.take(values.until(cutoff), units) for name, values in self._columns[metric].items()}

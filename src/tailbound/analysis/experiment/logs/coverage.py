@@ -46,26 +46,37 @@ class Span:
     def __str__(self) -> str:
         return f"from {day_at(self.first)} to {day_at(self.end - 1)}"
 
-    def _is_long(self, silence: float, since: float, until: float) -> bool:
+    def _is_unusual(self, silence: float, since: float, until: float) -> bool:
         nearby = self._hours[(since - _NEARBY <= self._hours) & (self._hours < until + _NEARBY)]
         longest = np.diff(nearby).max(initial=self._step) - self._step
-        return bool(silence >= DAY and silence > _LONG * longest)
-
-    def require_until(self, log: Log, since: float, until: float) -> None:
-        if not log.complete and self._is_long(until - self.end, since, until):
-            last_whole_day = day_at(self.end) - datetime.timedelta(days=1)
-            earlier = [Remedy("For the days that it has", as_of=str(last_whole_day))] if self.end >= since + DAY else []
-            raise TailboundError(
-                f"{log.table.name} ends on {day_at(self.end - 1)}, but this look needs it up to {day_at(until - 1)}. "
-                "Export it again.",
-                *earlier,
-                Remedy("If there truly were no rows since then", complete=True),
-            )
+        return bool(silence >= _LONG * _HOUR and silence > _LONG * longest)
 
     def require_since(self, log: Log, since: float, until: float) -> None:
-        if not log.complete and self._is_long(self.first - since, since, until):
+        if log.complete:
+            return
+        if self.end <= since or self.first >= until:
+            raise TailboundError(
+                f"{log.table.name} runs {self}, but this look needs it from {day_at(since)} to {day_at(until - 1)}. "
+                f"Check the export, and that {log.time!r} holds the times."
+            )
+        if self.first - since >= DAY and self._is_unusual(self.first - since, since, until):
             raise TailboundError(
                 f"{log.table.name} begins on {day_at(self.first)}, but units were exposed from {day_at(since)} on. "
                 "Export it again.",
                 Remedy("If there truly were no rows until then", complete=True),
             )
+
+    def require_until(self, log: Log, since: float, until: float) -> list[str]:
+        """Returns a remark if only some hours are missing."""
+        if log.complete or not self._is_unusual(silence := until - self.end, since, until):
+            return []
+        if silence < DAY:
+            return [f"{log.table.name} has no row in the last {silence // _HOUR:.0f} hours that this look uses."]
+        last_whole_day = day_at(self.end) - datetime.timedelta(days=1)
+        earlier = [Remedy("For the days that it has", as_of=str(last_whole_day))] if self.end >= since + DAY else []
+        raise TailboundError(
+            f"{log.table.name} ends on {day_at(self.end - 1)}, but this look needs it up to {day_at(until - 1)}. "
+            "Export it again.",
+            *earlier,
+            Remedy("If there truly were no rows since then", complete=True),
+        )

@@ -27,6 +27,7 @@ _EVENTS_AT_ONCE = 1 << 21
 class Exposures(NamedTuple):
     """Every unit of the log, in the order of their first exposures."""
 
+    ids: pa.Array
     time: Floats
     #: When the unit was first exposed to another arm; infinite if it never was.
     switch_time: Floats
@@ -83,10 +84,11 @@ class Join:
             FROM firsts JOIN later USING (unit) ORDER BY time, hash(unit), unit;
             DROP TABLE log"""
         )
-        time, switch_time, repeats, *columns = self._columns(
-            f"SELECT {', '.join(['time', 'switch_time', 'repeats', *cells])} FROM units ORDER BY rowid"
+        ids, time, switch_time, repeats, *columns = self._columns(
+            f"SELECT {', '.join(['unit', 'time', 'switch_time', 'repeats', *cells])} FROM units ORDER BY rowid"
         )
         return Exposures(
+            ids,
             arrow.to_numpy(time, np.float64),
             arrow.to_numpy(switch_time, np.float64, np.inf),
             arrow.to_numpy(repeats, np.int64),
@@ -94,10 +96,6 @@ class Join:
             | dict(zip(keys, columns[len(names) :], strict=True)),
             reader.span,
         )
-
-    def ids(self) -> pa.Array:
-        """The units' ids, in the order of the `Exposures`."""
-        return self._columns("SELECT unit FROM units ORDER BY rowid")[0]
 
     def events(self, log: Events, columns: Sequence[str]) -> JoinedEvents:
         if len(log.unit or self._assignments.unit) != len(self._assignments.unit):
@@ -115,9 +113,10 @@ class Join:
         # Each column's pieces are freed before the next is copied.
         unit, time, *values = [np.concatenate(pieces.pop(0)) for _ in selected]
         if not len(unit):
+            (assigned,) = self._columns("SELECT unit FROM units LIMIT 3")
             raise TailboundError(
                 f"No id in {log.table.name} is among the assignments. Its ids are like {_shown(examples)}, and those "
-                f"of {self._assignments.table.name} like {_shown(self.ids()[:3].to_pylist())}.",
+                f"of {self._assignments.table.name} like {_shown(assigned.to_pylist())}.",
                 Remedy("To name the column of ids, or an expression that spells them alike", unit=...),
             )
         return JoinedEvents(

@@ -67,7 +67,7 @@ class Rehearsal:
         if window is None:
             cutoff = min(cutoff, self._start + math.ceil(days + self._longest_window / DAY) * DAY)
         units = np.arange(len(self._times) if window else early)
-        units = units[self._cohort.is_closed(metric, units, cutoff) & (self._times[units] < cutoff)]
+        units = units[self._cohort.is_closed(window, units, cutoff) & (self._times[units] < cutoff)]
         if not len(units):
             after = "any" if window is None else duration_text(window) + " of"
             raise TailboundError(f"No unit of the history has {after} events after its first visit. Give longer logs.")
