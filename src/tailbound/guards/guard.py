@@ -45,9 +45,9 @@ class Guard:
     tailbound.core.errors.AssumptionViolated: The rows are clustered by 'user': ...
     """
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, kinds: Sequence[type[Check]] = CHECKS) -> None:
         self.setting = setting
-        self._checks = {kind: kind(setting) for kind in CHECKS if kind.applies(setting)}
+        self._checks = {kind: kind(setting) for kind in kinds if kind.applies(setting)}
 
     @property
     def wants_keys(self) -> bool:
@@ -75,10 +75,16 @@ class Guard:
         for check in self._checks.values():
             check.check(findings)
         if self._examines_order(lambda runs: runs.has_long_runs):
-            self._check_order(series())
+            self.check_order(series())
         return findings
 
-    def _check_order(self, series: Sequence[Series]) -> None:
+    def check_clusters(self) -> None:
+        """That check alone, for a stream that may never end."""
+        if Clusters in self._checks:
+            self._checks[Clusters].check(Findings())
+
+    def check_order(self, series: Sequence[Series]) -> None:
+        """Whatever the premise is."""
         for each in series:
             try:
                 block = self.setting.block or 1

@@ -4,7 +4,7 @@ The user did not ask for these columns, so nothing in them is an error: a cell t
 """
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,17 +12,40 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..core.arrays import Floats
 from ..core.errors import TailboundError
 from .cells import times
 from .cells.fields import Field, cells_of
 from .cells.hashing import hashes
 from .cells.labels import to_key
+from .cells.numbers import to_numbers
 from .formats.typed import Arrays
 from .names import find_name
 from .part import CellError, Part, Piece
 
 EARLY_ROWS = 200_000
 _UNREADABLE = (TailboundError, CellError, OSError, pa.ArrowException)
+
+
+class Clock(str):
+    """The name of an early key that is read as seconds, and not hashed. `seconds_in` gives them back."""
+
+    __slots__ = ()
+
+
+def seconds_in(keys: NDArray[np.uint64]) -> Floats:
+    """The values of a `Clock`, with NaN where it has none."""
+    return (~keys).view(np.float64)
+
+
+def _as_clock(cells: pa.Array, field: Field) -> NDArray[np.uint64]:
+    if field.dates:
+        instants = times.to_instants(cells, field.name, field.dates, lenient=True)
+        seconds = times.to_seconds(instants, field.name, field.dates)
+    else:
+        seconds = to_numbers(cells, field.name, lenient=True)
+    # With the bits inverted, the key 0 stands for NaN.
+    return ~seconds.view(np.uint64)
 
 
 class EarlyCells(NamedTuple):
@@ -32,6 +55,8 @@ class EarlyCells(NamedTuple):
     fields: tuple[Field | None, ...]
     piece: Piece | None = None
     size: int = 0
+    #: The places of the fields that are clocks.
+    clocks: Collection[int] = ()
 
     def hashed(self, rows: int) -> list[NDArray[np.uint64]]:
         """For each key, a hash of each of the piece's `rows`."""
@@ -41,10 +66,13 @@ class EarlyCells(NamedTuple):
         cells: dict[str, pa.Array] = {}
         with contextlib.suppress(*_UNREADABLE):
             cells = cells_of(self.piece, [field for field in self.fields if field])[0]
-        for key, field in zip(keys, self.fields, strict=True):
+        for place, (key, field) in enumerate(zip(keys, self.fields, strict=True)):
             if field and field.name in cells:
                 own = cells[field.name][: min(self.size, rows)]
                 with contextlib.suppress(*_UNREADABLE):
+                    if place in self.clocks:
+                        key[: len(own)] = _as_clock(own, field)
+                        continue
                     own = times.to_days(own, field.dates) if field.dates else own
                     key[: len(own)] = hashes(to_key(own, field.name, lenient=True))
         return keys
@@ -56,6 +84,7 @@ class EarlyKeys:
     def __init__(self, part: Part, names: Sequence[str], rows_left: int) -> None:
         self._part, self.rows_left, self._start = part, rows_left, 0
         self._fields = tuple(self._field(name) if rows_left else None for name in names)
+        self._clocks = [place for place, name in enumerate(names) if isinstance(name, Clock)]
 
     def _field(self, wanted: str) -> Field | None:
         with contextlib.suppress(*_UNREADABLE):
@@ -69,10 +98,12 @@ class EarlyKeys:
         if not count or not any(self._fields):
             return EarlyCells(self._fields)
         if self._part.pieces_hold_all_columns:
-            return EarlyCells(self._fields, piece, count)
+            return EarlyCells(self._fields, piece, count, self._clocks)
         start, self._start = self._start, self._start + count
         columns = {place: cells[start : start + count] for place, cells in self._leading.items()}
-        return EarlyCells(self._fields, Arrays(columns, range(count)), count) if columns else EarlyCells(self._fields)
+        if not columns:
+            return EarlyCells(self._fields)
+        return EarlyCells(self._fields, Arrays(columns, range(count)), count, self._clocks)
 
     @cached_property
     def _leading(self) -> dict[int, pa.Array]:
