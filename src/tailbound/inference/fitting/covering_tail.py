@@ -16,8 +16,8 @@ from ..summaries.bins import Bins
 GAMMA = 0.5
 
 # None of these constants has a proof behind it. Raising any one makes a fit more cautious, and wider.
-#: One value in n may be this many times as far out as the farthest that was seen.
-_BEYOND_FARTHEST = 1.5
+#: One value in n may be this many times as far out as the farthest that was seen, and a little more if n is small.
+_BEYOND_FARTHEST, _SMALL_SAMPLE = 1.4, 20
 #: The line allows this many times the observed share at each distance.
 _SHARE_FACTOR = 2
 #: The mean may move as far as the nearer end of the sample, but by no more than this many standard deviations.
@@ -36,8 +36,8 @@ class _Side(NamedTuple):
 
 def covering_tail(*samples: Bins) -> TwoSided | None:
     """One tail for the noise of all the samples, rounded up for pasting; None if they show no spread to describe."""
-    sides = [_sides(bins) for bins in samples]
     one_value = 1 / sum(float(bins.counts.sum()) for bins in samples)
+    sides = [_sides(bins, _BEYOND_FARTHEST + _SMALL_SAMPLE * one_value) for bins in samples]
     below, above = (_steepest_line(side, one_value) for side in zip(*sides, strict=True))
     if below is None or above is None:
         return None
@@ -53,13 +53,13 @@ def covering_tail(*samples: Bins) -> TwoSided | None:
     )
 
 
-def _sides(bins: Bins) -> tuple[_Side, _Side]:
+def _sides(bins: Bins, beyond: float) -> tuple[_Side, _Side]:
     n, mean, scatter = bins.moments()
     sd, farthest = math.sqrt(scatter / n), (mean - float(bins.lows[0]), float(bins.highs[-1]) - mean)
     move = max(min(*farthest, _MOST_MOVE * sd), 0.0)
 
     def side(end: int, distances: Floats, counts: Floats) -> _Side:
-        reach = _BEYOND_FARTHEST * farthest[end] + move
+        reach = beyond * farthest[end] + move
         ends_in_pile = counts[0] >= _PILE and bins.lows[end] == bins.highs[end]
         if farthest[end] == max(farthest) and not ends_in_pile:
             reach = max(reach, _unseen_reach(n, sd, _quartile_gap(bins)))
@@ -70,7 +70,8 @@ def _sides(bins: Bins) -> tuple[_Side, _Side]:
 
 def _unseen_reach(n: float, sd: float, quartile_gap: float) -> float:
     """A small sample may hold none of a slow path, and a large one none of the outliers that later rows will have."""
-    return float(max(26 * n**0.05 * quartile_gap, 0.9 * math.cbrt(n) * sd))
+    slow_path = 26 * n**0.05 / (1 + n / 20_000) * quartile_gap
+    return float(max(slow_path, min(0.9 * math.cbrt(n), 20) * sd))
 
 
 def _quartile_gap(bins: Bins) -> float:
