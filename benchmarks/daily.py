@@ -15,7 +15,7 @@ from .processes import Bench
 from .tools import table
 
 START, DAY, CAP = np.datetime64("2026-03-02", "s"), 86_400, 300
-A_A_TESTS = 200
+TESTS = 200
 FIVE_METRICS = """
 baseline = "A"
 split = { A = 50, B = 50 }
@@ -115,6 +115,17 @@ def a_a_row(tests: int) -> list[str]:
     return [str(tests), str(wrong), str(refused)]
 
 
+def plan_row(tests: int) -> list[str]:
+    def revenue(orders: tb.Events):
+        return {"usd": orders.mean("usd", tb.Capped(1000, low=0), window="7d", before="14d", require_above="0%")}
+
+    rng, even, passed = np.random.default_rng(0), {"A": 1, "B": 1}, 0
+    plan = experiment(shop(rng, 56_000, 28, 0.1), revenue, 28, split=even).plan(effect="10%")
+    for _ in range(tests):
+        passed += experiment(shop(rng, plan.total, 7, 0.1, lift=1.1), revenue, 7, split=even).report().passed is True
+    return [f"{plan.total:,}", str(plan.days), f"{plan.power:.0%}", f"{passed / tests:.0%}"]
+
+
 def page_rows() -> list[list[str]]:
     logs = dict(
         zip(("exposures", "orders"), shop(np.random.default_rng(0), 1_000_000, 21, 0.2, lift=1.01), strict=True)
@@ -152,7 +163,11 @@ Each figure is the greatest of five experiments.
 A/A tests with a weekly cycle, a ramp from 10% to 50%, and 14 daily looks at three metrics. A test is wrong if any
 interval of any day misses 0.
 
-{table(["Tests", "Wrong", "Refused on the last day"], [a_a_row(A_A_TESTS)])}
+{table(["Tests", "Wrong", "Refused on the last day"], [a_a_row(TESTS)])}
+
+A plan from earlier logs for a rise of 10% in capped revenue with a covariate, and {TESTS} experiments of that size.
+
+{table(["Users", "Days", "Power asked", "Power found"], [plan_row(TESTS)])}
 
 From logs of a million users to a page with five metrics, three segments and 28 daily looks.
 

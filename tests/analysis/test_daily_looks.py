@@ -134,8 +134,9 @@ def test_phases_remove_the_bias_of_a_ramp():
     assert units.groupby("arm").bought.mean().pct_change()["B"] < -0.15
     assert tb.report(experiment, as_of="2026-03-10").get("bought").verdict == "undecided"
     experiment.pop("phases")
-    with pytest.raises(tb.AssumptionViolated, match="split"):
+    with pytest.raises(tb.AssumptionViolated, match="split") as refusal:
         tb.report(experiment | {"split": {"A": 67, "B": 33}}, as_of="2026-03-10")
+    assert [remedy.options for remedy in refusal.value.remedies] == [{"phases": ...}]
 
 
 def test_the_remedy_for_a_ratio_over_phases_works():

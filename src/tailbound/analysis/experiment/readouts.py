@@ -10,7 +10,7 @@ import numpy as np
 
 from ...assumptions import Bounded
 from ...core import checks
-from ...core.errors import TailboundError
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...tables import arrow
 from ..analyze import analyze
 from ..entries import Entry, Gap
@@ -35,9 +35,13 @@ def readout_on(
 ) -> Readout:
     """A metric that has no result yet is a gap, which keeps its share of δ and leaves its gate undecided."""
     look, reasons = _look(units, schedule, day)
-    readout = (
-        analyze(look.table, look.metrics, **look.design, progress=progress) if look.metrics else _checks_alone(look)
-    )
+    try:
+        readout = (
+            analyze(look.table, look.metrics, **look.design, progress=progress) if look.metrics else _checks_alone(look)
+        )
+    except AssumptionViolated as refusal:
+        refusal.remedies = _for_logs(refusal.remedies)
+        raise
     variants = dict.fromkeys(entry.group for entry in readout.entries)
     gaps = [
         Gap(name, group, (), reasons.get(name) or units.waiting_reason(name), metric.gate._replace(compares=True))
@@ -77,6 +81,13 @@ def _checks_alone(look: Look) -> Readout:
     table = look.table.append_column(f"{name} zero", arrow.from_numpy(np.zeros(len(look.table))))
     design = {key: value for key, value in look.design.items() if key not in ("explore", "segment", "overall")}
     return analyze(table, Mean(f"{name} zero", Bounded(0, 1)), **design)
+
+
+def _for_logs(remedies: tuple[Remedy, ...]) -> tuple[Remedy, ...]:
+    """These units are in order of exposure, so none of them was sorted afterwards. A ramp has its phases."""
+    ramp = Remedy("If the split changed on known days, in place of the split", phases=...)
+    kept = (each for each in remedies if not each.options.keys() & {"independent", "where", "block", "drift"})
+    return tuple(ramp if each.options == {"strata": ...} else each for each in kept)
 
 
 def _in_units(premise: str) -> str:

@@ -129,7 +129,7 @@ def plan(
         data = replace(data, files=files)
         table, metric = _metric(data, column, per, covariate, assumption, gate)
         settings = aim.settings(of_metrics=False) | arms.settings() | levels
-        result = plan_experiment(table, metric, **settings, independent=data.independent)
+        result = plan_experiment(table, metric, **settings, independent=data.independent, ignore=data.ignore)
     elif one_mean.margin is not None:
         from ...inference.planning import margin
 

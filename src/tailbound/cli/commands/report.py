@@ -1,5 +1,6 @@
 """`report`: the analysis that a TOML file describes, on the terminal and as a page."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from ..flags import as_flags
 from ..options import Output
 from ..reading import progress
 from ..readouts import finish
+from ..render import note
 from ..settings import as_settings
 
 
@@ -37,6 +39,9 @@ def report(
         document = readout.to_document(as_settings, with_days=True)
     else:
         document = readout.to_document(as_settings)
+    if output.plot is not None and not readout.entries:
+        note("No metric has a result yet, so there is no plot.")
+        output = replace(output, plot=None)
     output.show(readout, document=document, record=readout.to_dict(as_settings))
     finish(readout, output)
 

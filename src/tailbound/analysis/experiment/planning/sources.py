@@ -60,7 +60,8 @@ class Question(NamedTuple):
 
 def plan_from_table(table: Table, metrics: Any, question: Question) -> ExperimentPlan:
     design, named = question.design, named_metrics(metrics)
-    read = cache(lambda name: history_in_table(table, named[name], design.get("independent", False))[1])
+    guard = {key: design[key] for key in ("independent", "ignore") if key in design}
+    read = cache(lambda name: history_in_table(table, named[name], **guard)[1])
     named = {name: with_its_cap(metric, comparing(table)) for name, metric in named.items()}
     arms = Arms.of(design.get("split") or {"A": 1, "B": 1}, design.get("baseline") if design.get("split") else None)
     plan = question.plan(

@@ -18,9 +18,9 @@ from ....inference.planning.detectable import units_needed
 from ....inference.planning.margin import MOST_ROWS
 from ....inference.planning.typical_arms import Population
 from ....inference.summaries.summary import Summary, summarize_column
-from ....tables.table import as_table
+from ....tables.table import as_names, as_table
 from ...caps import with_its_cap
-from ...design import Design
+from ...design import Design, Names
 from ...gates import Limit
 from ...metrics import Fitted, Mean, Metric, Ratio
 from ...metrics.assumed import is_open
@@ -48,6 +48,7 @@ def plan_experiment(
     delta: float = 0.05,
     side: Side = "two-sided",
     independent: bool = False,
+    ignore: Names = None,
     nan_policy: NanPolicy = "raise",
 ) -> ExperimentPlan:
     """The units that each arm needs to show an effect or pass a gate, or the least effect that `n` units can show.
@@ -84,8 +85,8 @@ def plan_experiment(
         The probability that the comparison may be wrong. With several metrics, give this one's share.
     side : {"two-sided", "upper", "lower"}, default "two-sided"
         The limits that the comparison will ask for. "lower" can show a rise, and "upper" a fall.
-    independent : bool, default False
-        Skips the check that a table has one row for each unit.
+    independent, ignore
+        As in `analyze`, for the check that a table has one row for each unit.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether a missing value in an array is an error or is dropped.
 
@@ -116,10 +117,13 @@ def plan_experiment(
         remedies = Remedy("For the units that an effect needs", effect=...), Remedy("For the least effect", n=...)
         raise TailboundError("A plan takes either an effect or a number of units.", *remedies)
     shares = _arms(checks.count("arms", arms, 2), split, baseline)
-    metric, earlier, quantity = _history(history, tail, rate, independent, nan_policy)
+    metric, earlier, quantity = _history(history, tail, rate, nan_policy, independent=independent, ignore=ignore)
     gate: dict[str, Any] = {"require_below": require_below, "require_above": require_above}
     metric = replace(metric, **{name: limit for name, limit in gate.items() if limit is not None})
-    remarks = [*earlier.remarks, *cap_remark(quantity or "this metric", earlier.units, metric.tail)]
+    remarks = [
+        *earlier.remarks,
+        *cap_remark("the numerator" if isinstance(metric, Ratio) else "the values", earlier.units, metric.tail),
+    ]
     if is_open(metric.tail):
         low, high = (end if math.isfinite(end) else None for end in metric.tail.support)
         metric = replace(metric, tail=Fitted(low=low, high=high))
@@ -163,7 +167,7 @@ def _arms(count: int, split: Mapping[Any, float] | None, baseline: Any) -> Arms:
 
 
 def _history(
-    history: Any, tail: Any, rate: float | None, independent: bool, nan_policy: NanPolicy
+    history: Any, tail: Any, rate: float | None, nan_policy: NanPolicy, **guard: Any
 ) -> tuple[Mean | Ratio, History, str | None]:
     """The metric, its earlier values, and the words for it."""
     if (rate is None) == (history is None) or (rate is None) == (tail is None):
@@ -176,7 +180,7 @@ def _history(
             "the rate",
         )
     if isinstance(tail, Metric):
-        return history_in_table(history, tail, independent)
+        return history_in_table(history, tail, **guard)
     is_summary = isinstance(history, Summary)
     summary = history if is_summary else summarize_column(as_column(history, "history"), "history", nan_policy)
     if not summary.n:
@@ -184,9 +188,11 @@ def _history(
     return plannable(Mean("", tail)), History(Population.of(summary), [], []), None
 
 
-def history_in_table(source: Any, metric: Metric, independent: bool) -> tuple[Mean | Ratio, History, str]:
+def history_in_table(
+    source: Any, metric: Metric, *, independent: bool = False, ignore: Names = None
+) -> tuple[Mean | Ratio, History, str]:
     table = as_table(source)
     metric = plannable(with_its_cap(plannable(metric), comparing(table)))
-    needs = metric.needs(comparing(table))
-    together = Design(table=table, premise=premise_of(independent=independent, randomised=True))
+    needs, ignored = metric.needs(comparing(table)), tuple(map(table.resolve, as_names("ignore", ignore)))
+    together = Design(table=table, premise=premise_of(independent=independent, randomised=True), ignore=ignored)
     return metric, read_history(together, metric.name, needs), needs.quantity
