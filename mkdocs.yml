@@ -81,6 +81,7 @@ nav:
       - proofs/quantile.md
       - proofs/sequence.md
       - proofs/drift.md
+      - proofs/watching.md
       - proofs/bench.md
       - proofs/selection.md
       - proofs/ranks.md

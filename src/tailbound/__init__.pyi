@@ -17,6 +17,9 @@ from .analysis.metrics import Ratio as Ratio
 from .analysis.metrics.rate import Rate as Rate
 from .analysis.metrics.shift import Shift as Shift
 from .analysis.readout import Readout as Readout
+from .analysis.watch.file import watch_file as watch_file
+from .analysis.watch.result import Watched as Watched
+from .analysis.watch.watch import watch as watch
 from .assumptions import Bounded as Bounded
 from .assumptions import BoundedNoise as BoundedNoise
 from .assumptions import Capped as Capped

@@ -153,7 +153,7 @@ def test_a_request_to_end_prints_the_last_interval(shell, number, code):
     ("flags", "text", "message"),
     [
         ("", "y\n" + lines(X[500:]), "values of 'x', not 'y'"),
-        ("--block 10", "x\n" + lines(X[500:]), "no blocks"),
+        ("--block 10", "x\n" + lines(X[500:]), "no block"),
         ("--replay", "x\n" + lines(X[500:]), "does not start with the 500 rows"),
         ("", "x\n" + lines(X), "already holds"),
     ],

@@ -86,12 +86,14 @@ def test_the_question_may_not_change(shell, first, second, message):
         (f"--paired x y {RANGE} --require-below 45%", 0),
         (f"--paired x y {RANGE} --require-below 33.3%", 3),
         (f"--paired y x {RANGE} --require-below -20%", 0),
+        (f"--paired x y {RANGE} --require-above 20% --require-below 50%", 0),
+        ("--paired x y --low -1 --high 1 --require-below 5%", 1),
         (f"--column cycle --drift {RANGE} --require-below 0.5", 0),
     ],
 )
 def test_gates(shell, flags, code):
     write(shell)
-    assert "Gate" in shell(f"watch data.csv {flags}", code).stdout
+    assert "gate" in shell(f"watch data.csv {flags}", code).stdout.lower()
 
 
 @pytest.mark.parametrize(
@@ -105,8 +107,6 @@ def test_gates(shell, flags, code):
         (f"--column x --q 0.5 {RANGE}", "needs no assumption"),
         ("--column x --q 0.5 --drift", "share of rows"),
         (f"--column x {RANGE} --require-below 5%", "percent"),
-        ("--paired x y --low -1 --high 1 --require-below 5%", "--low 0"),
-        (f"--paired x y {RANGE} --require-above 1% --require-below 5%", "one limit"),
         (f"--paired x y {RANGE} --require-above -100%", "Raise the limit"),
         (f"--paired x x {RANGE}", "twice"),
     ],

@@ -111,12 +111,13 @@ def test_files_of_every_format_still_open(name, version):
 
 
 def test_every_kind_has_a_sample():
-    assert {json.loads(path.read_text())["kind"] for path in SAVED.glob("*-v2.json")} == set(KINDS)
+    assert {json.loads(path.read_text())["kind"] for path in SAVED.rglob("*-v[23].json")} == set(KINDS)
 
 
-def test_files_are_written_in_a_format_that_the_first_release_refuses(tmp_path):
-    tb.save(drifting(), tmp_path / "s")
-    assert json.loads((tmp_path / "s").read_text())["version"] == 2
+def test_files_are_written_in_a_format_that_earlier_releases_refuse(tmp_path):
+    """They know nothing of a cap."""
+    tb.save(tb.Monitor(tb.Capped(1, low=0)), tmp_path / "s")
+    assert json.loads((tmp_path / "s").read_text())["version"] == 3
 
 
 def test_a_file_that_is_held_is_not_replaced(tmp_path):
@@ -138,7 +139,7 @@ def test_a_saved_summary_is_small(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"delta": 0.01', '"delta": 0.02'), "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 4'), "upgrade"),
         (lambda text: text.replace("Monitor", "Monitos"), "damaged"),
         (lambda text: "a,b\n1,2\n", "not saved state"),
     ],

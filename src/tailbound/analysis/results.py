@@ -73,7 +73,7 @@ def _with_joint_passes(design: Design, found: Found, statements: _Statements, le
             gated[_variant(design, each.group)].append(each)
     passed = {variant for variant, own in gated.items() if _all_pass(own, statements, level)}
     return [
-        _cut_at_its_limits(each) if isinstance(each, Entry) and _variant(design, each.group) in passed else each
+        cut_at_its_limits(each) if isinstance(each, Entry) and _variant(design, each.group) in passed else each
         for each in found
     ]
 
@@ -95,7 +95,7 @@ def _all_pass(gated: Found, statements: _Statements, level: float) -> bool:
         return False
 
 
-def _cut_at_its_limits(entry: Entry) -> Entry:
+def cut_at_its_limits(entry: Entry) -> Entry:
     """Where the pass is right, so is each limit."""
     if entry.verdict is Verdict.PASSED:
         return entry

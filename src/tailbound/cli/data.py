@@ -117,6 +117,11 @@ class Stream:
             raise TailboundError("Each file is a group, but one is named twice. Name it once.")
         return read(groups={name: name for name in files}, **self._reading_options())
 
+    def given_reading_options(self) -> dict[str, Any]:
+        """The keywords of `read` that flags were given for."""
+        usual = type(self)()._reading_options()
+        return {name: value for name, value in self._reading_options().items() if value != usual[name]}
+
     def _reading_options(self) -> dict[str, Any]:
         return {
             "where": self.where,

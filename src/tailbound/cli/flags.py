@@ -8,6 +8,7 @@ from typing import Any
 _SWITCHES = {
     ("nan_policy", "omit"): "--omit-missing",
     ("unmatched", "omit"): "--omit-unmatched",
+    ("replay", "False"): "--new-rows",
     ("overall", "False"): "--no-overall",
 }
 #: What stands for a value that the user must fill in, where that is not a column.
@@ -25,6 +26,7 @@ _PLACEHOLDERS = {
     "size_tail": "bounded:low=1,high=N",
     "split": "A=50,B=50",
     "tail_from": "FILE",
+    "settle": "DURATION",
     "sql": "QUERY",
     "where": "CONDITION",
 }

@@ -7,12 +7,6 @@ from typing import Annotated
 import typer
 
 from ..analysis import gates
-from ..analysis.gates import Verdict
-from ..reports.answers import gate_sentence
-from .options import Printing
-from .render import note, say
-
-__all__ = ["Gate", "Verdict", "exit_with"]
 
 GATE = "Gate: exit 0 if shown, 1 if the opposite is shown, 3 if undecided"
 
@@ -35,8 +29,3 @@ class Gate:
     @property
     def is_set(self) -> bool:
         return self.rule.is_set
-
-
-def exit_with(verdict: Verdict, wanted: str, guaranteed: bool, output: Printing) -> None:
-    (note if output.as_json else say)(gate_sentence(verdict.name.lower(), wanted, guaranteed))
-    raise typer.Exit(int(verdict))

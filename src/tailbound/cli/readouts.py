@@ -50,11 +50,11 @@ def show_analysis(
 
 
 def show_readout(readout: "Readout", output: Printing) -> None:
-    record = _json_of(readout, readout.to_dict(as_flags)) if output.as_json else None
+    record = json_of(readout, readout.to_dict(as_flags)) if output.as_json else None
     output.show(readout, document=readout.to_document(as_flags), record=record)
 
 
-def _json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:
+def json_of(readout: "Readout", record: dict[str, Any]) -> dict[str, Any]:
     """One result's own record, or the readout's, with the results of one metric by group too. Each has "results"."""
     results = record["results"]
     is_single = len(results) == 1 and not readout.segment

@@ -14,7 +14,7 @@ from ..core.files import write_whole
 from .kinds import KINDS
 
 FORMAT = "tailbound"
-VERSION = 2
+VERSION = 3
 MOST_BYTES = 1 << 30
 
 
@@ -45,7 +45,7 @@ def save(state: Any, path: str | os.PathLike[str]) -> None:
     ...     tb.load(f"{folder}/state.json").mean
     3.0
     """
-    target, text = _checked_path(path), as_text(state)
+    target, text = checked_path(path), as_text(state)
     # Where nothing has ever held the file, no lock file is left beside it.
     with held(target) if _lock_path(target).exists() else nullcontext():
         write(text, target)
@@ -77,7 +77,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     ...     tb.load(f"{folder}/state.json").n
     0
     """
-    document = _read(_checked_path(path))
+    document = _read(checked_path(path))
     try:
         return KINDS[document["kind"]].from_state(document["state"])
     except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError) as error:
@@ -89,7 +89,7 @@ def held(path: Path) -> Iterator[None]:
     """Keeps other writers off the file. The system frees the lock when the process ends, however it ends."""
     import filelock
 
-    lock_path = _lock_path(_checked_path(path))
+    lock_path = _lock_path(checked_path(path))
     if not lock_path.parent.is_dir():
         raise TailboundError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.exists() and not path.is_file():
@@ -140,7 +140,7 @@ def _lock_path(path: Path) -> Path:
     return target.with_name(f".{target.name[:200]}.lock")
 
 
-def _checked_path(path: object) -> Path:
+def checked_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not Path(path).resolve().name:
         checks.refuse("path", path, "the name of a file")
     return Path(path)

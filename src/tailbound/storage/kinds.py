@@ -10,6 +10,7 @@ from ..inference.sequential.monitor import Monitor
 from ..inference.sequential.quantile_monitor import QuantileMonitor
 from ..inference.summaries.summary import Summary
 from ..learning.rank_monitor import RankMonitor
+from .watch_state import WatchState
 
 
 class Savable(Protocol):
@@ -22,5 +23,5 @@ class Savable(Protocol):
 
 KINDS: dict[str, type[Savable]] = {
     kind.__name__: kind
-    for kind in (Summary, Monitor, QuantileMonitor, ComparisonMonitor, ExperimentMonitor, RankMonitor, UCB)
+    for kind in (Summary, Monitor, QuantileMonitor, ComparisonMonitor, ExperimentMonitor, RankMonitor, UCB, WatchState)
 }

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,6 @@ class Column:
     nan_policy: NanPolicy = "raise"
     #: The least and the greatest value allowed: of a unit if there are units, and otherwise of a row.
     support: tuple[float, float] = UNBOUNDED
-    per_block: Literal["mean", "one"] = "mean"
     #: Whether it holds dates or times, which are read as seconds since 1970 in UTC. Numbers are taken as they are.
     is_time: bool = False
 
@@ -51,7 +50,6 @@ class Column:
             checks.refuse("column", self.expression, "a name or an expression, as text")
         check_per_unit("per_unit", self.per_unit)
         checks.one_of("nan_policy", self.nan_policy, ("raise", "omit"))
-        checks.one_of("per_block", self.per_block, ("mean", "one"))
 
 
 class KeptRows(NamedTuple):

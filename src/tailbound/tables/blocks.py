@@ -1,7 +1,7 @@
 """Each group's consecutive rows, pooled in runs of one length."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,14 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from ..core.errors import Remedy, TailboundError
-from .batch import Batch, Column, Label
+from .batch import Batch, Label
 
 
-def block_values(values: Floats, length: int, column: Column, seed: Sequence[int] = (0,), before: int = 0) -> Floats:
-    """One value for each full block along the last axis, from the values that are not missing.
-
-    A random pick depends on `seed` and on the block's number, which counts the `before` earlier blocks.
-    """
+def block_means(values: Floats, length: int) -> Floats:
+    """The mean of each full block along the last axis, over the values that are not missing."""
     count = values.shape[-1] // length
     runs = values[..., : count * length].reshape(*values.shape[:-1], count, length)
     present = ~np.isnan(runs)
-    if column.per_block == "one":
-        # A fixed place in each block would see only one phase of a cycle, such as every Monday's midnight.
-        lots = np.random.Generator(np.random.PCG64(seed).advance(before)).random(count)
-        counted = present.cumsum(axis=-1)
-        places = (counted > lots[:, None] * counted[..., -1:]).argmax(axis=-1)
-        return np.take_along_axis(runs, places[..., None], axis=-1)[..., 0]
     with np.errstate(invalid="ignore"):
         means = runs.sum(axis=-1, where=present) / present.sum(axis=-1)
     # Rounding must not carry an average past the values, and so perhaps past a stated ceiling.
@@ -77,4 +68,4 @@ class Blocks:
         if not end:
             return [each[..., :0] for each in arrays]
         self._filled[label] += end // self._length
-        return [block_values(values, self._length, Column(None)), *(key[: end : self._length] for key in keys)]
+        return [block_means(values, self._length), *(key[: end : self._length] for key in keys)]

@@ -13,7 +13,7 @@ from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from ..guards.rows import Numbering
 from . import arrow
 from .batch import Batch, Column, Label, Report, tries_of
-from .blocks import block_values, too_few_rows
+from .blocks import block_means, too_few_rows
 from .reading import Pass
 from .request import Request
 from .rows import Rows
@@ -109,7 +109,7 @@ def read_pairs(
                 values = _by_unit(values, units, columns, lambda first: pool.name_at(first, len(pair_on)))
                 entries = entries[np.sort(np.unique(units, return_index=True)[1])]
             if table.block:
-                values = _by_block(values, table.block, columns, label, reading.report)
+                values = _by_block(values, table.block, label, reading.report)
                 entries = entries[:: table.block][: values.shape[2]]
             hashes = [each[entries] for each in keyed.hashes]
             result[label] = Pairs([pool.labels[place][len(within) :] for place in groups], values, left_out, hashes)
@@ -222,9 +222,9 @@ def _by_unit(values: Floats, units: arrow.Indices, columns: Sequence[Column], na
     return lines.reshape(len(columns), groups, -1)
 
 
-def _by_block(values: Floats, length: int, columns: Sequence[Column], label: Label, report: Report) -> Floats:
+def _by_block(values: Floats, length: int, label: Label, report: Report) -> Floats:
     values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
     if values.shape[2] < length:
         raise too_few_rows(label, length)
     report.rows_in_no_block += values.shape[2] % length * values.shape[1]
-    return np.stack([block_values(lines, length, column) for lines, column in zip(values, columns, strict=True)])
+    return block_means(values, length)

@@ -1,135 +1,105 @@
-"""The rows of a watched table, read by another thread, so that a quiet pipe holds up neither a save nor Ctrl-C."""
+"""Consecutive rows of a stream with every metric's columns, and a store for them."""
 
-import math
-import queue
-import threading
-import time
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+import base64
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from ...tables.blocks import block_values
-from ...tables.scan import NoRows, Scan
-from ...tables.table import Table
-from ..samples.keys import KeyColumns
-from ..samples.remarks import reading_remarks
-from .order_guard import Arrival
-from .subjects import Subject
+from ...core.arrays import Floats
+from ...core.packing import require
+from ...guards.rows import Codes, KeyColumn, Keys
 
-_SECONDS_OF_QUIET = 0.05
-_SECONDS_FOR_A_PIECE = 0.25
+#: A metric's name, and the name of one of its columns.
+ColumnName = tuple[str, str]
+#: Columns that belong to no metric: the place of each row's arm, and its time in seconds.
+ARM, TIME = ("", "arm"), ("", "time")
 
 
-class Input:
-    """Blocks are made here and not by the scan, because the check of their length needs the rows before them."""
+@dataclass(frozen=True)
+class Arrival:
+    """NaN marks a missing value. In blocks, each column has a line of values for each block."""
 
-    def __init__(
-        self, table: Table, subject: Subject, *, hold_last_line: bool, with_keys: bool, blocks_before: int
-    ) -> None:
-        # Counting on from earlier runs gives each block its own random pick, and a replay the same picks again.
-        self._blocks = blocks_before
-        self.table, self._subject = table, subject
-        self._with_keys = with_keys and not table.block
-        live = table.replace(block=None, live=True, hold_last_line=hold_last_line)
-        self._new_scan = partial(Scan, live, subject.columns, by=subject.by, complete_rows=True)
-        self._scan = self._new_scan()
-        #: Arrivals, and then None at the end of the input, or the error that ended it.
-        self._queue: queue.Queue[Arrival | Exception | None] = queue.Queue(maxsize=2)
-        self._thread = threading.Thread(target=self._read, daemon=True)
-        self._is_closed = self.has_ended = False
-        self._in_no_block = 0
-        self.name: str | None = None
-        #: What ended the arrivals, if the fault was the machine's. Those before it still have their result.
-        self.failure: OSError | MemoryError | None = None
+    columns: Mapping[ColumnName, Floats]
+    keys: Mapping[KeyColumn, Keys] = field(default_factory=dict)
 
-    def arrivals(self) -> Iterator[Arrival | None]:
-        """None comes whenever the input has been quiet for a moment."""
-        self._thread.start()
-        while True:
-            try:
-                item = self._queue.get(timeout=_SECONDS_OF_QUIET)
-            except queue.Empty:
-                yield None
-                continue
-            if item is None:
-                self.has_ended = True
-                return
-            if isinstance(item, OSError | MemoryError):
-                self.failure = item
-                return
-            if isinstance(item, Exception):
-                raise item
-            yield item
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __getitem__(self, rows: Any) -> Self:
+        columns = {name: each[rows] for name, each in self.columns.items()}
+        return type(self)(columns, {name: each[rows] for name, each in self.keys.items()})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Arrival"]) -> "Arrival":
+        """A part that lacks a key has the hash 0 there."""
+        parts = [part for part in parts if len(part)]
+        if len(parts) < 2:
+            return parts[0] if parts else NO_ROWS
+        columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
+        keys = {
+            name: np.concatenate([part.keys.get(name, np.zeros(len(part), np.uint64)) for part in parts])
+            for name in parts[-1].keys
+        }
+        return cls(columns, keys)
+
+    def of(self, metric: str) -> dict[str, Floats]:
+        """One metric's columns."""
+        return {name: each for (owner, name), each in self.columns.items() if owner == metric and owner}
+
+    def only(self, metrics: Sequence[str]) -> "Arrival":
+        """The arms and these metrics' columns."""
+        return Arrival({name: each for name, each in self.columns.items() if name[0] in metrics or name == ARM})
 
     @property
-    def waiting(self) -> int:
-        """How many arrivals have been read and not yet handed on."""
-        return self._queue.qsize()
+    def arms(self) -> Codes | None:
+        return self.columns[ARM].astype(np.int32) if ARM in self.columns else None
 
-    def close(self) -> None:
-        """Lets the reader finish its piece, so that the process does not end under it. A pipe may never answer."""
-        self._is_closed = True
-        deadline = time.monotonic() + (_SECONDS_FOR_A_PIECE if self.table.is_pipe else math.inf)
-        while self._thread.is_alive() and time.monotonic() < deadline:
-            if self.waiting:
-                self._queue.get()
-            self._thread.join(0.001)
+    def in_blocks(self, length: int) -> Self:
+        """The full blocks. Each has the keys of its first row."""
+        end = len(self) - len(self) % length
+        columns = {name: each[:end].reshape(-1, length) for name, each in self.columns.items()}
+        return replace(self, columns=columns, keys={name: each[:end:length] for name, each in self.keys.items()})
 
-    @property
-    def notes(self) -> list[str]:
-        return [*self._scan.report.notes]
+    def end_of_tie(self, count: int) -> int:
+        """`count`, or the first count after it that parts no two rows of equal time."""
+        if TIME not in self.columns or count >= len(self):
+            return count
+        times = self.columns[TIME].reshape(len(self), -1)[:, -1]
+        return int(times.searchsorted(times[count - 1], "right"))
 
-    @property
-    def omitted(self) -> int:
-        """The rows that were left out for a missing value."""
-        return sum(map(max, list(self._scan.report.missing.values())))
 
-    def remarks(self) -> list[str]:
-        report = replace(self._scan.report, rows_in_no_block=self._in_no_block)
-        return reading_remarks(self.table, report)
+NO_ROWS = Arrival({})
 
-    def _read(self) -> None:
-        try:
-            for arrival in self._in_blocks(self._rows()):
-                if len(arrival.rows):
-                    self._queue.put(arrival)
-                if self._is_closed:
-                    return
-            self._queue.put(None)
-        except Exception as error:
-            self._queue.put(error)
 
-    def _identifiers(self) -> list[str]:
-        try:
-            return KeyColumns.of(self._scan.table, (*self._scan.names, *self._scan.by_names)).options["keys"]
-        except NoRows:
-            return []
+class RowStore:
+    """Holds the columns of arrivals, however small those are. `block` is the number of values in each line."""
 
-    def _rows(self) -> Iterator[Arrival]:
-        # The columns of a pipe are known only once it has spoken, so they are asked for in this thread.
-        identifiers = self._identifiers() if self._with_keys else []
-        self._scan = self._new_scan(keys=identifiers)
-        for batch in self._scan.batches():
-            self.name = self._subject.name(self._scan.names)
-            for rows in self._subject.rows(batch):
-                present = np.flatnonzero(~np.isnan(rows[:, 0]))
-                kept = rows[present]
-                keys = {name: each[present] for name, each in zip(identifiers, batch.keys, strict=True)}
-                yield Arrival(kept, kept[:, :1], keys)
+    def __init__(self, block: int = 1) -> None:
+        self._block, self.n = block, 0
+        self._columns: dict[ColumnName, bytearray] = defaultdict(bytearray)
 
-    def _in_blocks(self, arrivals: Iterator[Arrival]) -> Iterator[Arrival]:
-        block, left_over = self.table.block or 1, np.zeros(0)
-        for arrival in arrivals:
-            if block == 1:
-                yield arrival
-                continue
-            values = np.concatenate([left_over, arrival.rows[:, 0]])
-            full = len(values) - len(values) % block
-            runs, left_over = values[:full].reshape(-1, block), values[full:]
-            self._in_no_block = len(left_over)
-            if full:
-                pooled = block_values(values[:full], block, self._subject.columns[0], before=self._blocks)
-                self._blocks += len(pooled)
-                yield Arrival(pooled[:, None], runs, {})
+    def add(self, rows: Arrival) -> None:
+        self.n += len(rows)
+        for name, values in rows.columns.items():
+            self._columns[name] += np.ascontiguousarray(values, "<f8").data
+
+    def first(self, count: int) -> Arrival:
+        """A copy of the leading rows."""
+        size = 8 * self._block * count
+        rows = Arrival({name: np.frombuffer(each[:size], "<f8") for name, each in self._columns.items()})
+        return rows if self._block == 1 else rows.in_blocks(self._block)
+
+    def to_state(self) -> list[list[str]]:
+        return [[*name, base64.b64encode(each).decode()] for name, each in self._columns.items()]
+
+    @classmethod
+    def from_state(cls, record: list[list[str]], block: int = 1) -> Self:
+        store = cls(block)
+        for metric, name, text in record:
+            store._columns[metric, name] = bytearray(base64.b64decode(text, validate=True))
+            store.n = len(store._columns[metric, name]) // (8 * block)
+        require(all(len(each) == 8 * block * store.n for each in store._columns.values()), "rows")
+        return store

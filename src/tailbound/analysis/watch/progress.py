@@ -1,141 +1,140 @@
-"""A watched monitor with its record of the input, and the file that keeps them."""
+"""All that a watch has learned, and whether a saved one may carry on under a question. Format: docs/saved-state.md."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ...assumptions import Tail
 from ...core.errors import Remedy, TailboundError
-from ...core.text import counted
+from ...core.packing import Record, require
+from ...guards.split import checked_shares
+from ...inference.comparison.live.experiment import ExperimentMonitor
 from ...storage import envelope
-from ...tables.table import Table
-from .order_guard import Order, OrderGuard
-from .provenance import Provenance
-from .subjects import AnyMonitor, Subject
+from ...storage.watch_state import AnyMonitor, WatchState
+from .arrivals import NO_ROWS, Arrival, RowStore
+from .estimates import Estimates
+from .feed import Feed
+from .monitors import settings_of
+from .provenance import ANOTHER_FILE, Provenance
+from .question import Question
+from .stream_guard import StreamGuard
 
-_SECONDS_BETWEEN_SAVES = 0.5
-# Keys in the monitor's metadata.
-_PROVENANCE, _ORDER = "watch", "watch_order"
+# Keys of the metadata. Format 2 had the one trace of the order in place of the checks.
+_PROVENANCE, _QUESTION, _CHECKS, _ORDER = "watch", "watch_question", "watch_checks", "watch_order"
+_WAITING, _HELD = "watch_waiting", "watch_held"
+Saved = AnyMonitor | WatchState
 
 
-@dataclass
 class Progress:
-    """All that a later run needs."""
+    """Starts from the file at `path` if that has rows. A lone monitor is saved as itself, so Python can carry it on."""
 
-    monitor: AnyMonitor
-    provenance: Provenance
-    guard: OrderGuard
+    def __init__(self, question: Question, path: Path | None, *, is_replay: bool) -> None:
+        self._question, self._path = question, path
+        saved = _with_rows(path)
+        self.is_resumed, metadata = saved is not None, {} if saved is None else saved.metadata
+        monitors = saved.monitors if isinstance(saved, WatchState) else {question.measures[0].name: saved}
+        self.estimates = estimates = Estimates(question, monitors if saved else {})
+        #: What to tell someone who resumes.
+        self.notes: list[str] = []
+        try:
+            traced = metadata[_ORDER]["values"]["n"] if _ORDER in metadata else 0
+            record = metadata.get(_PROVENANCE)
+            self.provenance = Provenance.from_state(record, traced) if record else Provenance(block=question.block)
+            if saved is not None:
+                self._resume(saved, monitors)
+            checks = metadata.get(_CHECKS, {"orders": {"": metadata.get(_ORDER)}})
+            self.guard = StreamGuard(question, estimates, checks, is_replay=is_replay)
+            self.feed = Feed(question, None if is_replay else metadata.get(_WAITING))
+        except TailboundError:
+            raise
+        except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
+            raise TailboundError(f"The record of the input in {path} is damaged.", ANOTHER_FILE) from None
+        if (sequence := estimates.only_sequence) is not None:
+            self.provenance.check_column(sequence.column)
 
-    @classmethod
-    def of(cls, monitor: AnyMonitor, order: Order, block: int, *, is_replay: bool) -> Self:
-        """A replay traces the order of the old rows again, which also serves a state that has no trace."""
-        provenance = _provenance_of(monitor) or Provenance(block=block)
-        with _reading_a_record():
-            guard = OrderGuard(order, block, None if is_replay else monitor.metadata.get(_ORDER))
-        if provenance.block != block:
-            if provenance.block == 1:
-                raise TailboundError("The state was started with no blocks. Do the same, or name another file.")
+    def as_text(self, unused: Arrival = NO_ROWS) -> str:
+        """`unused` are rows that came from the feed and were not counted."""
+        estimates, monitors = self.estimates, self.estimates.monitors.by_name
+        state = next(iter(monitors.values())) if estimates.only_sequence else WatchState(estimates.n, monitors)
+        state.metadata.pop(_ORDER, None)
+        state.metadata |= {
+            _PROVENANCE: self.provenance.to_state(),
+            _QUESTION: self._question_record(),
+            _CHECKS: self.guard.to_state(),
+            _WAITING: self.feed.to_state(unused),
+            _HELD: estimates.planned and estimates.planned.held.to_state(),
+        }
+        return envelope.as_text(state)
+
+    def _question_record(self) -> Record:
+        question, estimates = self._question, self.estimates
+        if estimates.only_sequence:
+            return question.rows_record()
+        # Only a sequence can follow a ramp.
+        split = {"split": _percentages(question.split)} if estimates.planned and question.split else {}
+        return question.rows_record() | question.metrics_record() | split
+
+    def _resume(self, saved: Saved, monitors: dict[str, Any]) -> None:
+        estimates, fresh = self.estimates, self.estimates.monitors.by_name
+        wanted = type(next(iter(fresh.values()))) if estimates.only_sequence else WatchState
+        if not isinstance(saved, wanted):
             raise TailboundError(
-                "The state was started with other blocks.", Remedy("To resume", block=provenance.block)
+                f"{self._path} was started for another kind of question ({type(saved).__name__}).",
+                Remedy("Ask the same one, or name another state file"),
             )
-        return cls(monitor, provenance, guard)
+        if estimates.only_sequence:
+            self.provenance.check_column(estimates.only_sequence.column)
+        blocks = ({"block": each if each > 1 else None} for each in (self.provenance.block, self._question.block))
+        self._refuse_changes(*blocks)
+        self._refuse_changes(saved.metadata.get(_QUESTION, {}), self._question_record())
+        require(monitors.keys() >= fresh.keys(), "monitors")
+        for name in fresh:
+            self._refuse_changes(settings_of(monitors[name]), settings_of(fresh[name]))
+            self._check_split(monitors[name])
+            fresh[name] = monitors[name]
+        estimates.n = saved.n
+        if estimates.planned is not None:
+            estimates.planned.held = RowStore.from_state(saved.metadata[_HELD], self._question.block)
+            require(estimates.planned.held.n == saved.n, "rows")
+        if any(getattr(settings_of(each).get("tail"), "estimated", False) for each in fresh.values()):
+            self.notes.append("It keeps the estimated assumption that it has.")
 
-    def as_text(self) -> str:
-        self.monitor.metadata |= {_PROVENANCE: self.provenance.to_state(), _ORDER: self.guard.to_state()}
-        return envelope.as_text(self.monitor)
+    def _check_split(self, monitor: AnyMonitor) -> None:
+        if not isinstance(monitor, ExperimentMonitor):
+            return
+        then, now = _percentages(monitor.split), _percentages(self._question.split)
+        if then.keys() != now.keys():
+            self._refuse_changes({"split": then}, {"split": now})
+        was = ", ".join(f"{share}% for {label!r}" for label, share in then.items())
+        note = f"Their split ended at {was}; every new row must have been given its group with the new one."
+        if then != now and note not in self.notes:
+            self.notes.append(note)
+
+    def _refuse_changes(self, then: Record, now: Record) -> None:
+        if changed := [name for name in then if _plain(then[name]) != _plain(now.get(name))]:
+            was = ", ".join(_described(name, then[name]) for name in changed)
+            given = {name: then[name] for name in changed if then[name] and name != "metrics"}
+            raise TailboundError(
+                f"{self._path} was started with {was}, and its rows cannot answer another question.",
+                Remedy("To resume", **given) if given else Remedy("To resume, ask the same question as before"),
+                ANOTHER_FILE,
+            )
 
 
-@contextmanager
-def _reading_a_record() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
-        raise TailboundError("The state's record of its input is damaged. Name another file.") from None
-
-
-def _provenance_of(monitor: AnyMonitor) -> Provenance | None:
-    record = monitor.metadata.get(_PROVENANCE)
-    with _reading_a_record():
-        return None if record is None else Provenance.from_state(record)
-
-
-def resumed_monitor(path: Path | None, subject: Subject, table: Table) -> AnyMonitor:
-    """The monitor in the file if it has rows, and else a new one."""
+def _with_rows(path: Path | None) -> Saved | None:
     saved = envelope.load(path) if path is not None and envelope.holds_something(path) else None
-    if saved is not None and not isinstance(saved, AnyMonitor):
-        raise TailboundError(f"{path} holds a {type(saved).__name__}, not a monitor to watch. Name another file.")
-    if saved is None or not saved.n:
-        return subject.new_monitor(table)
-    if not isinstance(saved, subject.kind):
-        raise TailboundError(
-            f"{path} was started for another kind of question ({type(saved).__name__}). Ask the same one, or name "
-            "another file."
-        )
-    # The saved rows may decide a gate before any row is read.
-    if subject.stated_name is not None and (provenance := _provenance_of(saved)):
-        provenance.check_column(subject.stated_name)
-    then, now = subject.settings(saved), subject.settings(subject.new_monitor(table, saved))
-    if changed := [name for name in then if _plain(then[name]) != _plain(now[name])]:
-        was = ", ".join(f"{'another' if then[name] else 'no'} {name}" for name in changed)
-        given = {name: then[name] for name in changed if then[name]}
-        raise TailboundError(
-            f"{path} was started with {was}, and a change after a look at the interval would void it. Do as before, "
-            "or name another file.",
-            *([Remedy("To resume", **given)] if given else []),
-        )
-    return saved
+    if saved is not None and not isinstance(saved, Saved):
+        raise TailboundError(f"{path} holds a {type(saved).__name__}, not a monitor to watch.", ANOTHER_FILE)
+    has_rows = saved is not None and (saved.n or (saved.metadata.get(_WAITING) or {}).get("waiting"))
+    return saved if has_rows else None
+
+
+def _described(name: str, setting: Any) -> str:
+    return "other metrics or gates" if name == "metrics" else f"{'another' if setting else 'no'} {name}"
 
 
 def _plain(setting: Any) -> Any:
     return setting.to_dict() if isinstance(setting, Tail) else setting
 
 
-class Keeper:
-    """Saves the progress of one run, and can take it all back. The caller holds the file's lock."""
-
-    def __init__(self, path: Path | None, progress: Progress, note: Callable[[str], None]) -> None:
-        self._path, self._progress, self._note = path, progress, note
-        self.rows_at_start = self._rows_saved = progress.monitor.n
-        self._due = time.monotonic() + _SECONDS_BETWEEN_SAVES
-        self.has_failed = self.took_back = False
-        if path is not None:
-            self._at_start = path.read_text(encoding="utf-8") if self.rows_at_start else progress.as_text()
-            if not self.rows_at_start:
-                self._write(path, self._at_start)
-
-    def save_if_due(self) -> None:
-        if time.monotonic() >= self._due:
-            self.save()
-            self._due = time.monotonic() + _SECONDS_BETWEEN_SAVES
-
-    def save(self) -> None:
-        """A failure is reported at once, and the next save tries again."""
-        n = self._progress.monitor.n
-        if self._path is not None and n != self._rows_saved and self._write(self._path, self._progress.as_text()):
-            self._rows_saved = n
-
-    def take_back(self) -> None:
-        """For rows that are refused as a whole, of which earlier saves may hold some."""
-        was_done, self.took_back = self.took_back, True
-        if self._path is None or was_done:
-            return
-        if self._rows_saved == self.rows_at_start or self._write(self._path, self._at_start):
-            self._note(f"{self._path} keeps none of this run's rows, and holds {counted(self.rows_at_start, 'row')}.")
-        else:
-            self._note(f"{self._path} still holds rows that were refused. Do not resume from it.")
-
-    def _write(self, path: Path, text: str) -> bool:
-        try:
-            envelope.write(text, path)
-        except TailboundError as error:
-            if not self.has_failed:
-                self._note(f"The state is not saved. {error.problem} It holds {counted(self._rows_saved, 'row')}.")
-            self.has_failed = True
-            return False
-        if self.has_failed:
-            self._note(f"The state is saved in {path} again.")
-        self.has_failed = False
-        return True
+def _percentages(split: dict[Any, float]) -> dict[str, str]:
+    return {label: f"{100 * share:.10g}" for label, share in checked_shares(split).items()}

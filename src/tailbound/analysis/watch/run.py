@@ -1,240 +1,230 @@
-"""One run of a watch: it passes rows to the monitor, looks at fixed counts, and decides what the state keeps."""
+"""One run of a watch: it takes in rows, looks at fixed counts, and decides what the state keeps."""
 
-import copy
 import itertools
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ...core.arrays import Floats
-from ...core.errors import AssumptionViolated, Remedy, Speller, TailboundError
+from ...core.errors import AssumptionViolated, TailboundError
 from ...core.text import counted
-from ...guards.order.trace import RowsDependent
-from ...inference.interval import Interval
 from ...inference.sequential.stream import every_two_percent
-from .arrivals import Input
-from .order_guard import Arrival, Order, OrderGuard
-from .progress import Keeper, Progress
-from .provenance import Opening, Replay
+from ...tables.early_keys import EARLY_ROWS
+from ...tables.part import RowViolation
+from ..results import Found
+from ..samples.remarks import reading_remarks
+from .arrivals import NO_ROWS
+from .estimates import Prepared
+from .intake import Intake, RowRefused
+from .progress import Progress
+from .question import Question
+from .reader import Piece, Reader
+from .result import ALL_EQUAL, IN_THEIR_OWN_ORDER, Ending, Watched, readout_of, with_doubts
+from .state_file import StateFile
 from .stopping import StoppingRule
-from .subjects import Subject
 
-MOST_ROWS = 10_000_000
-_INPUT_ENDED, _INTERRUPTED = "The input ended.", "Interrupted; the result is still valid."
-_CUT_OFF = "The input could not be read to its end; the result is still valid."
-_ALL_EQUAL = "the rows so far are all equal, as at the head of a sorted file"
-_VOUCH = Remedy("If they come as they arose", independent=True)
+MOST_READ_AHEAD = 10_000_000
+_IN_WORDS = {
+    Ending.INPUT_ENDED: "The input ended.",
+    Ending.INTERRUPTED: "Interrupted; the result is still valid.",
+    Ending.INPUT_BROKE_OFF: "The input could not be read to its end; the result is still valid.",
+}
 
 
 @dataclass(frozen=True)
-class Onlooker:
-    """How a run talks to whoever started it. `show` is given the count of rows and the latest results."""
+class Callbacks:
+    """How a run talks to whoever started it."""
 
-    note: Callable[[str], None]
-    show: Callable[[int, dict[str, Interval]], None] | None
-    interrupts: Callable[[], bool]
-    spell: Speller
-
-
-class Ending(NamedTuple):
-    #: Why the run ended, and then what it left out.
-    remarks: list[str]
-    was_interrupted: bool
-    #: Why no gate may be decided on these rows, as the end of a sentence.
-    doubt: str | None
+    #: Is given a sentence, and any remedies.
+    note: Callable[..., None]
+    update: Callable[[Watched], None] | None
+    wants_stop: Callable[[], bool]
+    #: Is given all the rows that come from the feed.
+    rows: Callable[[Prepared], None]
 
 
 class Run:
     def __init__(
         self,
-        source: Input,
-        subject: Subject,
-        rule: StoppingRule,
+        question: Question,
+        reader: Reader,
         progress: Progress,
-        keeper: Keeper,
-        onlooker: Onlooker,
-        *,
+        file: StateFile,
+        rule: StoppingRule,
+        callbacks: Callbacks,
         replay: bool | None,
-        keep_values: bool,
     ) -> None:
-        self._source, self._subject, self._rule = source, subject, rule
-        self._monitor, self._provenance, self._guard = progress.monitor, progress.provenance, progress.guard
-        self._keeper, self._onlooker = keeper, onlooker
-        self._may_repeat = replay is None
-        self._replay = Replay(self._monitor.n if replay else 0, self._provenance)
-        self._omitted_before = 0 if replay else self._provenance.omitted
-        self._kept: list[Floats] | None = [] if keep_values else None
-        self._arrivals = source.arrivals()
-        self._opening = None if self._replay.left else Opening(self._provenance)
-        self._next_look, self._last_value = 0, 0.0
-        self._has_explained_the_wait = False
-        self._rest_at_the_stop: Arrival | None = None
+        self._question, self._reader, self._progress, self._file = question, reader, progress, file
+        self._rule, self._callbacks, self._intake = rule, callbacks, Intake(progress, file, replay)
+        self._estimates, self._guard, self._pieces = progress.estimates, progress.guard, reader.pieces()
+        planned = self._estimates.planned
+        self._last_look = planned.looks[-1].rows if planned else question.horizon
+        self._next_look, self._has_explained_the_wait = 0, False
+        self._reason: str | None = None
+        #: The rows of the latest piece that come after the latest look.
+        self._rest: Prepared | None = None
 
-    def to_the_end(self) -> Ending:
+    def to_the_end(self) -> Watched:
         try:
-            reason = self._follow()
-        except (TailboundError, OSError):
-            # The rows before a bad one are kept, unless they are refused themselves.
-            if not self._keeper.took_back:
-                self._check_order(self._guard, is_last=True)
-                self._keeper.save()
+            ending = self._follow()
+            watched = self._readout(ending)
+        except (TailboundError, OSError) as error:
+            self._fail(error)
             raise
-        self._count_omitted()
-        remarks = [reason, *self._source.remarks()]
-        if self._rest_at_the_stop is not None and self._subject.order is not Order.INDEPENDENT:
-            remarks.append(f"The period is that of the first {counted(self._monitor.n, 'row')}; later ones may differ.")
-        # A stop may come before the check of order has much power.
-        guard = self._guard_with(self._rest_at_the_stop)
-        self._check_order(guard, is_last=True)
-        self._keeper.save()
-        doubt = guard.doubt()
-        if guard.may_be_a_sorted_head and not self._source.has_ended:
-            doubt = f"{_ALL_EQUAL}. {_VOUCH.worded(self._onlooker.spell)}"
-        return Ending(remarks, reason == _INTERRUPTED, doubt)
+        save = self._prepare_save()
+        # A stop may come before the checks have much power. The state never holds the rows after it.
+        violation = self._read_ahead() if ending is Ending.STOPPED else None
+        self._check_all()
+        save()
+        if violation is not None:
+            raise violation
+        return with_doubts(replace(watched, is_saved=not self._file.has_failed), self._doubts())
 
-    def values(self) -> Floats | None:
-        return np.concatenate(self._kept)[: self._monitor.n] if self._kept and not self._replay.left else None
+    def _fail(self, error: Exception) -> None:
+        """The rows before a bad one are kept, unless they are refused themselves."""
+        if self._file.took_back:
+            return
+        if isinstance(error, AssumptionViolated) and not isinstance(error, RowViolation | RowRefused):
+            self._file.take_back()
+            # More rows and all the checks tell better what is wrong, and which block would do.
+            if self._rest is not None:
+                self._read_ahead()
+                self._check_all()
+        else:
+            self._check_all()
+            self._prepare_save()()
 
-    def _follow(self) -> str:
-        if self._monitor.n and not self._replay.left and (reason := self._look(None)):
-            return reason
-        for arrival in self._arrivals:
-            if arrival is not None and (reason := self._take(arrival)):
-                return reason
-            if self._onlooker.interrupts():
+    def _prepare_save(self) -> Callable[[], None]:
+        if self._intake.replay.left:
+            return lambda: None
+        return self._file.prepare_save(NO_ROWS if self._rest is None else self._rest.rows)
+
+    def _follow(self) -> Ending:
+        if self._estimates.n and not self._intake.replay.left and self._look():
+            return Ending.STOPPED
+        for piece in self._pieces:
+            if piece is not None and self._take(piece):
+                return Ending.STOPPED
+            if self._callbacks.wants_stop():
                 # Rows that have left a pipe cannot be read again.
-                for waiting in itertools.islice(self._arrivals, self._source.waiting):
-                    if waiting is not None and (reason := self._take(waiting)):
-                        return reason
-                return _INTERRUPTED
-            self._keeper.save_if_due()
-            if arrival is not None and self._onlooker.show is not None:
-                self._onlooker.show(self._monitor.n, self._results())
-        if self._source.failure and (self._replay.left or not self._monitor.n):
-            raise self._source.failure
-        self._replay.require_finished()
-        return _CUT_OFF if self._source.failure else _INPUT_ENDED
+                waiting = filter(None, itertools.islice(self._pieces, self._reader.waiting))
+                return Ending.STOPPED if any(map(self._take, waiting)) else Ending.INTERRUPTED
+            if not self._intake.replay.left:
+                self._file.save_if_due()
+            if piece is not None and self._estimates.n and self._callbacks.update is not None:
+                self._callbacks.update(readout_of(self._question, self._progress, self._found()))
+        if self._reader.failure and (self._intake.replay.left or not self._estimates.n):
+            raise self._reader.failure
+        self._intake.replay.require_finished()
+        return Ending.INPUT_BROKE_OFF if self._reader.failure else Ending.INPUT_ENDED
 
-    def _take(self, arrival: Arrival) -> str | None:
-        self._count_omitted()
-        self._check_provenance(arrival.marks)
-        if self._kept is not None:
-            self._kept.append(arrival.rows[:, 0])
-            if self._monitor.n + len(arrival.rows) > MOST_ROWS:
-                raise TailboundError(f"A plot keeps every row, and takes at most {MOST_ROWS:,}. Leave it out.")
-        reason, start = None, self._replay.skip(arrival.marks)
-        if start:
-            self._guard.add(arrival.part(0, start))
-            reason = None if self._replay.left else self._look(arrival.part(start))
-        # Looking at fixed counts makes the stop the same however the pipe cut up the rows.
-        while start < len(arrival.rows) and not reason:
-            while self._next_look <= self._monitor.n:
-                self._next_look = every_two_percent(self._next_look)
-            look = min(self._next_look, self._rule.horizon or self._next_look)
-            part = arrival.part(start, start + look - self._monitor.n)
-            self._update(part)
-            start += len(part.rows)
-            reason = self._look(arrival.part(start)) if self._monitor.n == look else None
-        return reason
-
-    def _count_omitted(self) -> None:
-        self._provenance.omitted = max(self._provenance.omitted, self._omitted_before + self._source.omitted)
-
-    def _check_provenance(self, rows: Floats) -> None:
-        self._provenance.check_column(str(self._source.name))
-        if self._opening is None:
-            return
-        self._opening.add(rows)
-        if self._may_repeat and self._opening.is_a_repeat:
-            self._keeper.take_back()
-            raise TailboundError(
-                "The input starts with rows that the state already holds, and counting them twice would make the "
-                "interval too narrow.",
-                Remedy("To skip them", replay=True),
-                Remedy("If they only look the same", new_rows=True),
-            )
-
-    def _update(self, part: Arrival) -> None:
-        """A refused update changes nothing, so halving it takes in every row before the first that is refused."""
-        try:
-            self._subject.update(self._monitor, part.rows)
-        except AssumptionViolated as error:
-            if len(part.rows) == 1:
-                if not self._is_to_blame(part.rows):
-                    self._check_order(self._guard, is_last=True)
-                    self._keeper.take_back()
-                raise error.about(f"{self._name}, at its value number {self._monitor.n + 1:,}") from None
-            self._update(part.part(0, len(part.rows) // 2))
-            self._update(part.part(len(part.rows) // 2))
-            return
-        self._guard.add(part)
-        self._provenance.add(part.marks)
-        self._last_value = part.rows[-1, 0]
-
-    def _is_to_blame(self, row: Floats) -> bool:
-        """Whether the monitor would accept an ordinary value in this row's place. If not, it refuses all the rows."""
-        if self._monitor.n == self._keeper.rows_at_start:
-            return True
-        ordinary = row.copy()
-        ordinary[0, 0] = self._last_value
-        try:
-            self._subject.update(copy.deepcopy(self._monitor), ordinary)
-        except AssumptionViolated:
+    def _take(self, piece: Piece) -> bool:
+        """Returns whether to stop. Looking at fixed counts makes the stop the same however a pipe cut up the rows."""
+        if (rows := self._intake.rows_of(piece)) is None:
             return False
-        return True
+        self._callbacks.rows(rows)
+        old = self._intake.skip_old(rows)
+        self._rest = rows.part(old)
+        if old and not self._intake.replay.left and self._look():
+            return True
+        while len(rest := self._rest):
+            n, look = self._estimates.n, self._next_count()
+            count = min(rest.rows.end_of_tie(look - n), (self._last_look or look + len(rest)) - n)
+            self._rest = rest.part(count)
+            self._intake.add(rest.part(0, count))
+            if self._estimates.n >= look and self._look():
+                return True
+        self._rest = None
+        return False
 
-    def _look(self, rest: Arrival | None) -> str | None:
-        """`rest` is what remains of the latest arrival."""
-        try:
-            self._check_order(self._guard, is_last=False)
-        except RowsDependent:
-            # More rows tell better what is wrong, and which block would do.
-            self._check_order(self._guard_with(rest), is_last=True)
-            raise
-        if reason := self._rule.reached(self._monitor.n) or self._reason_to_stop():
-            self._rest_at_the_stop = rest
+    def _next_count(self) -> int:
+        """Where the next look is: at every 2% of growth, at each planned look, and at the horizon."""
+        while self._next_look <= self._estimates.n:
+            self._next_look = every_two_percent(self._next_look)
+        planned = self._estimates.planned.next if self._estimates.planned else None
+        return min(self._next_look, planned.rows if planned else self._last_look or self._next_look)
+
+    def _look(self) -> bool:
+        self._guard.look()
+        self._reason = self._last_look_reached() or (self._rule_met() if self._rule.can_be_met else None)
+        return self._reason is not None
+
+    def _last_look_reached(self) -> str | None:
+        if self._last_look is None or self._estimates.n < self._last_look:
+            return None
+        rows = counted(self._last_look, "row")
+        if self._question.horizon is None:
+            return f"Stopped at the last planned look, of {rows}, since no more can be held."
+        return f"Stopped at the horizon of {rows}."
+
+    def _rule_met(self) -> str | None:
+        if self._rule.met(found := self._found()) is None:
+            return None
+        is_in_time_order, orders = self._question.time is not None, self._guard.orders
+        in_doubt = [name for name, each in orders.items() if not each.allows_stop(may_be_constant=is_in_time_order)]
+        reason = self._rule.met(found, in_doubt)
+        # No wait is long enough to tell a healthy stream from a sorted file that comes slowly.
+        is_stuck = reason is None and self._reader.may_wait and any(orders[name].is_constant for name in in_doubt)
+        if is_stuck and not self._has_explained_the_wait:
+            self._has_explained_the_wait = True
+            waiting = f"It could stop here, but {ALL_EQUAL}, so it waits for another value or the end."
+            self._callbacks.note(waiting, IN_THEIR_OWN_ORDER)
         return reason
 
-    def _reason_to_stop(self) -> str | None:
-        reason = self._rule.met(self._results().values()) if self._rule.can_be_met else None
-        if reason is None or self._guard.allows_stop:
-            return reason
-        # No wait is long enough to tell a healthy stream from a sorted file that comes slowly.
-        if self._source.table.is_pipe and self._guard.rows_are_all_equal and not self._has_explained_the_wait:
-            self._has_explained_the_wait = True
-            waiting = f"It could stop here, but {_ALL_EQUAL}, so it waits for another value or the end."
-            self._onlooker.note(f"{waiting} {_VOUCH.worded(self._onlooker.spell)}")
+    def _found(self) -> Found:
+        return self._estimates.found(self._progress.provenance.omitted)
+
+    def _readout(self, ending: Ending) -> Watched:
+        feed, n = self._progress.feed, self._estimates.n
+        report = replace(self._reader.report, rows_in_no_block=feed.rows_in_no_block)
+        left_out = reading_remarks(self._reader.table, report)
+        if feed.settling and ending is not Ending.STOPPED:
+            left_out += feed.settling.remarks()
+        if not n and ending is not Ending.INTERRUPTED and not feed.rows_waiting:
+            raise TailboundError(" ".join(["The input has no rows to use.", *left_out]))
+        found = self._found() if n else self._estimates.gaps("No row has been counted yet.")
+        watched = readout_of(self._question, self._progress, found)
+        remarks = [*watched.remarks, _IN_WORDS.get(ending) or str(self._reason), *left_out]
+        if ending is Ending.STOPPED and not self._question.has_fixed_targets:
+            remarks.append(f"The period is that of the first {counted(n, 'row')}; later ones may differ.")
+        remarks += self._rule.unmet_margin(found)
+        return replace(watched, remarks=remarks, ending=ending, failure=self._reader.failure, notes=[*report.notes])
+
+    def _read_ahead(self) -> RowViolation | None:
+        """Shows the guard the rows after the stop. Returns the error for one that contradicts the assumption."""
+        rows, feed = 0, self._progress.feed
+        if self._rest is not None and len(self._rest):
+            self._guard.add(self._rest)
+        try:
+            for piece in () if self._reader.may_wait else self._pieces:
+                if piece is not None and (part := self._intake.prepared(feed.counted_rows(piece))):
+                    self._guard.add(part)
+                rows += 0 if piece is None else len(piece.rows)
+                gains = self._estimates.n + rows < EARLY_ROWS or feed.settling or self._guard.gains_from_more
+                is_due = self._sorted_heads() or (gains and rows < MOST_READ_AHEAD)
+                if not is_due or self._callbacks.wants_stop():
+                    break
+        except RowViolation as error:
+            return error
+        except AssumptionViolated:
+            self._file.take_back()
+            raise
+        except TailboundError:
+            # A row that cannot be read, after the stop, does not touch the result.
+            pass
         return None
 
-    def _guard_with(self, rest: Arrival | None) -> OrderGuard:
-        """A guard that has also seen `rest`, and what follows that in a file. The state never holds those rows."""
-        if rest is None:
-            return self._guard
-        guard, rows = copy.deepcopy(self._guard), 0
-        # A bad row after the stop does not touch the result.
-        with suppress(TailboundError):
-            for arrival in itertools.chain([rest], () if self._source.table.is_pipe else self._arrivals):
-                if arrival is not None:
-                    guard.add(arrival)
-                    rows += len(arrival.rows)
-                reads_on = guard.may_be_a_sorted_head or (guard.gains_from_more and rows < MOST_ROWS)
-                if not reads_on or self._onlooker.interrupts():
-                    break
-        return guard
-
-    def _check_order(self, guard: OrderGuard, *, is_last: bool) -> None:
+    def _check_all(self) -> None:
         try:
-            guard.check(self._name, is_last=is_last)
-        except AssumptionViolated as error:
-            self._keeper.take_back()
-            raise self._subject.with_remedies(error) if isinstance(error, RowsDependent) else error from None
+            self._progress.feed.late_rows.check()
+            self._guard.check_all()
+        except AssumptionViolated:
+            self._file.take_back()
+            raise
 
-    def _results(self) -> dict[str, Interval]:
-        return self._subject.results(self._monitor, self._source.table)
+    def _sorted_heads(self) -> list[str]:
+        """The metrics whose rows are all equal, where no column of times shows their order to be their own."""
+        orders = self._guard.orders if self._question.time is None else {}
+        return [name for name, order in orders.items() if order.may_be_a_sorted_head]
 
-    @property
-    def _name(self) -> str:
-        return repr(self._source.name or self._provenance.column or "the state")
+    def _doubts(self) -> dict[str, str]:
+        doubts = {name: doubt for name, order in self._guard.orders.items() if (doubt := order.doubt())}
+        return doubts if self._reader.has_ended else doubts | dict.fromkeys(self._sorted_heads(), ALL_EQUAL)

@@ -1,21 +1,43 @@
 """When a watch has its answer."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...core import checks
-from ...core.text import counted, exact
-from ...inference.interval import Interval
+from ...core.text import exact
+from ..entries import Entry, Gap
 from ..gates import Gate, Verdict
+from ..results import Found
+
+
+class _Withheld(Gate):
+    """A gate on rows that are in doubt."""
+
+    def verdict(self, result: object) -> Verdict:
+        return Verdict.UNDECIDED
+
+
+def with_gates_withheld(found: Found, metrics: Collection[str]) -> Found:
+    """The gates of these metrics stay undecided."""
+    return [
+        each._replace(gate=_Withheld(*each.gate), passed_jointly=False)
+        if isinstance(each, Entry) and each.metric in metrics
+        else each
+        for each in found
+    ]
+
+
+def is_decided(found: Found) -> bool:
+    """Whether one gate has failed, or all have passed."""
+    verdicts = [each.verdict for each in found if each.gate.is_set]
+    return bool(verdicts) and Verdict.of_all(verdicts) is not Verdict.UNDECIDED
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoppingRule:
-    gate: Gate = field(default_factory=Gate)
+    has_gates: bool
     #: The half-width that is narrow enough.
-    margin: float | None = None
-    #: The planned last look.
-    horizon: int | None = None
+    margin: float | None
 
     def __post_init__(self) -> None:
         if self.margin is not None:
@@ -23,25 +45,16 @@ class StoppingRule:
 
     @property
     def can_be_met(self) -> bool:
-        return self.gate.is_set or self.margin is not None
+        return self.has_gates or self.margin is not None
 
-    def verdict(self, results: Collection[Interval]) -> Verdict:
-        return Verdict.of_all(map(self.gate.verdict, results))
-
-    def met(self, results: Collection[Interval]) -> str | None:
-        """Why these results are enough, if they are."""
-        if self.margin is not None and not self.unmet_margin(results):
+    def met(self, found: Found, in_doubt: Collection[str] = ()) -> str | None:
+        """Why these results are enough, if they are. Those of the metrics `in_doubt` do not count."""
+        if self.margin is not None and not in_doubt and not self.unmet_margin(found):
             return f"Stopped at the margin of {exact(self.margin)}."
-        if self.gate.is_set and self.verdict(results) is not Verdict.UNDECIDED:
-            return "Stopped: the gate is decided."
-        return None
+        return "Stopped: the gate is decided." if is_decided(with_gates_withheld(found, in_doubt)) else None
 
-    def reached(self, n: int) -> str | None:
-        if self.horizon is None or n < self.horizon:
-            return None
-        return f"Stopped at the horizon of {counted(self.horizon, 'row')}."
-
-    def unmet_margin(self, results: Collection[Interval]) -> list[str]:
-        if self.margin is None or all(result.width <= 2 * self.margin for result in results):
+    def unmet_margin(self, found: Found) -> list[str]:
+        if (margin := self.margin) is None:
             return []
-        return [f"The margin of {exact(self.margin)} was not reached."]
+        is_met = not any(isinstance(each, Gap) or each.result.width > 2 * margin for each in found)
+        return [] if is_met else [f"The margin of {exact(margin)} was not reached."]

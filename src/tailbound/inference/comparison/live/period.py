@@ -25,7 +25,8 @@ class PeriodComparison(Comparison):
     Attributes
     ----------
     estimate_a, estimate_b : float
-        Each arm's average, with its rows weighted so that every part of the period counts alike under any ramp.
+        Each arm's plain mean. The estimate of the difference also cancels the drift and any ramp, so it differs from
+        the difference of these.
     left_out : int
         The rows of a first batch that came before the period, because nothing was known to measure them against.
     drift : bool
@@ -81,10 +82,14 @@ def compare_over_period(
         log_alpha = limits.log_delta + math.log((1 - BASELINE_SHARE) / limit_count)
         effects = {arm: limits.effect(arm, baseline, log_alpha, side) for arm in variants}
 
+    plain = None if tally is None else tally.plain_means()
+    observed = means if plain is None else plain.tolist()
+
     def comparison(arm: int) -> PeriodComparison:
         estimate = means[arm] - means[baseline]
         low, high = holding(estimate, effects[arm])
-        change = relative_estimate(estimate, means[baseline])
+        # The weighted mean of values that are all 0 is only near 0.
+        change = relative_estimate(estimate, means[baseline] if observed[baseline] else 0.0)
         changes = _relative_limits((low, high), holding(means[baseline], baseline_limits), floor >= 0)
         return PeriodComparison(
             estimate=estimate,
@@ -96,8 +101,8 @@ def compare_over_period(
             n_b=int(counts[arm]),
             paired=False,
             omitted=rows.stream.omitted,
-            estimate_a=means[baseline],
-            estimate_b=means[arm],
+            estimate_a=observed[baseline],
+            estimate_b=observed[arm],
             labels=(str(labels[baseline]), str(labels[arm])),
             left_out=0 if tally is None else int(tally.left_out.sum()),
             side=side,

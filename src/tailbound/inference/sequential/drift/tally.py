@@ -57,6 +57,8 @@ class PeriodTally:
     counts: Floats
     chances: Floats
     left_out: Floats
+    #: For each arm, the sum of its values in the period. Formats 1 and 2 did not save it.
+    totals: Floats | None
     #: The rows of the period that had no guess.
     unguessed: int
     #: For each arm, the weights of (value − guess)/chance over its rows.
@@ -71,6 +73,13 @@ class PeriodTally:
     @property
     def scored(self) -> int:
         return self.n - int(self.left_out.sum()) - self.unguessed
+
+    def plain_means(self) -> Floats | None:
+        """Each arm's own mean in the period, or NaN if it has no row. None if the totals are not known."""
+        if self.totals is None:
+            return None
+        counts = self.counts - self.left_out
+        return np.divide(self.totals, counts, out=np.full(len(counts), math.nan), where=counts > 0)
 
     @classmethod
     def start(cls, rows: Rows, shares: Floats, tail: Tail) -> Self:
@@ -87,6 +96,7 @@ class PeriodTally:
             counts=counts,
             chances=n * shares,
             left_out=np.zeros_like(counts),
+            totals=np.bincount(rows.arms, rows.values, len(shares)),
             unguessed=0,
             scores=np.zeros((len(shares), len(POINTS))),
             guesses={},
@@ -96,7 +106,7 @@ class PeriodTally:
         guess, delta_share = _first_guess(rows.values, tail)
         tally = replace(tally, delta_share=delta_share)
         if guess is None:
-            return replace(tally, left_out=counts)
+            return replace(tally, left_out=counts, totals=np.zeros_like(counts))
         return tally._scoring(values, np.full(n, (guess - origin) / unit), rows.arms, shares)
 
     def extended(self, rows: Rows, shares: Floats) -> Self:
@@ -118,6 +128,7 @@ class PeriodTally:
             window=history[-WINDOW:].copy(),
             counts=self.counts + np.bincount(rows.arms, minlength=len(shares)),
             chances=self.chances + len(values) * shares,
+            totals=None if self.totals is None else self.totals + np.bincount(rows.arms, rows.values, len(shares)),
         )
 
     def _scoring(self, values: Floats, guesses: Floats, arms: Indices, shares: Floats) -> Self:
@@ -133,7 +144,8 @@ class PeriodTally:
         numbers = {name: getattr(self, name) for name in ("origin", "first_rows", "delta_share", "unguessed")}
         arrays = {name: pack(getattr(self, name)) for name in _ARRAYS}
         guesses = [[arm, step, pack(weights)] for (arm, step), weights in self.guesses.items()]
-        return numbers | arrays | {"unit": self.unit, "guesses": guesses}
+        totals = None if self.totals is None else pack(self.totals)
+        return numbers | arrays | {"unit": self.unit, "guesses": guesses, "totals": totals}
 
     @classmethod
     def from_state(cls, record: Record, arms: int, tail: Tail) -> Self:
@@ -147,6 +159,7 @@ class PeriodTally:
             counts=counts.reshape(arms),
             chances=chances.reshape(arms),
             left_out=left_out.reshape(arms),
+            totals=None if record.get("totals") is None else unpack(record["totals"], 1e300).reshape(arms),
             unguessed=checks.count("unguessed", record["unguessed"], 0),
             scores=scores.reshape(arms, len(POINTS)),
             guesses={

@@ -1,0 +1,113 @@
+"""Puts the rows of a log, which are written when requests end, in order of start. Proof: docs/proofs/watching.md."""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core import checks
+from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...core.packing import Record, pack, unpack
+from ...core.text import counted, exact
+from .arrivals import TIME, Arrival, RowStore
+from .scrambling import in_time_order
+
+MOST_WAITING = 10_000_000
+# Each arrival looks through all the pieces that wait.
+_MOST_PIECES = 32
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+# As seconds since 1970, this is the year 5138.
+_LATEST_SECONDS = 1e11
+
+
+def seconds_of(settle: Any) -> float:
+    """A duration, given as seconds, as a timedelta, or as text such as "60s".
+
+    >>> seconds_of("1.5m"), seconds_of(35)
+    (90.0, 35.0)
+    """
+    seconds = settle.total_seconds() if isinstance(settle, datetime.timedelta) else settle
+    if isinstance(settle, str) and (found := re.fullmatch(rf"(\d+(?:\.\d+)?) *({'|'.join(_SECONDS)})?", settle)):
+        seconds = float(found[1]) * _SECONDS[found[2] or "s"]
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 <= seconds < math.inf:
+        checks.refuse("settle", settle, "a duration such as 500ms, 60s, 5m or 2h")
+    return float(seconds)
+
+
+class Settling:
+    """Rows wait here until they are older than the newest by more than `seconds`."""
+
+    def __init__(self, column: str, seconds: float, record: Record | None = None) -> None:
+        self._column, self._seconds = column, seconds
+        #: Every row before this time has been handed on.
+        self._settled = -math.inf
+        self._waiting: list[Arrival] = []
+        if record is not None:
+            store = RowStore.from_state(record["waiting"])
+            (self._settled,), self._waiting = unpack(record["settled"], math.inf).tolist(), [store.first(store.n)]
+        self.n = sum(map(len, self._waiting))
+
+    def to_state(self, unused: Sequence[Arrival]) -> Record:
+        """`unused` are rows that were handed on and not counted, which a later run must not lose."""
+        store = RowStore()
+        for rows in (*unused, *self._waiting):
+            store.add(Arrival({name: each.ravel() for name, each in rows.columns.items()}))
+        return {"settled": pack([self._settled]), "waiting": store.to_state()}
+
+    @property
+    def premise(self) -> str:
+        within = f"within {exact(self._seconds)} seconds" if self._seconds else "in the order"
+        return f"every row is logged {within} of its {self._column!r}"
+
+    def remarks(self) -> list[str]:
+        return (
+            [f"Left out as not yet settled: the last {counted(self.n, 'row')} by {self._column!r}."] if self.n else []
+        )
+
+    def release(self, rows: Arrival) -> Arrival:
+        """Takes the log's next rows, and returns those that have now settled, in time order."""
+        times = rows.columns[TIME]
+        self._refuse_other_units(float(times.max()))
+        settled = np.maximum(np.maximum.accumulate(times) - self._seconds, self._settled)
+        if (is_late := times < settled).any():
+            raise self._too_late(float((settled - times)[is_late].max()))
+        self._settled = float(settled[-1])
+        self._waiting.append(rows)
+        self.n += len(rows)
+        ready, self._waiting = self._parted()
+        self.n -= len(ready)
+        if self.n > MOST_WAITING:
+            raise TailboundError(
+                f"More than {MOST_WAITING:,} rows are waiting to settle, which is the limit.",
+                Remedy("If no row takes that long", settle=...),
+                Remedy("For a sample of the traffic", where=...),
+            )
+        return in_time_order(ready) if len(ready) else ready
+
+    def _parted(self) -> tuple[Arrival, list[Arrival]]:
+        ready, waiting = [], []
+        for rows in self._waiting:
+            is_ready = rows.columns[TIME] < self._settled if len(rows) else np.zeros(0, bool)
+            if is_ready.any():
+                ready.append(rows[is_ready])
+                rows = rows[~is_ready]
+            if len(rows):
+                waiting.append(rows)
+        return Arrival.joined(ready), [Arrival.joined(waiting)] if len(waiting) > _MOST_PIECES else waiting
+
+    def _refuse_other_units(self, latest: float) -> None:
+        if latest > _LATEST_SECONDS:
+            raise TailboundError(
+                f"Numbers in {self._column!r} are read as seconds, but it has {latest:.0f}.",
+                Remedy("If they are milliseconds", time=f"{self._column} / 1000"),
+            )
+
+    def _too_late(self, excess: float) -> AssumptionViolated:
+        return AssumptionViolated(
+            f"A row is logged at least {self._seconds + excess:.4g} seconds after its {self._column!r}, but rows are "
+            f"counted after {exact(self._seconds)}, so the result would lack the slowest.",
+            Remedy("To wait for the longest that a row can take, such as the timeout", settle=...),
+        )
