@@ -33,7 +33,7 @@ class Strata(NamedTuple):
         if len(labels) != len(kept):
             raise TailboundError(f"strata has {len(labels):,} labels for {len(kept):,} items.")
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
-        if any(label is None or label != label for label in codes):
+        if any(label is None or (label == label) is not True for label in codes):
             raise TailboundError("An item has no stratum.", Remedy("Give every item one, or remove it"))
         of_items = np.array([codes[label] for label in labels])[kept]
         sizes = np.bincount(of_items, minlength=len(codes))

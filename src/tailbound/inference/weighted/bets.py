@@ -1,6 +1,6 @@
 """A test of a weighted sum that needs no box, for many small samples with known ends. Proof: docs/proofs/weighted.md.
 
-Every sample is tested at one *share* of the way from its floor to its ceiling.
+A tested sum is held as its *share* of the way from its floor to its ceiling, and so is each row.
 """
 
 import math
@@ -18,8 +18,10 @@ from .groups import Groups
 
 # Width only: the stakes, as multiples of the best one for the greatest variance; their parts of the wealth, which add
 # up to 1; and the most of its wealth that a bet may lose on one row.
-_STAKES, _PARTS = np.array([1.15, 2.3, 5.0]), np.array([0.45, 0.35, 0.2])
+_STAKES, _PARTS = np.array([1.15, 2.3, 5.0, 12.0]), np.array([0.42, 0.3, 0.17, 0.11])
 _GREATEST_LOSS = 0.95
+# Width only: a contrast is centred for values near their floors, middles and ceilings, with these parts of the wealth.
+_TILTS, _PARTS_OF_TILTS = np.array([1.0, 0.0, -1.0]), np.array([0.3, 0.6, 0.1])
 # Validity: room for rounding, as a share of the terms that cancel.
 _ROUNDING = 2e-15
 
@@ -45,14 +47,18 @@ class BetTest:
         self._spreads, self._reaches = groups.spreads / ranges[owners], groups.reaches / ranges[owners]
         self._greatest_error = math.sqrt(sizes @ parts**2) / 2
 
+        # Each sample is centred at the tested share plus an offset. The offsets cancel in the sum.
+        negated = np.array([term.weight < 0 for term in terms])
+        is_contrast = negated.any() and not negated.all()
+        tilts, of_tilts = (_TILTS, _PARTS_OF_TILTS) if is_contrast else (np.zeros(1), np.ones(1))
+        offsets = np.where(negated, 1.0, 0.0) - math.fsum((weights * ranges)[negated]) / self._range
+        self._offsets, self._mixture = tilts[:, None] * offsets[owners], np.outer(_PARTS, of_tilts)
+
     def limit(self) -> float:
         """Every smaller sum is rejected."""
         guess = self._estimate - math.sqrt(-2 * self._log_alpha) * self._greatest_error
         share = last_rejected(self._log_p, self._log_alpha, (0.0, self._estimate), guess, self._greatest_error)
         return self._floor + share * self._range - self._rounding
-
-    def rejects(self, total: float) -> bool:
-        return self.log_p(total) <= self._log_alpha
 
     def log_p(self, total: float) -> float:
         """The log of a p-value of "the sum is at most `total`", which rises with it."""
@@ -62,9 +68,11 @@ class BetTest:
     @np.errstate(all="ignore")
     def _log_p(self, share: float) -> float:
         best = math.sqrt(2 - 2 * self._log_alpha) / self._greatest_error
-        stakes: Floats = np.minimum(_STAKES * best, _GREATEST_LOSS / (share * self._parts.max()))[:, None] * self._parts
+        centres = share + self._offsets
+        greatest = _GREATEST_LOSS / (centres.max(axis=1) * self._parts.max())
+        stakes: Floats = np.minimum(_STAKES[:, None] * best, greatest)[:, :, None] * self._parts
         losses = log_transforms(
-            self._counts, *(stakes * x for x in (self._means - share, self._spreads, self._reaches))
+            self._counts, *(stakes * x for x in (self._means - centres, self._spreads, self._reaches))
         )
-        log_wealths = np.fmax(-losses.sum(axis=1), -np.inf)
-        return min(ROUNDING - float(special.logsumexp(log_wealths, b=_PARTS)), 0.0)
+        log_wealths = np.fmax(-losses.sum(axis=2), -np.inf)
+        return min(ROUNDING - float(special.logsumexp(log_wealths, b=self._mixture)), 0.0)

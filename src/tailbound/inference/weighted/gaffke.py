@@ -46,10 +46,6 @@ class SumTest:
             gap = -last_rejected(lambda shift: self._log_p(-shift), self._log_alpha, (-gap, 0.0), -guess, error)
         return self._unit * (self._start - gap * (1 + SLACK))
 
-    def rejects(self, total: float) -> bool:
-        """Whether every point of the box with a sum of at most `total` is rejected."""
-        return self.log_p(total) <= self._log_alpha
-
     def log_p(self, total: float) -> float:
         """At least the log of the p-value of every point of the box whose sum is at most `total`."""
         gap = (self._start - total / self._unit) * (1 - SLACK)

@@ -21,26 +21,31 @@ from ..fixed.dirichlet import Clipping, clipping_for
 # Sizes that agree in this many bits share a clipping level, which is slow to find.
 _SIZE_BITS = 3
 _LEAST_BOX_SHARE, _GREATEST_BOX_SHARE = 0.005, 0.3
-# Rows for each unit of log(1/α): the most in a typical sample, and the least in all, at which bets are used.
-_ROWS_FOR_BETS, _ROWS_FOR_BETS_ON_A_CONTRAST, _LEAST_ROWS_IN_ALL = 2.2, 1.0, 1.5
+# Rows for each unit of log(1/α): the most in a typical sample at which bets get all of the level, or a spare share of
+# it, and the least in all at which they get any.
+_ROWS_FOR_BETS, _ROWS_FOR_SPARE_BETS, _LEAST_ROWS_IN_ALL = 2.2, 20.0, 1.5
+_SPARE_SHARE, _LEAST_SAMPLES_FOR_SPARE_BETS = 0.08, 25
 _UNCLIPPED = Clipping(level=math.inf, bias=0.0, reach=math.inf)
 
 
-def bets_are_narrower(tails: Sequence[Tail], sizes: Floats, weights: Floats, log_alpha: float) -> bool:
-    """Whether the samples have known ends, and so few rows each that a box would say little, but many in all."""
+def share_for_bets(tails: Sequence[Tail], sizes: Floats, weights: Floats, log_alpha: float) -> float:
+    """The share of the level for bets, which need known ends and many rows in all.
+
+    They get all of it where each sample has so few rows that a box would say little. With somewhat more, the box is
+    narrower unless the values are mostly zero, which must not be looked at. So both are used.
+    """
     log_edge = log_alpha + math.log(_GREATEST_BOX_SHARE / len(sizes))
     ranges = np.array([tail.support[1] - tail.support[0] for tail in tails])
     if not np.isfinite(ranges).all():
-        return False
+        return 0.0
     ranges *= np.abs(weights)
-    # Bets test every sample at one share of its range, which suits samples that are added better than a contrast.
-    most_rows = _ROWS_FOR_BETS if weights.min() > 0 or weights.max() < 0 else _ROWS_FOR_BETS_ON_A_CONTRAST
-    if _typical_size(sizes, ranges) > -most_rows * log_edge:
-        return False
-    parts = ranges / sizes
-    if sizes @ (parts / parts.max()) ** 2 < -_LEAST_ROWS_IN_ALL * log_edge:
-        return False
-    return all(needs_no_clipping(tail, n, log_alpha) for tail, n in zip(tails, sizes, strict=True))
+    most_rows = _ROWS_FOR_SPARE_BETS if len(sizes) >= _LEAST_SAMPLES_FOR_SPARE_BETS else _ROWS_FOR_BETS
+    rows, parts = _typical_size(sizes, ranges) / -log_edge, ranges / sizes
+    if rows > most_rows or sizes @ (parts / parts.max()) ** 2 < -_LEAST_ROWS_IN_ALL * log_edge:
+        return 0.0
+    if not all(needs_no_clipping(tail, n, log_alpha) for tail, n in zip(tails, sizes, strict=True)):
+        return 0.0
+    return 1.0 if rows <= _ROWS_FOR_BETS else _SPARE_SHARE
 
 
 def _typical_size(sizes: Floats, scales: Floats) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,24 @@ from ..fixed.mean import mean_of_summary
 from .bets import BetTest
 from .box import Box, Term
 from .gaffke import SumTest
-from .plan import bets_are_narrower, share_for_box
+from .plan import share_for_bets, share_for_box
 
-Test = SumTest | BetTest
+
+class Test(NamedTuple):
+    """One or two tests of "the sum is at most `total`", each with the log of its share of the level."""
+
+    parts: list[tuple[SumTest | BetTest, float]]
+    log_alpha: float
+
+    def log_p(self, total: float) -> float:
+        return min(test.log_p(total) - log_share for test, log_share in self.parts)
+
+    def rejects(self, total: float) -> bool:
+        return self.log_p(total) <= self.log_alpha
+
+    def limit(self) -> float:
+        """Every smaller sum is rejected."""
+        return max(test.limit() for test, _ in self.parts)
 
 
 class WeightedSum:
@@ -25,23 +41,29 @@ class WeightedSum:
         self._terms, self._weights = terms, np.array([term.weight for term in terms])
         sizes = np.array([term.summary.n for term in terms], dtype=float)
         log_level = log_delta - math.log(2 if side == "two-sided" else 1)
+        self._for_bets = share_for_bets([term.tail for term in terms], sizes, self._weights, log_level)
         self._boxes: tuple[Box, Box] | None = None
-        if bets_are_narrower([term.tail for term in terms], sizes, self._weights, log_level):
+        if self._for_bets == 1:
             self.log_box_misses, self._levels = -math.inf, Levels(-math.inf, log_level)
             return
         share = share_for_box(sizes, self._weights, log_level)
-        # The edges of the box take that share of delta between them, and the one or two tests take the rest.
+        # The edges of the box take that share of delta between them, and the one or two sides take the rest.
         self.log_box_misses = log_delta + math.log(share)
         self._levels = Levels(self.log_box_misses - math.log(2 * len(terms)), log_level + math.log1p(-share))
         self._boxes = Box.both_ways(terms, self._levels.log_edge)
 
     def test(self, sign: int, factors: Floats | float = 1.0) -> Test:
         """The test that sign·(the sum) is not low, with the weights multiplied by positive `factors`."""
-        weights = sign * self._weights * factors
-        if self._boxes is None:
+        weights, (log_edge, log_alpha) = sign * self._weights * factors, self._levels
+        parts: list[tuple[SumTest | BetTest, float]] = []
+        if self._boxes is not None:
+            box, log_share = self._boxes[0 if sign > 0 else 1], math.log1p(-self._for_bets)
+            parts.append((SumTest(box, np.abs(weights), log_edge, log_alpha + log_share), log_share))
+        if self._for_bets:
             terms = [term._replace(weight=weight) for term, weight in zip(self._terms, weights.tolist(), strict=True)]
-            return BetTest(terms, self._levels.log_alpha)
-        return SumTest(self._boxes[0 if sign > 0 else 1], np.abs(weights), *self._levels)
+            log_share = math.log(self._for_bets)
+            parts.append((BetTest(terms, log_alpha + log_share), log_share))
+        return Test(parts, log_alpha)
 
 
 class SumAbove:
