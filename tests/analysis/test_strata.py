@@ -55,6 +55,21 @@ def test_pairs_in_strata_may_reuse_their_keys():
     assert wide.estimate == pytest.approx((1 - RIGHT[:200].mean()) / 3)
 
 
+@pytest.mark.parametrize(("options", "design"), [({}, {"strata": "task"}), ({"proxy": ("f", "g")}, {})])
+def test_pairs_with_a_drifting_baseline_have_a_difference_and_no_relative_change(options, design):
+    rng = np.random.default_rng(0)
+    f = 0.4 + 0.2 * np.sin(np.arange(2000) / 50)
+    g, gaps = f + rng.uniform(0, 0.2, 2000), np.where(rng.random(2000) < (0.7 if options else 0), np.nan, 0)
+    table = {"task": TASK, "a": f + gaps, "b": g + gaps, "f": f, "g": g}
+    result = tb.analyze(table, tb.Mean(("a", "b"), SHARE, **options), **design).get()
+    assert 0 < result.low < 0.1 < result.high
+    assert (result.relative.high, "the differences are independent" in repr(result)) == (np.inf, True)
+    scaled = 1.1 * f + rng.uniform(-0.1, 0.1, 2000)
+    steady_ratio = {"b": scaled + gaps, "g": scaled} if design else {}
+    with pytest.raises(tb.AssumptionViolated, match="baseline is autocorrelated"):
+        tb.analyze(table | steady_ratio, tb.Mean(("a", "b"), SHARE, scale="relative", **options), **design)
+
+
 def test_a_segment_of_one_stratum_is_a_plain_comparison():
     readout = tb.analyze(ROWS, MEAN, **GROUPS, strata="task", segment="task", weights="equal")
     plain = tb.compare(*(RIGHT[(TASK == "law") & (arm == ARM)] for arm in "AB"), SHARE, 0.05 / 6)
@@ -146,6 +161,12 @@ class TestProxy:
     def test_labels_that_follow_the_judge_are_refused(self):
         with pytest.raises(tb.AssumptionViolated, match="not a random subset"):
             self.analyze(np.where(np.isnan(self.labels[0]), self.judge[0], 0))
+
+    def test_labels_that_drift_are_refused_although_the_judge_does_not(self):
+        lenient = np.arange(10_300) // 1000 % 2 == 0
+        table = {"human": self.labels[0] * 0.5 + np.where(lenient, 0.5, 0), "judge": self.judge[0]}
+        with pytest.raises(tb.AssumptionViolated, match="of the labels"):
+            tb.analyze(table, tb.Mean("human", SHARE, proxy="judge"))
 
     def test_pairs_are_the_same_by_columns_and_by_key(self):
         wide = dict(zip("abfg", [*self.labels, *self.judge], strict=True))

@@ -92,18 +92,19 @@ def test_the_exact_p_value_is_small_at_every_edge_and_wherever_the_sum_is_reject
     assert log_alpha - 0.8 < max(found) <= log_alpha
 
 
-@pytest.mark.parametrize("weights", [(1, 1, 1), (1, -0.8, 0.9)])
-def test_the_wealth_of_the_bets_has_a_mean_of_at_most_one_at_the_true_sum(weights):
-    sizes, greatest = (2, 3, 4), 0.0
+@pytest.mark.parametrize("weights", [(1, 1, 1), (1, -0.8, 0.9), (0.05, -3, 1)])
+def test_the_wealth_of_the_bets_falls_and_has_a_mean_of_at_most_one_at_the_true_sum(weights):
+    sizes, floor, greatest = (2, 3, 4), np.minimum(weights, 0).sum(), 0.0
     outcomes = list(itertools.product(*(range(n + 1) for n in sizes)))
     tests = [BetTest(list(map(Term, map(two_point, each, sizes), weights, [UNIT] * 3)), -1.0) for each in outcomes]
-    for means in [(0.5, 0.5, 0.5), (0.05, 0.05, 0.05), (0.02, 0.9, 0.3), (0.9, 0.1, 0.95)]:
-        mass = stats.binom.pmf(outcomes, sizes, means).prod(axis=1)
-        wealths = np.exp([-test.log_p(np.dot(means, weights)) for test in tests])
-        # A p-value of 1 hides a wealth below 1.
-        greatest = max(greatest, mass @ np.where(wealths > 1, wealths, 0))
-        assert mass @ [test.limit() > np.dot(means, weights) for test in tests] <= math.exp(-1)
-    assert 0.7 < greatest <= 1
+    for means in [(0.5, 0.5, 0.5), (0.05, 0.05, 0.05), (0.02, 0.9, 0.3), (0.9, 0.1, 0.95), (0.97, 0.97, 0.97)]:
+        mass, truth = stats.binom.pmf(outcomes, sizes, means).prod(axis=1), np.dot(means, weights)
+        share = (truth - floor) / np.abs(weights).sum()
+        greatest = max(greatest, mass @ np.exp([test._log_wealth(share) for test in tests]))
+        assert mass @ [test.limit() > truth for test in tests] <= math.exp(-1)
+    assert 0.9 < greatest <= 1
+    for test in tests[::7]:
+        assert (np.diff([test._log_wealth(share) for share in CHANCES]) <= 1e-9).all()
 
 
 def test_many_small_samples_need_no_box_and_each_side_gets_half_of_delta():
@@ -112,6 +113,33 @@ def test_many_small_samples_need_no_box_and_each_side_gets_half_of_delta():
     above, below = (BetTest(each, math.log(0.025)) for each in (terms, [term.negated() for term in terms]))
     assert (low, high) == pytest.approx((above.limit(), -below.limit()))
     assert math.log(0.024) < above.log_p(low - 1e-9) <= math.log(0.025)
+
+
+@pytest.mark.parametrize(("samples", "n"), [(300, 6), (60, 40)])
+def test_many_small_samples_of_mostly_zeros_cost_a_bounded_factor(samples, n):
+    arms = np.random.default_rng(0).binomial(n, 0.005, (2, samples))
+    low, high = limits([two_point(k, n) for k in arms.ravel()], np.repeat([-1, 1], samples) / samples, UNIT, 0.05)
+    pooled = tb.compare(*(two_point(each.sum(), samples * n) for each in arms), UNIT)
+    assert high - low < 2.3 * pooled.width
+
+
+def test_spare_bets_share_the_level_with_the_test_over_the_box():
+    tests = sums.WeightedSum([Term(two_point(k % 2, 40), (-1) ** k, UNIT) for k in range(60)], math.log(0.05), "lower")
+    test = tests.test(1)
+    levels = [math.exp(part._log_alpha) for part, _ in test.parts]
+    assert (len(levels), sum(levels) + math.exp(tests.log_box_misses)) == (2, pytest.approx(0.05))
+    assert test.log_p(test.limit()) == pytest.approx(test.log_alpha, abs=0.05)
+
+
+def test_columns_of_the_same_items_are_refused_where_their_errors_add_up():
+    rng = np.random.default_rng(0)
+    x = rng.random(300) < 0.5
+    y = np.where(rng.random(300) < 0.5, x, rng.random(300) < 0.5)
+    for samples, weights in [([x, y], [1, 1]), ([x, [0, 1], ~y], [1, 1, -1])]:
+        with pytest.raises(tb.AssumptionViolated, match="row by row"):
+            tb.weighted_mean(samples, weights, UNIT)
+    for samples, weights in [([x, y], [1, -1]), ([x, rng.permutation(y)], [1, 1]), ([sorted(x), sorted(y)], [1, 1])]:
+        assert tb.weighted_mean(samples, weights, UNIT).n == 600
 
 
 def test_two_sides_share_delta_with_the_box():
@@ -202,6 +230,7 @@ def test_keys_match_samples_with_their_weights_and_assumptions():
         ([[0], []], [1, 1], "sample 1 has no values"),
         ([[0], [1]], [1], "one entry for each of the 2"),
         ([[0], [1]], "equal", "one entry for each of the 2"),
+        ([[0], [1]], {3, 1}, "one entry for each of the 2"),
         ([[0], [1]], [0, 0], "Every weight is 0"),
         ([[0], [1]], [1, math.nan], "weight of sample 1 must be a number"),
         ({"a": [0]}, {"b": 1}, "nothing for sample 'a'"),

@@ -147,7 +147,7 @@ class Mean(Metric):
     def estimator(self, groups: Groups, design: Design) -> Estimator:
         """What `analyze` applies to each group."""
         if self.proxy is not None:
-            return proxied.estimator(self)
+            return proxied.estimator(self, design)
         if self.covariate is not None:
             return adjusted.estimator(self, groups, design)
         if design.drifts:

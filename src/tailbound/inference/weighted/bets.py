@@ -65,8 +65,11 @@ class BetTest:
         share = (total + self._rounding - self._floor) / self._range
         return -math.inf if share < 0 else self._log_p(share) if 0 < share < 1 else 0.0
 
-    @np.errstate(all="ignore")
     def _log_p(self, share: float) -> float:
+        return min(ROUNDING - self._log_wealth(share), 0.0)
+
+    @np.errstate(all="ignore")
+    def _log_wealth(self, share: float) -> float:
         best = math.sqrt(2 - 2 * self._log_alpha) / self._greatest_error
         centres = share + self._offsets
         greatest = _GREATEST_LOSS / (centres.max(axis=1) * self._parts.max())
@@ -75,4 +78,4 @@ class BetTest:
             self._counts, *(stakes * x for x in (self._means - centres, self._spreads, self._reaches))
         )
         log_wealths = np.fmax(-losses.sum(axis=2), -np.inf)
-        return min(ROUNDING - float(special.logsumexp(log_wealths, b=self._mixture)), 0.0)
+        return float(special.logsumexp(log_wealths, b=self._mixture))

@@ -27,12 +27,16 @@ TestAt = Callable[[float, int, float], Test]
 
 
 class Contrast(NamedTuple):
-    """The sums a, b and b − a. `tails` describe the values behind a and b."""
+    """The sums a, b and b − a. `tails` describe the values behind a and b.
+
+    Without `baseline_independent`, only the rows of b − a are independent, and the relative change has no limits.
+    """
 
     a: Sequence[Term]
     b: Sequence[Term]
     difference: Sequence[Term]
     tails: tuple[Tail, Tail]
+    baseline_independent: bool = True
 
     @property
     def estimates(self) -> tuple[float, float, float]:
@@ -43,9 +47,11 @@ class Contrast(NamedTuple):
     def limits(self, delta: float, side: Side, test_at: TestAt | None = None) -> Limits:
         """The difference is made narrowest; or, with `test_at`, the relative change."""
         a, _, difference = self.estimates
-        a_range = limits_of_sum(self.a, self.tails[0].support, delta * BASELINE_SHARE, "two-sided")
         share = 1 - BASELINE_SHARE if test_at is None else ROUGH_SHARE
         low, high = limits_of_sum(self.difference, Difference(*self.tails).support, delta * share, side)
+        if not self.baseline_independent:
+            return Limits.around(a, difference, Least(low), Least(-high))
+        a_range = limits_of_sum(self.a, self.tails[0].support, delta * BASELINE_SHARE, "two-sided")
         interval = Interval(estimate=difference, low=low, high=high, side=side, delta=delta, tail=None, method="best")
         limits = divided_by_baseline(interval, a, a_range, self.tails[1].support)
         if test_at is None or a_range[0] < 0 < a_range[1]:

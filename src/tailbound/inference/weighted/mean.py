@@ -1,16 +1,19 @@
 """An interval for a weighted sum of the means of independent samples. Proof: docs/proofs/weighted.md."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
-from ...core.errors import FALSE_ALARM, Remedy, TailboundError
+from ...core.errors import FALSE_ALARM, AssumptionViolated, Remedy, TailboundError
 from ...core.text import counted
+from ...guards.across_strata import alike_across_strata
 from ...guards.order.trace import check_order
 from ..capping import capped_sample, with_cuts
 from ..fitting.contradiction import checked_summary
@@ -19,6 +22,8 @@ from .box import Term
 from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
 from .sums import support_of
 
+# This only trades the power of a check for time.
+_ROWS_TO_MATCH = 2000
 _PREMISE = (
     "all {row}s are independent, those of each sample share one mean, "
     "and the sample sizes and weights were fixed in advance"
@@ -56,7 +61,7 @@ def weighted_mean(
     nan_policy : {"raise", "omit"}
         Whether a missing value is an error, or is dropped and counted.
     independent : bool
-        True skips the check on the order of each sample's rows, for independent rows that were rearranged afterwards.
+        True skips the checks on the order of the rows, for independent rows that were rearranged afterwards.
 
     Returns
     -------
@@ -66,8 +71,9 @@ def weighted_mean(
     Raises
     ------
     AssumptionViolated
-        If a sample contradicts its assumption, or its order shows that the rows are dependent.
-    Remedy, TailboundError
+        If a sample contradicts its assumption, or the order of the rows shows that they are dependent, within a sample
+        or between samples of one length.
+    TailboundError
         If a sample is empty or is given twice, or the weights or assumptions do not match the samples.
 
     Examples
@@ -91,6 +97,8 @@ def weighted_mean(
     capped, cuts = zip(*map(capped_sample, given.values(), tails, names), strict=True)
     check = partial(_checked, nan_policy=nan_policy, independent=independent, false_alarm=FALSE_ALARM / len(given))
     summaries = list(map(check, capped, tails, names))
+    if not independent:
+        _check_unmatched(capped, factors)
     terms = list(map(Term, summaries, factors, tails))
     result = with_own_ceilings(_interval(terms, delta, side), partial(_in_range, terms, delta, side), tails, summaries)
     return with_cuts(replace(result, _names=tuple(names)), *cuts)
@@ -133,7 +141,7 @@ def _matched(values: Any, name: str, samples: Any) -> list[Any]:
         listed = list(values)
     except TypeError:
         listed = []
-    if isinstance(values, str) or len(listed) != len(samples):
+    if isinstance(values, str | Set) or len(listed) != len(samples):
         checks.refuse(name, values, f"a list or a dict with one entry for each of the {len(samples):,} samples")
     return listed
 
@@ -151,3 +159,24 @@ def _checked(x: Any, tail: Tail, name: str, nan_policy: NanPolicy, independent: 
         if not independent:
             check_order(drop_missing(x, name, nan_policy), name, false_alarm=false_alarm)
     return checked_summary(x, tail, name, nan_policy, false_alarm)
+
+
+def _check_unmatched(samples: Sequence[Any], weights: Sequence[float]) -> None:
+    """Refuses columns of the same items whose errors would add up. Only samples of one length can be that."""
+    keys, values = [], []
+    for sample, weight in zip(samples, weights, strict=True):
+        if weight and not isinstance(sample, Summary):
+            column = as_column(sample, "a sample")
+            first = np.sign(weight) * column[:_ROWS_TO_MATCH]
+            # Samples that were each sorted are alike for that reason alone.
+            if ((steps := np.diff(first)) > 0).any() and (steps < 0).any():
+                keys.append(len(column) * _ROWS_TO_MATCH + np.arange(len(first), dtype=np.uint64))
+                values.append(first)
+    owners = np.arange(len(keys), dtype=np.int32).repeat([len(each) for each in keys])
+    if keys and alike_across_strata(np.concatenate(keys), np.concatenate(values), owners):
+        raise AssumptionViolated(
+            "The samples are correlated row by row, as columns measured on the same items are, so they are not "
+            "independent.",
+            Remedy("Take the weighted sum on each row, and give that one column to mean_interval"),
+            Remedy("If the rows were drawn independently and only rearranged afterwards", independent=True),
+        )

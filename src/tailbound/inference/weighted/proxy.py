@@ -116,12 +116,15 @@ def compare_paired_proxies(
     *,
     side: Side = "two-sided",
     scale: Scale = "absolute",
+    baseline_independent: bool = True,
 ) -> Comparison:
     """Pairs that have both labels or neither. `differences` is of b − a, for the labels and for the proxies.
 
-    The relative change is the difference divided by the limits for a, whichever `scale` is shown first.
+    The relative change is the difference divided by the limits for a, whichever `scale` is shown first. With
+    `baseline_independent=False` only the differences are taken to be independent, and that change has no limits.
     """
-    return solved(partial(_pairs, a, b, differences, delta, side, scale), tails, [*a.seen, *b.seen])
+    solve = partial(_pairs, a, b, differences, delta, side, scale, baseline_independent)
+    return solved(solve, tails, [*a.seen, *b.seen])
 
 
 def _mean(rows: ProxyRows, delta: float, side: Side, tail: Tail) -> WeightedInterval:
@@ -132,10 +135,17 @@ def _mean(rows: ProxyRows, delta: float, side: Side, tail: Tail) -> WeightedInte
 
 
 def _pairs(
-    a: ProxyRows, b: ProxyRows, differences: ProxyRows, delta: float, side: Side, scale: Scale, tails: Tails
+    a: ProxyRows,
+    b: ProxyRows,
+    differences: ProxyRows,
+    delta: float,
+    side: Side,
+    scale: Scale,
+    baseline_independent: bool,
+    tails: Tails,
 ) -> Comparison:
-    implied, premise = Difference(*tails), _AT_RANDOM.format(rows="{pair}s")
-    contrast = Contrast(a.terms(tails[0]), b.terms(tails[1]), differences.terms(implied), tails)
+    implied, premise = Difference(*tails), _AT_RANDOM.format(rows="{pair}s" if baseline_independent else "differences")
+    contrast = Contrast(a.terms(tails[0]), b.terms(tails[1]), differences.terms(implied), tails, baseline_independent)
     limits = contrast.limits(delta, side)
     result = comparison_of(contrast, limits, delta, side, scale, paired=True, tail=tails, premise=premise)
     return replace(result, _described=("{a}'s labels and proxy", "{b}'s labels and proxy"))

@@ -25,6 +25,7 @@ _FIXED = "and the sample sizes and weights were fixed in advance"
 _STRATA = f"all {{row}}s are independent, those of each stratum share one mean, {_FIXED}"
 _GROUPS = f"all {{row}}s are independent, those of each group in each stratum share one mean, {_FIXED}"
 _PAIRS = f"the {{pair}}s are independent, those of each stratum share one pair of means, {_FIXED}"
+_DIFFERENCES = f"the differences are independent, those of each stratum share one mean, {_FIXED}"
 
 Tails = tuple[Tail, Tail]
 #: One stratum's a, b and b − a.
@@ -63,9 +64,13 @@ def compare_paired_strata(
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
     columns: Sequence[Columns] | None = None,
+    baseline_independent: bool = True,
 ) -> Comparison:
-    """Pairs in strata. With each stratum's `columns` of a and b, the relative change is made narrowest."""
-    solve = partial(_pairs, strata, weights, delta, side, columns)
+    """Pairs in strata. With each stratum's `columns` of a and b, the relative change is made narrowest.
+
+    With `baseline_independent=False` only the differences are taken to be independent, and that change has no limits.
+    """
+    solve = partial(_pairs, strata, weights, delta, side, columns, baseline_independent)
     samples = [each for stratum in strata for each in stratum[:2]]
     guaranteed = difference_tail if difference_tail and difference_tail.guaranteed else None
     return solved(partial(solve, difference_tail), tails, samples, partial(solve, guaranteed))
@@ -128,17 +133,19 @@ def _pairs(
     delta: float,
     side: Side,
     columns: Sequence[Columns] | None,
+    baseline_independent: bool,
     stated: Tail | None,
     tails: Tails,
 ) -> Comparison:
     implied = Difference(*tails)
     of_difference = implied if stated is None else stated.within(*implied.support)
     a, b, differences = map(terms_of, zip(*strata, strict=True), [weights] * 3, [*tails, of_difference])
-    contrast = Contrast(a, b, differences, tails)
+    contrast = Contrast(a, b, differences, tails, baseline_independent)
     test_at = None if columns is None else _tests_of_pairs(columns, weights, side, tails, stated and of_difference)
     limits, shown = contrast.limits(delta, side, test_at), implied if stated is None else (*tails, stated)
     scale: Scale = "absolute" if columns is None else "relative"
-    return comparison_of(contrast, limits, delta, side, scale, paired=True, tail=shown, premise=_PAIRS)
+    premise = _PAIRS if baseline_independent else _DIFFERENCES
+    return comparison_of(contrast, limits, delta, side, scale, paired=True, tail=shown, premise=premise)
 
 
 def _tests_of_pairs(
