@@ -43,7 +43,9 @@ def _may_fork() -> bool:
     import multiprocessing
 
     is_alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
-    return sys.platform == "linux" and cores() > 1 and is_alone and _work is None
+    # The pool's locks live there, and some hosts of functions have no such folder.
+    has_locks = os.access("/dev/shm", os.W_OK)
+    return sys.platform == "linux" and has_locks and cores() > 1 and is_alone and _work is None
 
 
 def _forked(work: Callable[[int], Outcome], places: range) -> Iterator[Outcome]:
