@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..core.errors import TailboundError
+from ..core.errors import AssumptionViolated, TailboundError
 from ..inference.summaries.summary import Summary
 from ..inference.weighted.mean import weighted_mean
+from ..tables.scan import Column, Scan
+from ..tables.shared_units import Apart
 from .design import Contrast, Design
 from .entries import Entry, Gap
 from .gates import Gate
@@ -55,7 +57,8 @@ def explore(design: Design, measures: Sequence[Measure], columns: Sequence[str],
             needs = {measure.name: measure.needs for measure in ungated}
             samples = read_samples(design, needs, [column], with_keys=False)
             share = delta / len(columns) / len(ungated) / len(samples.present)
-            found = [each for measure in ungated for each in _explored(design, measure, samples, share)]
+            can_compare = len(samples.present) > 1 and _are_separate_samples(design, ungated[0], column)
+            found = [each for measure in ungated for each in _explored(design, measure, samples, share, can_compare)]
         except TailboundError as error:
             explored.remarks.append(f"There are no results by {column!r}. {error.problem}")
             continue
@@ -64,10 +67,26 @@ def explore(design: Design, measures: Sequence[Measure], columns: Sequence[str],
     return explored
 
 
-def _explored(design: Design, measure: Measure, samples: Samples, delta: float) -> list[tuple[Entry | Gap, bool]]:
+def _are_separate_samples(design: Design, measure: Measure, column: str) -> bool:
+    """Whether the segments' effects are independent. They are not if a unit has rows in two, or if blocks overlap."""
+    if design.contrast is not Contrast.GROUPS or design.drifts or design.table.block:
+        return False
+    if not design.table.unit:
+        return True
+    any_value = Column(measure.needs.columns[VALUE].expression, "mean", "omit")
+    try:
+        for _ in Scan(design.table, [any_value], by=column, apart=Apart(strata=(column,))).batches():
+            pass
+    except AssumptionViolated:
+        return False
+    return True
+
+
+def _explored(
+    design: Design, measure: Measure, samples: Samples, delta: float, can_compare: bool
+) -> list[tuple[Entry | Gap, bool]]:
     """Where effects can be compared, half of each segment's `delta` is for that."""
     metric, found = measure.metric, []
-    can_compare = design.contrast is Contrast.GROUPS and not design.drifts and len(samples.present) > 1
     mean = metric if can_compare and isinstance(metric, Mean) and not is_open(metric.tail) else None
     for segment in samples.present:
         statements = Statements(design, measure, samples, segment)
