@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from ...assumptions import Tail, require_tail
+from ...assumptions import Bounded, Tail, require_tail
 from ...core import checks
 from ...core.errors import Remedy, TailboundError
 from ...guards.premises import Randomised
-from ...tables.batch import Column
+from ...tables.batch import Column, tries_of
 from ..design import Contrast, Design
 from ..samples.needs import COVARIATE, PROXY, VALUE, Needs, old
 from ..samples.sample import Groups
-from .assumed import OPEN, Assumed, allowed_range, cap_of, history_of, require_assumed
+from .assumed import OPEN, Assumed, allowed_range, cap_of, history_of, is_open, require_assumed
 from .base import Estimator, Metric
 from .columns import mean_text, one_value_of_each, pooled_text, require_column
 from .means import adjusted, drifting, pairs, plain, proxied
@@ -50,7 +50,7 @@ class Mean(Metric):
         As in `mean_interval`, for the interval of one group.
     per_unit : {"sum", "mean", "min", "max", "pass@k"}, optional
         How to make one value of a unit's rows. "pass@4" is the chance that one of four tries succeeds, from four or
-        more scores of 0 or 1. "one" is the same as "mean".
+        more scores of 0 or 1, and needs no `tail`. "one" is the same as "mean".
     nan_policy : {"raise", "omit"}
         "omit" leaves out and counts the rows that lack a value, for this metric only.
     scale : {"absolute", "relative"}, optional
@@ -91,6 +91,9 @@ class Mean(Metric):
         if self.proxy is not None and len(_named("proxy", PROXY, self.proxy)) != len(columns):
             raise TailboundError("Each column needs its own proxy. Give one for one column, and a pair for a pair.")
         require_assumed(self.tail, "tail")
+        if tries_of(self.per_unit) and is_open(self.tail):
+            low, high = self.tail.support
+            object.__setattr__(self, "tail", Bounded(max(low, 0), min(high, 1)))
         if self.covariate is not None:
             require_column("covariate", self.covariate)
         if self.covariate_tail is not None:
