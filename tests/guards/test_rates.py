@@ -5,8 +5,9 @@ import pytest
 
 import tailbound as tb
 from tailbound.guards.balance import imbalance
-from tailbound.guards.clusters import are_too_even, lie_in_one_arm
+from tailbound.guards.clusters import are_too_even
 from tailbound.guards.dispersion import overdispersion
+from tailbound.guards.mixing import lie_in_one_arm
 from tests import designs
 
 SHARE = tb.Bounded(0, 1)

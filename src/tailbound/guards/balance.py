@@ -14,13 +14,13 @@ from .split import p_text
 
 # So many of the smallest arm's values are expected beyond the clip, which keeps the statistic close to normal.
 _CLIPPED = 5
-_QUANTILES_FROM = 20_000
+_QUANTILES_FROM, _RANKS = 20_000, 16
 
 
 def imbalance(values: Floats, arms: Codes, strata: Codes | None = None) -> tuple[float, int]:
     """The p-value of the hypothesis that the arms are a random split of each stratum, and the arm that is furthest off.
 
-    It compares each arm's mean with that of the others, after clipping the most extreme values.
+    It compares each arm with the others: by the mean, after clipping the most extreme values, and by the mean rank.
 
     >>> values = np.arange(100.0)
     >>> imbalance(values, np.arange(100) % 2)[0] > 0.5, imbalance(values, np.arange(100) // 50)[0] < 1e-9
@@ -33,21 +33,27 @@ def imbalance(values: Floats, arms: Codes, strata: Codes | None = None) -> tuple
     present = np.flatnonzero(counts.any(axis=0))
     if len(present) < 2:
         return 1.0, 0
-    values = _clipped(values, _CLIPPED / counts.sum(axis=0)[present].min())
     sizes = np.maximum(counts.sum(axis=1), 1)
-    centred = values - (np.bincount(strata, values) / sizes)[strata]
-    variances = np.bincount(strata, centred**2) / np.maximum(sizes - 1, 1)
-    spreads = np.sqrt(variances @ (counts * (1 - counts / sizes[:, None])))
-    # The correction for continuity keeps the level where a few ties carry all the variance.
-    gaps = np.abs(np.bincount(arms, centred, width)) - np.minimum(np.ptp(values) / 2, spreads / 2)
-    scores = np.divide(gaps, spreads, out=np.zeros(width), where=spreads > 0)
-    tests = 2 if len(present) == 2 else 2 * len(present)
+
+    def scores_of(values: Floats) -> Floats:
+        centred = values - (np.bincount(strata, values) / sizes)[strata]
+        variances = np.bincount(strata, centred**2) / np.maximum(sizes - 1, 1)
+        spreads = np.sqrt(variances @ (counts * (1 - counts / sizes[:, None])))
+        # The correction for continuity keeps the level where a few ties carry all the variance.
+        gaps = np.abs(np.bincount(arms, centred, width)) - np.minimum(np.ptp(values) / 2, spreads / 2)
+        return np.divide(gaps, spreads, out=np.zeros(width), where=spreads > 0)  # type: ignore[no-any-return]
+
+    some = values[:: math.ceil(len(values) / _QUANTILES_FROM)]
+    clipped = _clipped(values, some, _CLIPPED / counts.sum(axis=0)[present].min())
+    # A long tail hides a change in the mean, such as fewer buyers, that ranks show plainly.
+    ranks = np.quantile(some, np.arange(1, _RANKS) / _RANKS).searchsorted(values).astype(np.float64)
+    scores = np.maximum(scores_of(clipped), scores_of(ranks))
+    tests = 4 if len(present) == 2 else 4 * len(present)
     return min(1.0, tests * float(special.ndtr(-scores.max()))), int(scores.argmax())
 
 
-def _clipped(values: Floats, share: float) -> Floats:
-    """A column that is nearly constant keeps its rare values, since those are all that it has."""
-    some = values[:: math.ceil(len(values) / _QUANTILES_FROM)]
+def _clipped(values: Floats, some: Floats, share: float) -> Floats:
+    """At quantiles of `some`. A column that is nearly constant keeps its rare values, which are all that it has."""
     low, high = np.quantile(some, [min(share, 0.1), 1 - min(share, 0.1)])
     return np.clip(values, low, high) if low < high else np.sign(values - low)
 
@@ -84,7 +90,7 @@ class Balance(Check):
             if p <= ANALYSTS_LEVEL / len(self._columns):
                 own, others = (np.nanmean(values[(arms == arm) == is_own]) for is_own in (True, False))
                 raise AssumptionViolated(
-                    f"The covariate {name!r} differs between the arms ({p_text(p)}): its mean is {own:.4g} in "
+                    f"The covariate {name} differs between the arms ({p_text(p)}): its mean is {own:.4g} in "
                     f"{label_text(groups.things[arm])!r} and {others:.4g} elsewhere. Adjusting for a column that the "
                     "arm has changed hides the effect.",
                     Remedy("Use a covariate from before assignment, or none"),

@@ -13,11 +13,23 @@ from .order.trace import OrderTrace, RowsDependent
 from .premises import Independent, Randomised
 from .ramp import RampByDay, RampByPosition
 from .rows import Rows, Setting
+from .slots import Slots
 from .split import SampleRatio
 from .switchback import Switchback
 
 #: The first that refuses is the one that the user hears of. Clusters upset the split, so they come before it.
-CHECKS: tuple[type[Check], ...] = (Clusters, Switchback, RampByDay, SampleRatio, RampByPosition, Balance, Dispersion)
+CHECKS: tuple[type[Check], ...] = (
+    Clusters,
+    Switchback,
+    Slots,
+    RampByDay,
+    SampleRatio,
+    RampByPosition,
+    Balance,
+    Dispersion,
+)
+#: Those that look for a sign in the unused columns, and may be given a random sample of the rows.
+CHECKS_OF_KEYS = (Clusters, Slots, RampByDay)
 
 
 class Series(NamedTuple):
@@ -53,6 +65,11 @@ class Guard:
     def wants_keys(self) -> bool:
         """Whether the columns that the analysis does not use are worth reading."""
         return any(kind in self._checks for kind in (Clusters, RampByDay, Dispersion))
+
+    @property
+    def wants_clocks(self) -> bool:
+        """Whether their times of day are."""
+        return Slots in self._checks
 
     @property
     def may_examine_order(self) -> bool:

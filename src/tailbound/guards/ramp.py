@@ -59,9 +59,9 @@ class RampByDay(Check):
                     day = np.unique(days[own], return_inverse=True)[1]
                     counts = np.zeros((day.max() + 1, arm_of_cell.max() + 1))
                     np.add.at(counts, (day, arm_of_cell[cells[own]]), weights[own])
-                    self._check_days(column.name, counts, FALSE_ALARM / len(strata) / len(self._seen))
+                    self._check_days(column, counts, FALSE_ALARM / len(strata) / len(self._seen))
 
-    def _check_days(self, name: str, counts: Floats, level: float) -> None:
+    def _check_days(self, column: KeyColumn, counts: Floats, level: float) -> None:
         """Pearson's test, on the days that have enough rows for it."""
         counts = counts[:, counts.any(axis=0)]
         shares = counts.sum(axis=0) / counts.sum()
@@ -72,11 +72,14 @@ class RampByDay(Check):
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         p = special.chdtrc((len(counts) - 1) * (counts.shape[1] - 1), ((counts - expected) ** 2 / expected).sum())
         if p <= level and not (self.setting.pooled and _is_within_tilt(counts, expected)):
+            name, days = column.name, column.days or column.name
             smallest = counts[:, counts.sum(axis=0).argmin()] / counts.sum(axis=1)
             raise AssumptionViolated(
                 f"The split differs between the days of {name!r} ({p_text(p)}): one arm's share goes from "
                 f"{smallest.min():.0%} to {smallest.max():.0%}. {_HARM}",
-                Remedy("To compare the arms within each day, with no split stated", strata=name),
+                Remedy(
+                    "If those are the days of assignment, to compare within each, with no split stated", strata=days
+                ),
                 Remedy(f"If {name!r} comes after assignment, so that the arm can change it", ignore=name),
             )
 

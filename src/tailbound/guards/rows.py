@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from types import EllipsisType
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -42,6 +43,8 @@ class Kind(Enum):
     #: Named like `user` or `doc_id`.
     IDENTIFIER = auto()
     DAY = auto()
+    #: Its keys are no hashes, but whole seconds since 1970.
+    CLOCK = auto()
     OTHER = auto()
 
 
@@ -50,6 +53,8 @@ class KeyColumn(NamedTuple):
 
     name: str
     kind: Kind = Kind.IDENTIFIER
+    #: For a column of times, an expression for their days; or `...` if only the user can write one.
+    days: str | EllipsisType | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Rows:
     cells: Sequence[Cell] = (Cell(),)
     #: Each row's place in `cells`, or None if there is only one.
     codes: Codes | None = None
-    #: Columns from before assignment, by name.
+    #: Columns from before assignment, by the words for each.
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     #: Where a row stands for many trials, their number. Its values are then shares of successes.
     trials: Mapping[str, Floats] = field(default_factory=dict)
@@ -94,7 +99,7 @@ class Numbering(Generic[Named]):
         return list(self._numbers)
 
 
-def _no_remedies(subject: str, column: str) -> list[Remedy]:
+def _no_remedies(subject: str, column: str | EllipsisType) -> list[Remedy]:
     return []
 
 
@@ -112,4 +117,4 @@ class Setting:
     #: The rows in a block, if a row is one.
     block: int | None = None
     #: The ways to analyse a subject whose rows belong together by a column.
-    remedies: Callable[[str, str], list[Remedy]] = _no_remedies
+    remedies: Callable[[str, str | EllipsisType], list[Remedy]] = _no_remedies

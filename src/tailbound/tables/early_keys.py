@@ -79,9 +79,13 @@ class EarlyCells(NamedTuple):
 
 
 class EarlyKeys:
-    """Hands out the early keys of one part's pieces in turn, until `rows_left` is 0."""
+    """Hands out the early keys of one part's pieces in turn, until `rows_left` is 0.
 
-    def __init__(self, part: Part, names: Sequence[str], rows_left: int) -> None:
+    `throughout`, every row has them, and the pieces must hold the columns at `places`.
+    """
+
+    def __init__(self, part: Part, names: Sequence[str], rows_left: int, *, throughout: bool = False) -> None:
+        self._throughout = throughout
         self._part, self.rows_left, self._start = part, rows_left, 0
         self._fields = tuple(self._field(name) if rows_left else None for name in names)
         self._clocks = [place for place, name in enumerate(names) if isinstance(name, Clock)]
@@ -92,7 +96,13 @@ class EarlyKeys:
                 return Field(name, self._part.origin(name), dates=times.date_order(self._part.leading_cells(name)))
         return None
 
+    @property
+    def places(self) -> list[int]:
+        return list({each.origin for each in self._fields if each and isinstance(each.origin, int)})
+
     def of(self, piece: Piece) -> EarlyCells:
+        if self._throughout:
+            return EarlyCells(self._fields, piece, piece.size, self._clocks)
         count = min(piece.size, self.rows_left) if self._fields and self.rows_left else 0
         self.rows_left -= count
         if not count or not any(self._fields):
@@ -108,7 +118,7 @@ class EarlyKeys:
     @cached_property
     def _leading(self) -> dict[int, pa.Array]:
         """Where a piece holds only the columns that were asked for, these are read apart."""
-        places = list({each.origin for each in self._fields if each and isinstance(each.origin, int)}) or [0]
+        places = self.places or [0]
         read: list[list[pa.Array]] = []
         with contextlib.suppress(*_UNREADABLE):
             for piece in self._part.pieces(places):

@@ -68,15 +68,18 @@ def no_column(wanted: str, part: Part, also: str = "") -> NoColumn:
     return NoColumn(f"{part.name} has no column {wanted!r:.200}{also}. Its columns, nearest first: {nearest}.")
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", name)]
+
+
 def is_identifier(name: str) -> bool:
     """Whether a column is named as if it told who or what a row is about.
 
     >>> [is_identifier(name) for name in ("user", "doc_id", "testIdx", "sessions", "paid", "user_time")]
     [True, True, True, False, False, False]
     """
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", name)
-    last_part = name_key(name.rpartition(".")[2])
-    return bool(words and words[-1].lower() in _IDENTIFIER_ENDINGS) or _UNIT_NAME.fullmatch(last_part) is not None
+    words, last_part = words_of(name), name_key(name.rpartition(".")[2])
+    return bool(words and words[-1] in _IDENTIFIER_ENDINGS) or _UNIT_NAME.fullmatch(last_part) is not None
 
 
 def _voters(part: Part, column: int) -> list[Any]:

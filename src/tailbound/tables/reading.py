@@ -91,7 +91,8 @@ class Pass:
                 if not any(isinstance(each.origin, int) for each in reader.fields.values()):
                     places = list(dict.fromkeys([0, *places]))
                 self._notes += part.notes
-                early = EarlyKeys(part, request.early_keys, early_rows)
+                early = EarlyKeys(part, request.early_keys, early_rows, throughout=request.throughout)
+                places = list(dict.fromkeys([*places, *early.places])) if request.throughout else places
                 for piece, is_first, is_last in placed(part, places, reader.is_endless):
                     yield reader, piece, Place(is_first, is_last, early.of(piece))
                 early_rows = early.rows_left

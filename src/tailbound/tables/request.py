@@ -25,6 +25,8 @@ class Request:
     progress: Callable[[int], None] | None = None
     #: More columns to hash, after `keys`, but only in the table's first rows. See `early_keys.py`.
     early_keys: tuple[str, ...] = ()
+    #: Whether to hash those in every row after all.
+    throughout: bool = False
     #: Those of `by` that name the arms, if any do. An arm needs a value, but not in each segment or stratum.
     arms: tuple[str, ...] = ()
 

@@ -52,7 +52,8 @@ def of_single_rows(columns: Sequence[Column]) -> tuple[Column, ...]:
 class Scan:
     """A reading of some columns. Each call of `map` or `batches` reads the table again, and renews `report`.
 
-    `keys` are columns to hash, and so are `early_keys`, but only in the first 200,000 rows, and times by their day.
+    `keys` are columns to hash, and so are `early_keys`, with times by their day, but only in the first 200,000 rows
+    unless `throughout`.
     `apart` says which of the columns `by` must have one value for each unit.
     With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
     and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
@@ -72,6 +73,7 @@ class Scan:
         by: str | Sequence[str] | None = (),
         keys: Sequence[str] = (),
         early_keys: Sequence[str] = (),
+        throughout: bool = False,
         live: bool = False,
         hold_last_line: bool = False,
         progress: Callable[[int], None] | None = None,
@@ -84,6 +86,7 @@ class Scan:
         self._asked, self._keys = columns, as_names("keys", keys)
         self._progress, self._complete_rows = progress, complete_rows
         self._by_arrival, self._early_keys = by_arrival, as_names("early_keys", early_keys)
+        self._throughout = throughout
         self.by_names = as_names("by", by)
         self._apart = apart or Apart()
         self.report = Report()
@@ -114,7 +117,8 @@ class Scan:
         if self._apart.time is not None:
             columns = (*columns, self._apart.time_column)
         request = Request(table, columns, self.by_names, table.unit, self._keys, self._complete_rows, self._progress)
-        reading = Pass(replace(request, early_keys=self._early_keys, arms=tuple(self._apart.arms)))
+        request = replace(request, early_keys=self._early_keys, throughout=self._throughout)
+        reading = Pass(replace(request, arms=tuple(self._apart.arms)))
         self.report = reading.report
         with workers(table.scheduler) as team:
             if table.hints.live and not table.unit:

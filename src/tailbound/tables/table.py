@@ -192,6 +192,10 @@ class Table:
         orders = {name: times.date_order(part.leading_cells(name)) for name in names.unambiguous_names(part)}
         return [name for name, order in orders.items() if order and not (readable and order in times.UNREADABLE)]
 
+    def leading_cells(self, name: str) -> list[Any]:
+        """A column's first cells, or their types."""
+        return self._first_part().leading_cells(name)
+
     def label_columns(self) -> list[str]:
         """The columns that could name clusters or days: those that begin with text, whole numbers or dates."""
         part = self._first_part()

@@ -1,6 +1,7 @@
 """Shows a design's rows to the guard, and gives its refusals the remedies that a table allows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,7 +32,7 @@ def guard_for(design: Design, needs: Mapping[str, Needs]) -> Guard:
             shares=None if design.split is None else design.split.shares,
             pooled=bool(design.table.unit),
             block=design.table.block,
-            remedies=lambda subject, column: by_subject[subject].pooling(column or ...),
+            remedies=lambda subject, column: by_subject[subject].pooling(column),
         )
     )
 
@@ -40,7 +41,15 @@ def key_columns(guard: Guard, design: Design, needs: Mapping[str, Needs], segmen
     """The columns that are worth reading for the guard."""
     measured = [column.expression for each in needs.values() for column in each.columns.values()]
     used = [*design.by, *segment, *design.strata, *measured]
-    return KeyColumns.of(design.table, used, design.pair_on, design.ignore) if guard.wants_keys else KeyColumns()
+    if not guard.wants_keys:
+        return KeyColumns()
+    table = design.table
+    keys = KeyColumns.of(table, used, design.pair_on, design.ignore)
+    # One item may be in several strata, as a question is in several languages.
+    if design.strata and len(design.pair_on) == 1 and not table.unit and table.layout is None:
+        key = table.resolve(design.pair_on[0])
+        return keys if key in design.ignore else replace(keys, identifiers=(*keys.identifiers, KeyColumn(key)))
+    return keys.with_clocks(table) if guard.wants_clocks else keys
 
 
 def rows_of(
@@ -56,7 +65,12 @@ def rows_of(
     for (name, each), columns in zip(needs.items(), arrays, strict=True):
         values[repr(name)] = each.decisive(columns)
         if COVARIATE in columns and (covariate := str(each.columns[COVARIATE].expression)) not in design.ignore:
-            covariates[covariate] = columns[COVARIATE]
+            # It must be balanced in the rows that count, and the arm may decide which of them have a value.
+            if each.columns[VALUE].nan_policy == "omit":
+                kept = np.where(np.isnan(columns[VALUE]), np.nan, columns[COVARIATE])
+                covariates[f"{covariate!r}, where {name!r} has a value,"] = kept
+            else:
+                covariates[repr(covariate)] = columns[COVARIATE]
         if TRIALS in columns:
             trials[repr(name)] = columns[TRIALS]
     return Rows(values, keys, cells, codes, covariates, trials)

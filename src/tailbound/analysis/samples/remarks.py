@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from ...core.errors import FALSE_ALARM
 from ...core.text import counted
+from ...guards.check import ANALYSTS_LEVEL
 from ...guards.rows import Cell
 from ...guards.split import split_p_value
 from ...tables.batch import Report
@@ -16,7 +16,12 @@ _LONGEST_CONDITION = 200
 
 
 def reading_remarks(
-    table: Table, report: Report, names: Sequence[str | None] | None = None, *, shared_units: str = "omit"
+    table: Table,
+    report: Report,
+    names: Sequence[str | None] | None = None,
+    *,
+    shared_units: str = "omit",
+    of_means: bool = True,
 ) -> list[str]:
     """`names` are those of the columns that were read, with None for one that a row may lack."""
     remarks = []
@@ -48,10 +53,9 @@ def reading_remarks(
         left = (
             f" Left out, in no full run: {counted(report.rows_in_no_block, noun)}." if report.rows_in_no_block else ""
         )
-        remarks.append(
-            f"A block is a run of {counted(table.block, noun)}. The counts are of blocks, and an assumption is about a "
-            f"block's mean.{left}"
-        )
+        remarks.append(f"A block is a run of {counted(table.block, noun)}. The counts are of blocks.{left}")
+        if of_means:
+            remarks.append("An assumption on the values is about a block's mean.")
     return remarks
 
 
@@ -67,7 +71,7 @@ def missing_remarks(design: Design, metric: str, cells: Mapping[Cell, Sample], p
         )
     if design.split is not None and not design.split.is_by_stratum:
         shares = design.split.shares((), {cell.group for cell in cells})
-        if kept.keys() <= shares.keys() and split_p_value(kept, shares) <= FALSE_ALARM:
+        if kept.keys() <= shares.keys() and split_p_value(kept, shares) <= ANALYSTS_LEVEL:
             remarks.append(
                 f"{metric!r} is missing more often in one group than in another, so a difference in it may come from "
                 "who has a value, and not be the arm's effect."
