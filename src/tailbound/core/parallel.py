@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 # The first items are done here, which fills the caches and shows whether the rest is worth starting processes for.
 _SECONDS_ALONE, _SECONDS_WORTH_SHARING = 0.03, 0.3
 _MOST_PROCESSES, _CHUNKS_EACH = 8, 8

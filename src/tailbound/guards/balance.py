@@ -41,7 +41,7 @@ def imbalance(values: Floats, arms: Codes, strata: Codes | None = None) -> tuple
         spreads = np.sqrt(variances @ (counts * (1 - counts / sizes[:, None])))
         # The correction for continuity keeps the level where a few ties carry all the variance.
         gaps = np.abs(np.bincount(arms, centred, width)) - np.minimum(np.ptp(values) / 2, spreads / 2)
-        return np.divide(gaps, spreads, out=np.zeros(width), where=spreads > 0)  # type: ignore[no-any-return]
+        return np.divide(gaps, spreads, out=np.zeros(width), where=spreads > 0)
 
     some = values[:: math.ceil(len(values) / _QUANTILES_FROM)]
     clipped = _clipped(values, some, _CLIPPED / counts.sum(axis=0)[present].min())

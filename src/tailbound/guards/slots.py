@@ -80,7 +80,8 @@ class Slots(Check):
 
     def _slots(self) -> tuple[list[_Slot], list[_Slot]]:
         """The periods of the columns of times, and the other columns."""
-        periods, columns = [], []
+        periods: list[_Slot] = []
+        columns: list[_Slot] = []
         for column in self._keys[0]:
             keys = np.concatenate([each[column] for each in self._keys])
             if column.kind is Kind.CLOCK:

@@ -21,7 +21,8 @@ from .paired import read_paired
 from .sample import Groups, Sample
 from .separate import read_separate
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 # A reader of Parquet holds about 2 MB for each column, and a pass costs only the columns that it reads.
 _MOST_METRICS_IN_A_PASS = 32
 
