@@ -39,6 +39,7 @@ def report(data: Path | None) -> str:
     rng, shape = np.random.default_rng(0), (15_000, 100)
     spread, two_ties = np.linspace(0.4, 0.8, 100), np.repeat([0.6, 0.62], 50)
     tables = {
+        "1,000 models on 1,000 items": rng.random((1000, 1000)) < np.linspace(0.3, 0.8, 1000),
         "0/1 scores, means from 0.4 to 0.8": rng.random(shape) < spread,
         "continuous scores, two ties of 50 that are barely apart": rng.beta(two_ties / 2, (1 - two_ties) / 2, shape),
     }
@@ -55,7 +56,7 @@ def report(data: Path | None) -> str:
     return "\n\n".join(
         [
             "# Speed of ranks",
-            "`tb.rank` on a data frame of 100 models by 15,000 items, with every check:",
+            "`tb.rank` on a data frame, with every check. Unless it says otherwise, 100 models by 15,000 items:",
             table(["Table", "Time"], ranks),
             f"On 1,000 models by 1,000 items with 0/1 scores, it takes {of_many}.",
             "`tailbound select` on a CSV file of 100 rows:",

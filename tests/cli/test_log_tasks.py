@@ -1,5 +1,6 @@
 """Evaluation logs with several tasks, which are strata."""
 
+import json
 import re
 from pathlib import Path
 
@@ -105,3 +106,24 @@ def test_the_page_has_a_column_for_each_task(shell, count):
     headings = re.findall(r"<th [^>]*>(.*?)</th>", Path("page.html").read_text(encoding="utf-8"))
     assert {f"&lt;t{number}&gt;" for number in range(count)} <= set(headings)
     assert max(len(line) for line in text.splitlines() if "guaranteed" in line or "<t1>" in line) < 100
+
+
+def test_no_strata_takes_the_tasks_as_one_sample(shell, scores):
+    pooled = tb.mean_interval(np.concatenate([*scores["sage"].values()]), tb.Bounded(0, 1), independent=True)
+    assert shell.json("mean results/sage --strata '' --independent")["low"] == pytest.approx(pooled.low)
+
+
+def test_questions_on_one_passage_are_found_in_any_task(shell, scores):
+    rng = np.random.default_rng(0)
+    passages = rng.integers(0, 40, 400)
+    for model in scores:
+        for number in range(8):
+            files.harness(f"results/{model}", f"large{number}", {"none": (rng.random(410) < 0.5).tolist()})
+        path = Path(files.harness(f"results/{model}", "reading", {"none": (rng.random(40) < 0.5)[passages].tolist()}))
+        samples = [json.loads(line) for line in path.read_text().splitlines()]
+        lines = (each | {"doc": {"context": f"text {text}"}} for each, text in zip(samples, passages, strict=True))
+        path.write_text("\n".join(map(json.dumps, lines)))
+    for command in ("rank results --goal max", "mean results/sage", "compare results"):
+        assert "--unit cluster --per-unit mean" in shell.error(command)
+    record = shell.json("rank results --goal max --unit cluster --per-unit mean")
+    assert (record["stratum_sizes"]["reading"], record["stratum_sizes"]["math"]) == (40, 900)

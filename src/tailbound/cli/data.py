@@ -194,7 +194,11 @@ def parse_split(text: str | None) -> dict[str, Any] | None:
 class Strata:
     strata: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Average over its values, such as tasks or phases.", rich_help_panel=STRATA),
+        Option(
+            metavar="COLUMN",
+            help="Average over its values, such as tasks or phases; '' for none.",
+            rich_help_panel=STRATA,
+        ),
     ] = None
     weights: Annotated[
         str | None,
@@ -209,4 +213,5 @@ class Strata:
     def arguments(self) -> dict[str, Any]:
         """The keywords that `analyze` and `rank` take."""
         weights = self.weights or "size"
-        return {"strata": self.strata, "weights": parse_shares("--weights", weights) if "=" in weights else weights}
+        strata = None if self.strata is None else list(filter(None, self.strata))
+        return {"strata": strata, "weights": parse_shares("--weights", weights) if "=" in weights else weights}

@@ -36,7 +36,14 @@ class KeyedRows(NamedTuple):
 
     def cells_with_repeats(self) -> Iterator["KeyedRows"]:
         """The rows of each of the largest cells in which a key repeats."""
-        for cell in np.argsort(-np.bincount(self.cells), kind="stable")[:MOST_CELLS]:
+        sizes = np.bincount(self.cells)
+        if len(sizes) > MOST_CELLS:
+            # Of many tasks, the few that have clusters need not be the largest.
+            marks = self.keys + self.cells.astype(np.uint64)
+            order = marks.argsort()
+            repeated = self.cells[order[1:][np.diff(marks[order]) == 0]]
+            sizes[np.bincount(repeated, minlength=len(sizes)) == 0] = 0
+        for cell in np.argsort(-sizes, kind="stable")[:MOST_CELLS]:
             own = (self.cells == cell) & (self.keys > 0)
             if 1 < len(sizes_of(self.keys[own])) < np.count_nonzero(own):
                 yield self.where(own)

@@ -45,6 +45,8 @@ def from_bytes(data: bytes, offsets: Indices | list[int]) -> pa.Array:
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
+    if (joined := "".join(texts)).isascii():
+        return from_bytes(joined.encode(), np.cumsum([0, *map(len, texts)], dtype=np.int64))
     encoded = [text.encode(errors="backslashreplace") for text in texts]
     return from_bytes(b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.int64))
 

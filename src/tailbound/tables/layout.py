@@ -12,8 +12,10 @@ BENCHMARK, IS_RATE = "benchmark", "is_rate"
 PARAMETERS = "parameters"
 #: Columns of evaluation logs. A question's name holds that of its task.
 MODEL, TASK, QUESTION, FILTER, EPOCH = "model", "task", "question", "filter", "epoch"
-#: The tool's own key, to be matched across tasks; and the questions that a log says belong together.
+#: The tool's own key, to be matched across tasks; and a question's declared cluster or its passage, or else itself.
 ITEM, CLUSTER = "item_id", "cluster"
+#: What data sets call a text on which they ask several questions.
+PASSAGES = ("passage", "context", "article", "paragraph", "story")
 #: A log's first score under a name that all tasks share, if it lies between 0 and 1.
 MAIN_SCORE = "main_score"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -142,7 +143,8 @@ class _Keyed:
         if has_units:
             selected.append(f"min(first) OVER (PARTITION BY {pool.unit(len(pair_on))}) AS unit")
         results = list(pool.batches(*selected))
-        self._values = np.concatenate([pool.checked_values(result, pool.name_at) for result in results], axis=1)
+        key_at = partial(pool.name_at, stop=len(pair_on))
+        self._values = np.concatenate([pool.checked_values(result, key_at) for result in results], axis=1)
 
         def joined(name: str, dtype: type = np.int64) -> NDArray[Any]:
             return np.concatenate([arrow.to_numpy(result[name], dtype) for result in results])

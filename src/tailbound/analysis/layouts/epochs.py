@@ -23,11 +23,8 @@ class Epochs:
         files = {name for (name,) in census.values([FILE])}
         pairs = zip(output.parts, output.layouts, strict=True)
         self._layouts = {part.name: layout for part, layout in pairs if part.name in files}
+        self.have_reducer = any(layout.reducer for layout in self._layouts.values())
         self.remarks: list[str] = []
-
-    @property
-    def have_reducer(self) -> bool:
-        return any(layout.reducer for layout in self._layouts.values())
 
     def column_for(self, column: str, per_unit: str | None, *, pools_questions: bool) -> str:
         """The log's own score of each question, unless `per_unit` says how to pool the epochs.
@@ -55,8 +52,9 @@ class Epochs:
         return found
 
     def _check_reducers(self) -> None:
+        files = self._census.within([TASK], FILE)
         for task, tries in self._tries([*self._groups, FILE]).items():
-            own = {name: layout for name, layout in self._layouts.items() if layout.task == task}
+            own = {name: self._layouts[name] for name in files[task,]}
             reducers = dict.fromkeys(layout.reducer or "mean" for layout in own.values())
             if len(reducers) > 1:
                 problem = f"The logs of {task!r} reduce their epochs in different ways: {listed([*reducers])}."
@@ -72,7 +70,7 @@ class Epochs:
             if not reducer.startswith(_ANY_NUMBER):
                 _refuse_unequal(reducer, task, tries)
             epochs = str(min(tries)) if len(tries) == 1 else f"{min(tries)} to {max(tries)}"
-            self.remarks.append(f"In {task!r} a question's score is the log's own: the {reducer} of {epochs} epochs.")
+            self.remarks.append(f"A question's score is its log's own: the {reducer} of {epochs} epochs.")
 
 
 def _pass_at(tries: set[int]) -> Remedy:

@@ -39,6 +39,9 @@ def arrange_logs(output: ToolOutput, metrics: dict[str, Metric], grouping: Group
         logs.remarks.append(
             f"The questions of {len(tasks):,} tasks are taken together, as one sample: {listed(tasks)}."
         )
+    own_tasks = {frozenset(tasks) for tasks in logs.census.within(grouping.by, TASK).values()}
+    if pools_tasks and len(own_tasks) > 1 and not grouping.pair_on:
+        logs.remarks.append("The groups do not all have the same tasks, so their results are not comparable.")
     is_split_up = FILTER in grouping.names and TASK in grouping.names and TASK not in logs.grouping.by
     return Arrangement(table, metrics, grouping, logs.remarks, [_AS_ONE] if is_split_up and have_strata else [])
 

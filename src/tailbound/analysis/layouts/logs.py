@@ -95,7 +95,7 @@ class Logs:
             return self.grouping.strata
         if self.grouping.weights != "size":
             return (TASK,)
-        is_within_tasks = not self._pools_questions and tuple(pair_on) in ((), (self._question,))
+        is_within_tasks = {*self.table.unit, *pair_on} <= {self._question, CLUSTER}
         is_plain = is_within_tasks and not self.table.block and not self.grouping.drift
         return (TASK,) if is_plain and self.census.varies(TASK, by) else ()
 

@@ -49,7 +49,7 @@ class Census:
 
     def __init__(self, table: Table, names: Iterable[str], keys: Sequence[str] = ()) -> None:
         self._table, self._names, self._keys = table, list(dict.fromkeys([FILE, *names])), keys
-        failed = Column(f"{FAILED} = true", nan_policy="omit")
+        failed = Column(FAILED)
         scan = Scan(table.replace(unit=None, block=None), [failed], by=self._names, keys=keys)
         self._hashes: list[tuple[Label, list[Keys]]] = []
         self._failures: dict[Label, int] = defaultdict(int)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...core.errors import TailboundError
-from ...tables.layout import FILTER, MODEL, QUESTION, TASK
+from ...tables.layout import FILTER, MODEL, QUESTION
 from ...tables.table import GROUP, Table
 from ..leaderboard.scores import ScoreReader
 from ..leaderboard.sources import with_a_model_for_each_source
@@ -49,5 +49,6 @@ def arrange_ranking(table: Table, reader: ScoreReader) -> tuple[Table, ScoreRead
 
 def _are_versions_of_one_model(output: ToolOutput) -> bool:
     """Checkpoints or prompts of one model share its name, so only their files or folders tell them apart."""
-    models, tasks = ({part.head(part.names.index(name))[0] for part in output.parts} for name in (MODEL, TASK))
-    return len(models) == 1 and len(tasks) < len(output.parts)
+    models = (part.leading_cells(MODEL)[0] for part in output.parts)
+    first = next(models)
+    return all(each == first for each in models) and len({each.task for each in output.layouts}) < len(output.parts)

@@ -11,7 +11,7 @@ from ...tables.pairs import read_pairs
 from ...tables.scan import Column
 from ...tables.table import Table
 from ..design import Policy
-from ..labels import Label, label_text
+from ..labels import Label, in_label_order, label_text
 from ..samples.item_keys import refuse_restarting_key
 from ..samples.keys import KeyColumns
 from ..samples.paired import whole_strata
@@ -38,7 +38,7 @@ def read_long(
         refuse_restarting_key(table, pair_on, (*strata, *by), name)
     groups = list(dict.fromkeys(group for pairs in found.values() for group in pairs.groups))
     kept, remarks = whole_strata({label: pairs.groups for label, pairs in found.items()}, unmatched)
-    parts = {label: found[label] for label in kept}
+    parts = {label: found[label] for label in in_label_order(kept)}
     values = np.concatenate([each.values[:, _places(groups, each.groups)] for each in parts.values()], axis=2)
     models: list[Hashable] = [label_text(group) for group in groups]
     models = models if len(set(models)) == len(models) else list(groups)

@@ -54,6 +54,8 @@ def field_of(name: str, part: Part, hints: Hints, notes: list[str], as_number: b
 
 
 def _what_it_holds(head: list[Any]) -> Holds:
+    if set(map(type, head)) == {bool}:
+        return "truths"
     if lists := [cell for cell in head if isinstance(cell, list)]:
         return "lists of numbers" if all(type(each) in (int, float) for cell in lists for each in cell) else "lists"
     if spelling.all_match((str(cell) for cell in head if cell is not None), _TRUTH):

@@ -18,6 +18,7 @@ from ..batch import MOST_GROUPS, Label, check_group_count
 from ..part import CellError, is_mixed
 from .spelling import PADDING
 
+_FEW_BYTES = 1 << 16
 _WHOLE = "(?:0|-?[1-9][0-9]*)"
 # As programs write a float, with few enough digits that two such texts cannot be the same float.
 _FRACTION = r"-?(?:0|[1-9][0-9]{0,5})\.[0-9]{0,8}[1-9]|-?[1-9](?:\.[0-9]{1,14})?[eE][+-][0-9]{1,2}"
@@ -64,12 +65,20 @@ def _float_texts(values: NDArray[np.float64]) -> pa.Array:
 
 def meanings(texts: pa.Array) -> pa.Array:
     """The texts, with those that spell a truth value or a float in one standard form."""
-    if not arrow.matches(texts, rf"(?i:true|false)|{_WHOLE}\.0|{_FRACTION}").any():
+    if _are_plain(texts) or not arrow.matches(texts, rf"(?i:true|false)|{_WHOLE}\.0|{_FRACTION}").any():
         return texts
     truths, fractions = arrow.matches(texts, "(?i:true|false)"), arrow.matches(texts, _FRACTION)
     texts = arrow.replace(texts, truths, pc.ascii_lower(texts.filter(arrow.from_numpy(truths))))
     floats = arrow.to_numpy(texts.filter(arrow.from_numpy(fractions)), np.float64)
     return pc.replace_substring_regex(arrow.replace(texts, fractions, _float_texts(floats)), rf"^({_WHOLE})\.0$", r"\1")
+
+
+def _are_plain(texts: pa.Array) -> bool:
+    """A quick look at a few texts. Arrow compiles a pattern on every call, which thousands of small files feel."""
+    if (data := texts.buffers()[2]) is None or data.size > _FEW_BYTES:
+        return False
+    letters = data.to_pybytes().lower()
+    return not any(sign in letters for sign in (b".", b"e+", b"e-", b"true", b"false"))
 
 
 def _is_ascii(texts: pa.Array) -> bool:

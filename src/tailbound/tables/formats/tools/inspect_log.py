@@ -1,6 +1,5 @@
 """An Inspect log: one JSON document, or an .eval archive with a member for each sample and epoch."""
 
-import hashlib
 import json
 import zipfile
 from collections import Counter
@@ -9,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...layout import CLUSTER, EPOCH, FAILED, ITEM, MAIN_SCORE, MODEL, QUESTION, TASK, Layout, reduced
+from ...layout import CLUSTER, EPOCH, FAILED, ITEM, MAIN_SCORE, MODEL, PASSAGES, QUESTION, TASK, Layout, reduced
 from ...part import Hints, Part
 from ...sources import File
 from .inspect_scores import Scoring
-from .records import Record, as_part, document_of, scalars
+from .records import Record, as_part, digest, document_of, scalars
 
 TOOL = "Inspect"
 _KEPT = ("metadata", "total_time", "working_time")
@@ -99,8 +98,11 @@ def _is_unfinished(header: Record) -> bool:
 
 def _record(sample: Record, task: str, scoring: Scoring) -> Record:
     scores = scoring.of_sample(sample)
-    question = f"{task}/{sample['id']}"
-    cluster = question if scoring.cluster is None else f"{task}/{sample['metadata'][scoring.cluster]}"
+    question, metadata = f"{task}/{sample['id']}", sample.get("metadata") or {}
+    passage = (
+        metadata.get(scoring.cluster) if scoring.cluster else next(filter(None, map(metadata.get, PASSAGES)), None)
+    )
+    cluster = question if passage is None else f"{task}/{digest(passage)}"
     failed = bool(sample.get("invalidation")) or (bool(sample.get("error")) and not scores)
     return (
         {QUESTION: question, "id": sample["id"], EPOCH: sample.get("epoch", 1)}
@@ -114,8 +116,7 @@ def _fingerprint(asked: Any) -> str | None:
     if asked is None:
         return None
     # Each message gets a new random id in every run.
-    content = asked if isinstance(asked, str) else [message["content"] for message in asked]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return digest(asked if isinstance(asked, str) else [message["content"] for message in asked])
 
 
 def _add_reduced(records: list[Record], names: list[str], scoring: Scoring) -> None:

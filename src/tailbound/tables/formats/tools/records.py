@@ -1,5 +1,6 @@
 """What the readers of tools share: a file's JSON, units of time, and records as a part."""
 
+import hashlib
 import json
 import re
 from collections import Counter
@@ -62,6 +63,11 @@ def scalars(values: Record) -> Record:
     return {".".join(path): value for path, value in flattened(values) if not isinstance(value, list)}
 
 
+def digest(value: Any) -> str:
+    """A short name for a long text."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
 def told_apart(names: Iterable[str], variants: Iterable[Hashable] | None = None) -> Iterator[str]:
     """A name that comes again, for the same variant, is another benchmark: "a", "a #2"."""
     seen: Counter[Hashable] = Counter()
@@ -82,6 +88,14 @@ def process_name(file: File, number: int) -> str:
 def as_part(file: File, records: Sequence[Record], layout: Layout) -> Part:
     """A failed run keeps its row and loses its measures, so that nothing can take it for a fast one."""
     return _opened(file, _columns(file, records, layout), layout)
+
+
+def columns_as_part(file: File, columns: dict[str, list[Any]], layout: Layout) -> Part:
+    """For a tool none of whose runs can fail. Two names may have one list."""
+    count = len(next(iter(columns.values())))
+    columns = columns | {FILE: [file.name] * count, FAILED: [False] * count}
+    arrays = {key: _column(cells) for key, cells in {id(cells): cells for cells in columns.values()}.items()}
+    return _opened(file, {name: arrays[id(cells)] for name, cells in columns.items()}, layout)
 
 
 def series_as_part(file: File, records: Sequence[Record], series: Sequence[Floats], layout: Layout) -> Part:
@@ -114,9 +128,11 @@ def _opened(file: File, columns: dict[str, pa.Array], layout: Layout) -> Part:
 
 
 def _column(cells: list[Any]) -> pa.Array:
-    is_null = np.array([cell is None for cell in cells])
-    kinds = {type(cell) for cell in cells if cell is not None}
-    filled = [0 if cell is None else cell for cell in cells]
+    if (kinds := set(map(type, cells))) == {str}:
+        return arrow.from_texts(cells)
+    has_nulls, kinds = type(None) in kinds, kinds - {type(None)}
+    is_null = np.array([cell is None for cell in cells]) if has_nulls else np.zeros(len(cells), bool)
+    filled = [0 if cell is None else cell for cell in cells] if has_nulls else cells
     if kinds == {bool}:
         return arrow.from_numpy(np.array(filled, bool), is_null)
     if kinds == {int} and max(map(abs, filled)) < 2**63:
