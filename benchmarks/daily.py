@@ -1,5 +1,6 @@
 """An experiment from raw logs: the width of its last look, its daily looks in A/A tests, and the cost of a page."""
 
+import contextlib
 import datetime
 import tempfile
 from pathlib import Path
@@ -122,7 +123,10 @@ def plan_row(tests: int) -> list[str]:
     rng, even, passed = np.random.default_rng(0), {"A": 1, "B": 1}, 0
     plan = experiment(shop(rng, 56_000, 28, 0.1), revenue, 28, split=even).plan(effect="10%")
     for _ in range(tests):
-        passed += experiment(shop(rng, plan.total, 7, 0.1, lift=1.1), revenue, 7, split=even).report().passed is True
+        with contextlib.suppress(tb.AssumptionViolated):
+            passed += (
+                experiment(shop(rng, plan.total, 7, 0.1, lift=1.1), revenue, 7, split=even).report().passed is True
+            )
     return [f"{plan.total:,}", str(plan.days), f"{plan.power:.0%}", f"{passed / tests:.0%}"]
 
 
