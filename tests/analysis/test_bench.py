@@ -195,7 +195,7 @@ def test_prepare_comes_before_every_run_and_is_not_timed():
 def test_with_no_gate_the_planned_last_look_is_narrower_and_shares_delta_with_the_sequence():
     seen = []
     result = Machine().bench(1, 1, max_pairs=60, progress=seen.append)
-    changes = sorted(pair.new / pair.old - 1 for pair in result.pairs)
+    changes = sorted((pair.new - pair.old) / pair.old for pair in result.pairs)
     rank = changes.index(result.low) + 1
     assert stats.binom.cdf(rank - 1, 60, 0.5) <= 0.02 < stats.binom.cdf(rank, 60, 0.5)
     assert result.high == changes[-rank]

@@ -77,6 +77,9 @@ def test_the_premise_points_to_processor_time_and_other_data_is_kept(shell):
         "./missing; true",
         "(./missing | cat) && true",
         "true | ./missing",
+        "./missing && true; true",
+        "for i in 1 2; do ./missing && true; done; true",
+        'x="$(./missing | cat)"',
     ],
 )
 def test_any_failed_stage_or_step_is_refused(shell, line):
@@ -89,6 +92,15 @@ def test_any_failed_stage_or_step_is_refused(shell, line):
 def test_a_closed_pipe_and_a_handled_failure_are_no_errors(shell):
     shell("bench 'false || true' 'yes | head -1 && echo ${out}x >> runs' --max-pairs 1 --prepare 'echo p >> runs'")
     assert sorted(Path("runs").read_text().split()) == ["p"] * 6 + ["x"] * 3
+
+
+@needs_posix
+@pytest.mark.parametrize(
+    "line",
+    ["false && false || true; true", "if false && true; then :; fi; true", "{ false || true; } | cat", "a='&&;'"],
+)
+def test_a_failure_that_the_line_expects_is_no_error(line):
+    assert tb.bench("true && true; true", line, max_pairs=1).n == 1
 
 
 def holding_a_pipe(folder):

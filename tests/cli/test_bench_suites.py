@@ -186,6 +186,32 @@ def test_rare_slow_runs_or_rounds_of_one_benchmark_hold_up_the_suite(simulate, r
     assert "b1: The median is within the limit" in readout.remarks[0]
 
 
+@pytest.mark.parametrize("rounds", [[1, 1, 10], [1] * 95 + [10] * 5])
+def test_slow_rounds_that_are_too_few_to_outlast_the_cap_hold_up_the_suite(simulate, rounds):
+    readout = simulate(lambda side: [1, rounds if side == "new" else [1] * len(rounds)], "5%", max_pairs=30)
+    assert readout.passed is None
+    assert "b1: The median is within the limit" in readout.remarks[0]
+
+
+def test_interruptions_on_both_sides_and_one_stall_hold_up_nothing(simulate):
+    stalls = iter([[1, 1, 500]])
+
+    def values(side):
+        return [[1, 1, 4], [1, 1, 1]] if side == "old" else [[1, 1, 6], next(stalls, [1, 1, 1])]
+
+    readout = simulate(values, "5%")
+    assert (readout.passed, readout.entries[0].result.n_a) == (True, 8)
+
+
+@pytest.mark.parametrize(("old", "new", "limit"), [(5, 6, "20%"), (20, 23, "15%"), (10, 11, "10%")])
+def test_a_count_that_is_exactly_at_the_limit_is_not_below_it(simulate, old, new, limit):
+    assert simulate(lambda side: [new if side == "new" else old], limit).passed is False
+
+
+def test_a_suite_has_no_lead_in_and_its_premise_says_so(simulate):
+    assert "no run affects the timings of the next" in str(simulate(lambda side: [1], max_pairs=1))
+
+
 def test_a_time_limit_that_is_too_short_is_named_after_the_first_pair(simulate, monkeypatch):
     ticks, seen = iter(range(0, 10_000, 100)), []
     monkeypatch.setattr(schedule, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))

@@ -129,7 +129,8 @@ def test_without_steady_nothing_is_guaranteed_and_a_gate_is_refused_after_the_ta
     output = gate(2, steady=False)
     assert "BenchmarkB-8" in output.stdout
     assert "passed" not in output.stdout
-    assert 'tailbound bench "cd ../base && go test -bench . > {out}" "go test -bench . > {out}"' in output.stderr
+    suite = "go test -bench . -benchmem > {out}"
+    assert f'`tailbound bench "cd ../base && {suite}" "{suite}" --require-below=5%`' in output.stderr
     gate(0)
     for options in ("", "--q 0.5", "--low 0 --high 1"):
         for steady in (True, False):
@@ -239,3 +240,52 @@ def test_shift_on_a_plain_table_widens_whole_numbers_and_needs_a_baseline(shell)
     assert "--q" in shell.error("compare data.csv --by build --column ms --shift --q 0.5")
     with pytest.raises(tb.TailboundError, match="needs a baseline"):
         tb.analyze("data.csv", tb.Shift("ms"))
+
+
+def test_rare_slow_runs_of_the_new_side_keep_a_gate_from_passing(gate):
+    times = np.array(files.noisy(1, 400, seed=1))
+    times[np.random.default_rng(0).choice(400, 20, replace=False)] *= 10
+    files.hyperfine("old", {"./app": files.noisy(1, 400)})
+    files.hyperfine("new", {"./app": times.tolist()})
+    assert "widened to hold the change in the mean" in gate(3).stdout
+
+
+@pytest.mark.parametrize("name", ["skipped", "error_occurred"])
+def test_a_counter_is_not_taken_for_googles_own_mark(gate, name):
+    row = {"name": "b", "run_type": "iteration", "time_unit": "ns", "cpu_time": 1, name: 4.0}
+    for side, time in (("old", 1), ("new", 3)):
+        files.google(side, {"a": files.noisy(1, 10)}, extra=[row | {"real_time": t} for t in files.noisy(time, 10)])
+    assert "b is slower" in gate(1).stdout
+
+
+def test_a_pytest_benchmark_that_is_missing_may_have_failed(shell, gate):
+    files.pytest_benchmark("old", {"a": files.noisy(1, 20), "it's": files.noisy(1, 20)})
+    files.pytest_benchmark("new", {"a": files.noisy(1, 20, seed=1)})
+    error = gate(2).stderr
+    assert "failed or was removed" in error
+    passed = shell(f"compare old new --require-below 5% --steady {error[error.index('--where') :].rstrip()[:-1]}")
+    assert "pytest exited with 0" in passed.stdout
+    assert "pytest exited with 0" in shell("quantile new --q 0.5").stdout
+    files.pytest_benchmark("new", {})
+    assert "Every test in new failed" in gate(2).stderr
+
+
+def test_the_suggested_bench_command_has_the_same_gate(shell):
+    for side in ("old", "new"):
+        files.write(side, files.go({"A": files.noisy(100, 10)}))
+    assert "--column=MB/s --require-below=10%`" in shell("compare old new --column MB/s --require-below 10%", 2).stderr
+
+
+def test_an_expression_keeps_the_rounding_of_gos_times(shell):
+    for side in ("old", "new"):
+        files.write(side, files.go({"A": [14.2] * 10}))
+    (result,) = shell.json("compare old new --column 'seconds * 1e9'")["results"]
+    assert result["relative"]["high"] == pytest.approx(14.25 / 14.15 - 1)
+
+
+@pytest.mark.parametrize("printed", ["3\t5 items", "PASS", "12:00\tINFO\tBenchmarkA\tready"])
+def test_a_package_or_a_printed_line_is_not_taken_for_a_benchmark(gate, printed):
+    for side, time in (("old", 100), ("new", 300)):
+        text = files.go({"A": files.noisy(time, 10)}, package="app/Benchmark")
+        files.write(side, text.replace("-8 \t", f"-8 \tready\n{printed}\n"))
+    assert "BenchmarkA-8 is slower" in gate(1).stdout

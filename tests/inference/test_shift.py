@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import tailbound as tb
 from tailbound.inference.comparison.shift import ranks
 from tailbound.inference.comparison.shift.interval import compare_shift
-from tailbound.inference.comparison.shift.rounding import half_steps
+from tailbound.inference.comparison.shift.rounding import half_steps, half_tick
 
 
 def limits(a, b, delta=0.05, side="two-sided", **options):
@@ -76,6 +77,31 @@ def test_rounded_runs_are_widened():
 )
 def test_the_last_printed_digit_is_found_from_the_values(values, least_digits, steps):
     assert (2 * half_steps(np.array(values, float), least_digits)).tolist() == pytest.approx(steps, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "half"),
+    [
+        ([20] * 6, [20, 20, 20, 30], 5),
+        ([15.6, 15.6, 31.2, 31.2], [31.2, 46.9, 46.9, 46.9], 7.825),
+        ([20] * 6, [30] * 6, 0),
+        ([20] * 6, [20, 20, 20, 35], 0),
+        ([10, 20], [30, 40], 0),
+    ],
+)
+def test_the_tick_of_a_coarse_clock_is_found_from_repeated_values(a, b, half):
+    assert half_tick(np.array(a, float), np.array(b, float)) == pytest.approx(half)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "change"),
+    [([20] * 40, [20, 20, 20, 30, 20] * 8, 0.1), ([14] * 40, np.linspace(14.31, 14.49, 40).round(2), 0)],
+    ids=["ticks of 10", "fewer digits on one side"],
+)
+def test_coarse_values_do_not_narrow_the_interval(old, new, change):
+    runs = {"build": ["old"] * 40 + ["new"] * 40, "ms": [*old, *np.random.default_rng(0).permutation(new)]}
+    found = tb.analyze(runs, tb.Shift("ms"), by="build", baseline="old").entries[0].result.relative
+    assert found.low < change < found.high
 
 
 def test_zero_against_zero_is_no_change_and_against_more_an_infinite_one():

@@ -56,6 +56,9 @@ class Layout:
     times: frozenset[str] = frozenset()
     #: The measures that the tool prints to as few as three digits. The others are written in full.
     rounded: frozenset[str] = frozenset()
+    #: Whether a benchmark that failed is simply missing; and what a result needs that the file cannot show.
+    omits_failures: bool = False
+    premise: str = ""
     #: The processor, if the file names it.
     machine: str | None = None
     #: How the tool is run as a suite of `bench`, and its own options for more runs and for shorter ones.

@@ -13,10 +13,13 @@ from ...inference.comparison.shift.factor import change_from
 from ...inference.comparison.two_sample import RelativeChange
 from ...inference.sequential.quantile_ranks import least_count
 
-STEADY_LOAD = (
+_STEADY_LOAD = (
     "each pair's ratio new/old has the same median, as it does if the machine's load is steady over a pair and slows "
-    "both programs alike, and no run affects more than the next one"
+    "both programs alike"
 )
+#: A program's timed run follows a lead-in, and a suite's does not.
+PREMISE_OF_PROGRAMS = f"{_STEADY_LOAD}, and no run affects more than the next one"
+PREMISE_OF_SUITES = f"{_STEADY_LOAD}, and no run affects the timings of the next"
 # With no gate, the planned last look takes this share of δ. The rest is for a benchmark that stops before it.
 _LAST_LOOK_SHARE = 0.8
 # For validity: room for the rounding of binomial probabilities.

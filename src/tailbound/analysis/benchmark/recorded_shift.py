@@ -18,7 +18,7 @@ from ..metrics.base import Estimator
 from ..metrics.shift import Shift, rows_of, runs_of
 from ..samples.needs import VALUE, Needs
 from ..samples.sample import Groups, Sample, Values
-from .totals import NOTABLE_DRAG, drag
+from .totals import NOTABLE_DRAG, drag, over_the_median, rare_drag
 
 SLOW_SPELLS = "nearby runs are similar, as when the machine has slow spells"
 # Hundreds of rounds in a row are never independent, so they are cut into batches, each counting by its median.
@@ -44,7 +44,7 @@ class RecordedShift(Shift):
         """The estimator checks the order itself, after any batching."""
         return replace(super().needs(design), examined=(), row="run")
 
-    def _half_steps(self, values: Floats) -> Floats:
+    def _half_steps(self, values: Floats, other: Floats) -> Floats:
         return half_steps(values, _LEAST_DIGITS) if self.is_rounded else np.zeros(len(values))
 
     def estimator(self, groups: Groups, design: Design) -> Estimator:
@@ -75,13 +75,20 @@ def _with_the_slow_runs(result: ShiftComparison, old: Values, new: Values) -> Sh
     """Slow runs that only the new side has refute one factor, so the interval is widened to the change in the mean."""
     change, (a, b) = result.relative, (rows_of(each) for each in (old, new))
     # A slow run is a high time, or a low throughput.
-    up, down = (drag(b, of_rates=of_rates) / drag(a, of_rates=of_rates) for of_rates in (False, True))
-    low = min(change.low, (1 + change.estimate) / down - 1) if down > NOTABLE_DRAG else change.low
-    high = max(change.high, (1 + change.estimate) * up - 1) if up > NOTABLE_DRAG else change.high
+    up, down = (_added_drag(a, b, of_rates=of_rates) for of_rates in (False, True))
+    low = min(change.low, (1 + change.estimate) / down - 1) if down > 1 else change.low
+    high = max(change.high, (1 + change.estimate) * up - 1) if up > 1 else change.high
     if (low, high) == (change.low, change.high):
         return result
     remark = "some of the new runs are far from the rest, so their interval was widened to hold the change in the mean."
     return replace(result.with_change(replace(change, low=low, high=high)), _remark=remark)
+
+
+def _added_drag(old: Floats, new: Floats, *, of_rates: bool) -> float:
+    """What frequent slow runs, or rare ones, add to the new side's mean; 1 if it is nothing notable."""
+    frequent = drag(new, of_rates=of_rates) / drag(old, of_rates=of_rates)
+    rare = rare_drag(over_the_median(old, of_rates=of_rates), over_the_median(new, of_rates=of_rates))
+    return max(frequent if frequent > NOTABLE_DRAG else 1.0, rare)
 
 
 def _in_batches(runs: Values, size: int) -> Values:

@@ -1,6 +1,7 @@
 """What a comparison of two recordings may claim, and when a gate on it is refused. Proof: docs/proofs/shift.md."""
 
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
@@ -27,38 +28,40 @@ class GateRefused(TailboundError):
 
     def __init__(self, problem: str, *remedies: Remedy, readout: Readout) -> None:
         super().__init__(problem, *remedies)
-        self.readout = readout
+        self.readout = replace(
+            readout,
+            entries=[entry._replace(gate=Gate(), passed_jointly=False) for entry in readout.entries],
+            gaps=[gap._replace(gate=Gate()) for gap in readout.gaps],
+        )
 
 
 def of_recordings(
-    readout: Readout, measures: Mapping[Key, Measure], layouts: Sequence[Layout], run: str, *, steady: bool
+    readout: Readout, measures: Mapping[Key, Measure], layouts: Sequence[Layout], run: str, *, steady: bool, bench: str
 ) -> BenchmarkReadout:
-    """The readout with its premise stated, or else with nothing called guaranteed. `run` is what counts as one."""
+    """The readout with its premise stated, or else with nothing called guaranteed.
+
+    `run` is what counts as one, and `bench` is the command for the same gate on runs in pairs.
+    """
     refuted = _why_not_alike(readout.entries, layouts)
     doubt = refuted or (None if steady else _DRIFT)
-    entries = [_under_its_premise(entry, doubt) for entry in readout.entries]
+    entries = [_under_its_premise(entry, layouts[0], doubt) for entry in readout.entries]
     own = {each.name: getattr(readout, each.name) for each in fields(Readout) if each.name != "title"}
     own |= {"entries": entries}
     shown = BenchmarkReadout(**own, measures=measures, geometric_means=_geometric_means(entries, measures))
     if shown.verdict is None:
         remark = f"This is not guaranteed: {doubt}. `bench` runs the two in turn, which cancels that."
         return replace(shown, remarks=[*shown.remarks, remark]) if doubt else shown
-    ungated = replace(
-        shown,
-        entries=[entry._replace(gate=Gate(), passed_jointly=False) for entry in entries],
-        gaps=[gap._replace(gate=Gate()) for gap in shown.gaps],
-    )
-    in_turn = Remedy(f"To run the two in turn until the gate is decided, use `{_bench_command(layouts[0], entries)}`")
+    in_turn = Remedy(f"To run the two in turn until the gate is decided, use `{bench}`")
     if doubt is not None:
         stated = [] if refuted else [Remedy(f"If you know that {_ALIKE}", steady=True)]
-        raise GateRefused(f"A gate could be wrong either way here: {doubt}.", in_turn, *stated, readout=ungated)
+        raise GateRefused(f"A gate could be wrong either way here: {doubt}.", in_turn, *stated, readout=shown)
     needed = max(getattr(entry.result, "rows_needed", None) or 0 for entry in entries)
     if needed and shown.verdict is Verdict.UNDECIDED:
         raise GateRefused(
             f"So few runs could never fail this gate: each benchmark needs {needed:,} on each side.",
             Remedy(f"Record more, {_more_runs(layouts[0], run, needed)}"),
             in_turn,
-            readout=ungated,
+            readout=shown,
         )
     return shown
 
@@ -72,8 +75,8 @@ def _why_not_alike(entries: Sequence[Entry], layouts: Sequence[Layout]) -> str |
     return f"in {listed(names)}, {doubted[0].result._doubt}" if doubted else None
 
 
-def _under_its_premise(entry: Entry, doubt: str | None) -> Entry:
-    premise = f"{entry.result.assumptions()[0]}, and that {_ALIKE}"
+def _under_its_premise(entry: Entry, layout: Layout, doubt: str | None) -> Entry:
+    premise = ", and that ".join(filter(None, [entry.result.assumptions()[0], _ALIKE, layout.premise]))
     return entry._replace(result=replace(entry.result, _stated_premise=premise, _doubt=doubt))
 
 
@@ -83,11 +86,12 @@ def _more_runs(layout: Layout, run: str, needed: int) -> str:
     return f"by giving {layout.tool} {layout.more_runs.format(needed)}"
 
 
-def _bench_command(layout: Layout, entries: Sequence[Entry]) -> str:
-    gate = next(entry.gate for entry in entries if entry.gate.is_set)
-    limits = [each for each in gate.requirements if each.relative and each.direction == "below"]
-    limit = limits[0].text if limits else "5%"
-    return f'tailbound bench "cd ../base && {layout.command}" "{layout.command}" --require-below={limit}'
+def bench_command(layout: Layout, columns: Sequence[str], gate: Gate) -> str:
+    """It takes only limits in percent, so the others become an example."""
+    limits = [f"--require-{each.direction}={each.text}" for each in gate.requirements if each.relative]
+    chosen = [f"--column={column}" for column in columns if list(columns) != [layout.column]]
+    options = shlex.join([*chosen, *(limits or ["--require-below=5%"])])
+    return f'tailbound bench "cd ../base && {layout.command}" "{layout.command}" {options}'
 
 
 def _geometric_means(

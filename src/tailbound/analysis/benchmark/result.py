@@ -12,7 +12,7 @@ from ...inference.interval import Interval
 from ...inference.sequential.drift.mean import near_one_centre
 from ...reports.benchmarks import two_programs_document
 from ...reports.document import Document
-from .medians import STEADY_LOAD
+from .medians import PREMISE_OF_PROGRAMS
 from .schedule import Stop, Suggestion
 from .totals import SlowRun, held_up_text, slow_runs_text
 
@@ -141,5 +141,5 @@ class BenchResult(Interval):
     def premise(self) -> str:
         """What is assumed besides any tail."""
         if self.tail is None:
-            return STEADY_LOAD
+            return PREMISE_OF_PROGRAMS
         return f"the runs come in time order{near_one_centre(self.tail, 'the time of each, given the earlier pairs')}"

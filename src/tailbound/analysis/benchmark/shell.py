@@ -22,13 +22,16 @@ from ...core.errors import Remedy, TailboundError
 Command = str | list[str]
 
 _IS_POSIX = sys.platform != "win32"
-_NOT_A_PIPE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|\|\|""")
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+# `sh -e` overlooks a failure before `|`, and one before `&&` if another step follows.
+_PIPE, _STEP_AFTER_A_CHAIN = re.compile(r"(?<!\|)\|(?!\|)"), re.compile(r"(?s)&&\s*\S.*[;\n]\s*\S")
+_EXPECTS_A_FAILURE = re.compile(r"\|\||(?:^|[\s;&|(])(?:if|while|until|!)\s")
 # The shell says that it has started, and waits for the clock. Its own start-up would dilute a short command's ratio.
 _HANDSHAKE = "echo; read -r _ || :; exec </dev/null >{output}; "
-# After each pipeline, in subshells too: exit if a stage before the last failed, other than by SIGPIPE. `pipefail` would
-# let a SIGPIPE hide an earlier failure, and would skip the rest of `yes | head -1 && more`.
+# After each pipeline, in subshells too: exit if a stage failed, other than by SIGPIPE or as one of the last `_spared`.
+# `pipefail` would let a SIGPIPE hide an earlier failure, and would skip the rest of `yes | head -1 && more`.
 _CHECK_STAGES = (
-    '_stages() { while [ $# -gt 1 ]; do case $1 in 0|141) shift;; *) exit "$1";; esac; done; }; '
+    '_stages() { while [ $# -gt $_spared ]; do case $1 in 0|141) shift;; *) exit "$1";; esac; done; }; '
     """_check='_stages "${PIPESTATUS[@]}"'; set -T; """
     """trap "$_check"'; [ "${_depth-}" = $BASH_SUBSHELL ] || { _depth=$BASH_SUBSHELL; trap "$_check" EXIT; }' DEBUG; """
 )
@@ -47,8 +50,10 @@ class Shell(ExitStack):
     def __init__(self, commands: Iterable[object], timeout: float | None) -> None:
         super().__init__()
         self._timeout = timeout
-        self._has_pipes = any(isinstance(each, str) and "|" in _NOT_A_PIPE.sub("", each) for each in commands)
-        if self._has_pipes and not _IS_POSIX:
+        lines = [_syntax_of(each) for each in commands if isinstance(each, str)]
+        has_pipes = any(map(_PIPE.search, lines))
+        self._needs_bash = has_pipes or any(map(_STEP_AFTER_A_CHAIN.search, lines))
+        if has_pipes and not _IS_POSIX:
             raise TailboundError("Windows hides a failure inside a pipeline.", Remedy("Put the pipeline in a script"))
 
     @cached_property
@@ -96,7 +101,8 @@ class Shell(ExitStack):
         options |= {"process_group": self._group} if _IS_POSIX else {"shell": isinstance(command, str)}
         if _IS_POSIX and isinstance(command, str):
             opening = _HANDSHAKE.format(output="&2" if keeps_output else "/dev/null")
-            shell, opening = ("bash", opening + _CHECK_STAGES) if self._has_pipes else ("/bin/sh", opening)
+            checks = f"_spared={1 if _EXPECTS_A_FAILURE.search(_syntax_of(command)) else 0}; {_CHECK_STAGES}"
+            shell, opening = ("bash", opening + checks) if self._needs_bash else ("/bin/sh", opening)
             command, options = [shell, "-ec", opening + command], options | {"stdin": PIPE, "stdout": PIPE}
         start = clock()
         with subprocess.Popen(command, **options) as process, self._supervised(process) as is_late:
@@ -132,6 +138,11 @@ class Shell(ExitStack):
             raise
         finally:
             timer.cancel()
+
+
+def _syntax_of(line: str) -> str:
+    """Without what is only text. A substitution in double quotes is run."""
+    return _QUOTED.sub(lambda text: text[0] if text[0].startswith('"') and "$(" in text[0] else "_", line)
 
 
 def _signal_group(group: int, number: int) -> None:

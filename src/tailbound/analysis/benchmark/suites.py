@@ -13,7 +13,7 @@ from ..gates import Gate
 from ..labels import label_text
 from .decision import Decision, Track
 from .measures import Measure, gate_on_worsening, measure_of_all
-from .medians import STEADY_LOAD, Levels, MedianChange
+from .medians import PREMISE_OF_SUITES, Levels, MedianChange
 from .pairs_file import OF_SUITES, Rows
 from .readout import BenchmarkReadout, Key
 from .roster import Roster, Values
@@ -117,7 +117,7 @@ class TwoSuites:
             side="two-sided",
             delta=self._levels.delta,
             method="betting",
-            _premise=STEADY_LOAD,
+            _premise=PREMISE_OF_SUITES,
         )
 
     def _suggestions(self, stopped: Stop) -> list[Suggestion]:

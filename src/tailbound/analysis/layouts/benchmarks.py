@@ -37,6 +37,8 @@ def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping:
             table, metrics, run = table.replace(unit=layout.unit), _by_process(metrics), layout.unit
         elif not compares:
             remarks.append(_ONE_PROCESS)
+    if layout.premise and not compares:
+        remarks.append(f"This holds only if {layout.premise}.")
     if census.varies(FILE, grouping.names):
         remarks.append("The runs of a benchmark in several files are taken together.")
 
@@ -51,7 +53,9 @@ def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping:
             check_units(stated, measure, name)
             arranged.gates[name, label] = gate_on_worsening(stated, measure, name) if compares else stated
         if isinstance(metric, Shift):
-            is_rounded = any(column in each.rounded for each in output.layouts)
+            # An expression may keep the rounding of what it is made of.
+            used = {column} if table.has_column(column) else set(layout.measures)
+            is_rounded = any(used & each.rounded for each in output.layouts)
             metric = RecordedShift.of(metric, is_rounded=is_rounded, samples=len(cells) * len(metrics))
         arranged.metrics[name] = replace(metric, **in_seconds(stated))
     return arranged

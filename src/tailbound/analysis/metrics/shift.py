@@ -9,7 +9,7 @@ from ...core.arrays import Floats
 from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
 from ...inference.comparison.shift.interval import ShiftComparison, compare_shift
-from ...inference.comparison.shift.rounding import half_steps
+from ...inference.comparison.shift.rounding import half_steps, half_tick
 from ...inference.comparison.two_sample import Scale
 from ...tables.batch import Column
 from ..design import Contrast, Design
@@ -25,7 +25,7 @@ class Shift(Metric):
 
     It gives the exact interval of the Mann–Whitney test, which needs no assumption on the tail, and as few as four
     values in each group. It cannot see a change in only a few of the values: for that, compare means or a high
-    `Quantile`. Rounded values are widened by half their last digit.
+    `Quantile`. Rounded values are widened by half their last digit, or half a clock's tick.
 
     Parameters
     ----------
@@ -93,8 +93,9 @@ class Shift(Metric):
 
         return estimate
 
-    def _half_steps(self, values: Floats) -> Floats:
-        return half_steps(values, None)
+    def _half_steps(self, values: Floats, other: Floats) -> Floats:
+        """The two sides may have been printed with different digits."""
+        return np.maximum(half_steps(values, None), half_tick(values, other))
 
     def _compare(self, old: Values, new: Values, delta: float, side: Side) -> ShiftComparison:
         a, b = rows_of(old), rows_of(new)
@@ -104,8 +105,7 @@ class Shift(Metric):
                 Remedy("Compare their medians or their means instead"),
             )
         # A median is off by no more than the most that any of its rows is.
-        of_a, of_b = np.split(self._half_steps(np.concatenate([a, b])), [len(a)])
-        slack = np.concatenate([_most_by_unit(old, of_a), _most_by_unit(new, of_b)])
+        slack = np.concatenate([_most_by_unit(old, self._half_steps(a, b)), _most_by_unit(new, self._half_steps(b, a))])
         return compare_shift(runs_of(old), runs_of(new), delta, side, slack=slack)
 
 

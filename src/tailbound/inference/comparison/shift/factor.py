@@ -12,7 +12,10 @@ def change_from(old: float, new: float) -> float:
     """The relative change between values that are not negative: none from 0 to 0, and infinite from 0 to more."""
     if old == 0:
         return math.inf if new else 0.0
-    return new / old - 1
+    if old == math.inf:
+        return 0.0 if new == math.inf else -1.0
+    # Rounded only once for counts, so that 5 to 6 is exactly the limit 20%, and not just under it.
+    return (new - old) / old
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -17,11 +17,12 @@ from .records import Record, as_part, counter_column, is_throughput, process_nam
 TOOL = "go test"
 _NAME = r"Benchmark(?![a-z])\S*"
 _NUMBER = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|NaN|[-+]Inf)"
-_START = re.compile(rf"({_NAME}) *\t")
+# After a tab, a name with no result is a field of a logger's line.
+_START = re.compile(rf"(?=Benchmark)(?:(?<!\t)|(?=.* ns/op))({_NAME}) *\t")
 _MENTION = re.compile(_NAME)
 _WHOLE_RESULT = re.compile(rf"({_NAME})\s+(\d+)((?:\s+{_NUMBER}\s+\S+)+)\s*")
-# After other output, only its tabs or its first unit tell a result from a printed row of numbers.
-_TABBED_RESULT = re.compile(rf"(?<!\d)(\d+)((?:\t *{_NUMBER} \S+)+)\s*$")
+# After other output, only its padding to ten places or its first unit tell a result from a printed row of numbers.
+_TABBED_RESULT = re.compile(rf"(?<!\d)(\d+)(?=\t[ \d.+NaInf-]{{10}})((?:\t *{_NUMBER} \S+)+)\s*$")
 _TIMED_RESULT = re.compile(rf"(?<!\d)(\d+)(\s+{_NUMBER} ns/op(?:\s+{_NUMBER}\s+\S+)*)\s*$")
 _OUTCOME = re.compile(r"--- (FAIL|SKIP): (\S+)")
 _END_OF_PROCESS = re.compile(r"(ok|FAIL)\s+(\S+)\s+(?:[\d.]+s|[(\[])|(PASS|FAIL)\s*$")
@@ -56,6 +57,10 @@ class _Log:
             self._start(whole[1])
             self._add_result(number, whole[2], whole[3])
             return
+        # While a result is due, a bare PASS or FAIL is the benchmark's own output.
+        if (ending := _END_OF_PROCESS.match(line)) and (ending[2] or self._started is None):
+            self._end(ending[1] or ending[3], ending[2])
+            return
         if start := _START.search(line):
             self._start(start[1])
         elif mention := _MENTION.match(line):
@@ -64,8 +69,6 @@ class _Log:
             (self._fail if outcome[1] == "FAIL" else self._skip)(outcome[2])
         elif result := (self._started and _TABBED_RESULT.search(line)) or _TIMED_RESULT.search(line):
             self._add_result(number, result[1], result[2])
-        elif ending := _END_OF_PROCESS.match(line):
-            self._end(ending[1] or ending[3], ending[2])
         elif line.startswith("pkg:") and self._started is None:
             self._package, self._process = line.removeprefix("pkg:").strip(), self._process + 1
         elif line.startswith("cpu:") and self._started is None:
@@ -143,7 +146,7 @@ class _Log:
             times=frozenset({"seconds"}),
             rounded=frozenset(self._measures) - _COUNTS,
             machine=self._machine or None,
-            command="go test -bench . > {out}",
+            command="go test -bench . -benchmem > {out}",
             more_runs="-count={}",
             shorter_runs="-benchtime 100ms",
             remarks=(f"Skipped, or named with no result: {names}.",) if self._without_result else (),

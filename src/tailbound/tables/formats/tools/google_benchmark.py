@@ -17,6 +17,7 @@ _NOT_COUNTERS = {
     *("family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations"),
     *("real_time", "cpu_time"),
 }
+_ERROR = "error_occurred"
 _TIMES = frozenset({"seconds", "cpu_seconds"})
 _MEMORY = frozenset({"allocs_per_iter", "max_bytes_used", "total_allocated_bytes", "net_heap_growth"})
 
@@ -27,14 +28,14 @@ def read(file: File, hints: Hints) -> Part | None:
     records, measures, process = [], dict[str, None](), process_name(file, 1)
     summarised, absent = list[str](), list[str]()
     for name, rows in _benchmarks(document["benchmarks"]).items():
-        runs = [row for row in rows if not _is_statistic(row) and not row.get("skipped")]
+        runs = [row for row in rows if not _is_statistic(row) and not _is_marked(row, "skipped")]
         if not runs:
             runs = [row for row in rows if row.get("aggregate_name") == "median"]
             (summarised if runs else absent).append(name)
         for run in runs:
             values = _measures(run)
             measures |= dict.fromkeys(values)
-            records.append({BENCHMARK: name, **values, "process": process, FAILED: bool(run.get("error_occurred"))})
+            records.append({BENCHMARK: name, **values, "process": process, FAILED: _is_marked(run, _ERROR)})
     if not records:
         raise TailboundError(f"{file.name} has only statistics of the repetitions. Have {TOOL} report each one.")
     remarks = [f"Left out of {file.name}, as skipped or only summarised: {listed(absent)}."] if absent else []
@@ -78,12 +79,17 @@ def _benchmarks(rows: list[Record]) -> dict[str, list[Record]]:
     return dict(zip(told_apart(name for *_, name in registered), map(found.__getitem__, registered), strict=True))
 
 
+def _is_marked(row: Record, key: str) -> bool:
+    """A counter may have the same name, and is a number."""
+    return row.get(key) is True
+
+
 def _is_statistic(row: Record) -> bool:
     return bool(row["run_type"] != "iteration" if "run_type" in row else row["name"].endswith(_STATISTICS))
 
 
 def _measures(run: Record) -> Record:
-    if run.get("error_occurred"):
+    if _is_marked(run, _ERROR):
         return {"seconds": None}
     scale = SECONDS[run["time_unit"]]
     counters = {

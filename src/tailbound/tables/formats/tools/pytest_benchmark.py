@@ -4,7 +4,7 @@ import numpy as np
 
 from ....core.errors import TailboundError
 from ...layout import BENCHMARK, FAILED, Layout
-from ...part import Hints, Part
+from ...part import Hints, NoRows, Part
 from ...sources import File
 from .records import Record, document_of, process_name, series_as_part, told_apart
 
@@ -15,6 +15,8 @@ def read(file: File, hints: Hints) -> Part | None:
     if (document := document_of(file, hints, object_hook=_with_packed_rounds)) is None:
         return None
     benchmarks, process = document["benchmarks"], process_name(file, 1)
+    if not benchmarks:
+        raise NoRows(f"Every test in {file.name} failed: {TOOL} leaves out those whose timed call raised an error.")
     if any("data" not in each["stats"] and not _has_error(each) for each in benchmarks):
         raise TailboundError(f"{file.name} has only statistics of the rounds. Have {TOOL} save its data too.")
     names = told_apart(each.get("fullname") or each["name"] for each in benchmarks)
@@ -29,10 +31,13 @@ def read(file: File, hints: Hints) -> Part | None:
         measures=("seconds",),
         kinds=(BENCHMARK,),
         unit="process",
+        omits_failures=True,
+        premise="pytest exited with 0, since its file does not show a test that failed after its timing",
         costs=frozenset({"seconds"}),
         times=frozenset({"seconds"}),
         machine=cpu.get("brand_raw") if isinstance(cpu, dict) else None,
-        command="pytest --benchmark-json {out}",
+        # The path makes each tree import its own code, and not a copy that is installed.
+        command="PYTHONPATH=src python -m pytest --benchmark-json {out}",
         more_runs="--benchmark-min-rounds {}",
         shorter_runs="--benchmark-max-time 0.05",
     )
