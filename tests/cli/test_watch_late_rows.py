@@ -16,10 +16,10 @@ DESIGN = {"by": "arm", "split": {"baseline": 90, "canary": 10}}
 HUNG = tb.Mean("hung", UNIT, require_below=0.01)
 
 
-def access_log(n=30_000, tick=0.002):
-    """A minute of requests, in the order in which they end. One in twenty of the canary's hangs for 30 seconds."""
+def access_log(n=30_000, tick=0.002, seconds=60):
+    """Requests, in the order in which they end. One in twenty of the canary's hangs for 30 seconds."""
     rng = np.random.default_rng(0)
-    start, arm = np.arange(n) * 60 / n, rng.choice(["baseline", "canary"], n, p=[0.9, 0.1])
+    start, arm = np.arange(n) * seconds / n, rng.choice(["baseline", "canary"], n, p=[0.9, 0.1])
     hung = rng.random(n) < np.where(arm == "canary", 0.05, 0.001)
     end = start + np.where(hung, 30, rng.lognormal(-3, 0.5, n))
     table = {"start": (start / tick + 1e-6) // 1 * tick, "end": end, "arm": arm, "hung": hung.astype(int)}
@@ -80,6 +80,15 @@ def test_settled_rows_count_in_order_and_the_others_do_not():
     watched = tb.watch(table, metric, **DESIGN, time="start", settle=35)
     assert limits(watched) == limits(tb.watch(settled, metric, **DESIGN))
     assert f"the last {30_000 - watched.n:,} rows" in repr(watched)
+
+
+def test_a_rotated_log_is_not_judged_by_the_slow_rows_from_before_its_start():
+    table = access_log(seconds=150)
+    rotated, metric = part(table, table["end"] > 50), tb.Mean("hung", UNIT, require_below=0.05)
+    watched = tb.watch(rotated, metric, drift=True, time="start", settle=30.5)
+    assert "begins in the middle of the traffic" in repr(watched)
+    assert watched.passed
+    assert "begins in the middle" not in repr(tb.watch(table, metric, drift=True, time="start", settle=30.5))
 
 
 def test_equal_times_are_one_batch():

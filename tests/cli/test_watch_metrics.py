@@ -125,6 +125,23 @@ def test_each_metric_leaves_out_its_own_missing_values(shell):
     assert [(each["n"], each["omitted"]) for each in record["results"]] == [(298, 2), (299, 1)]
 
 
+def test_a_metric_with_no_values_does_not_hold_up_another():
+    table = traffic(0, 20_000, 0.03) | {"rare": np.r_[np.full(19_999, np.nan), 1]}
+    metrics = [tb.Quantile(name, 0.99, require_below="20%", nan_policy="omit") for name in ("rare", "ms")]
+    watched = tb.watch(table, metrics, **EVEN)
+    assert (watched.passed, [gap.metric for gap in watched.gaps]) == (False, ["rare"])
+
+
+def test_before_the_first_look_a_gate_is_open_and_there_is_no_plot(shell):
+    Path("canary.toml").write_text(CANARY)
+    shell.csv(**traffic(0, 50))
+    assert shell.json("watch data.csv --file canary.toml", 3)["gaps"][0]["gate"] == "undecided"
+    assert (
+        "no result to plot"
+        in shell("watch data.csv --column ms --q 0.5 --by arm --split baseline=1,canary=1 --plot p.png").stderr
+    )
+
+
 def test_planned_looks_hold_rows_up_to_a_limit(monkeypatch):
     monkeypatch.setattr(looks, "MOST_VALUES", 1000)
     watched = tb.watch(uniform(2000), RATIO)

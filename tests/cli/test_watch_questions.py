@@ -136,7 +136,13 @@ def test_an_assumption_from_history(shell, flags):
 
 def test_an_early_stop_under_drift_says_which_rows_it_is_about(shell):
     write(shell)
-    assert "later ones may differ" in shell(f"watch data.csv --column cycle --drift {RANGE} --require-below 0.9").stdout
+    line = f"watch --column cycle --drift {RANGE} --require-below 0.9"
+    assert "later ones may differ" in shell(line, stdin=Path("data.csv").read_text()).stdout
+
+
+def test_a_drifting_file_does_not_pass_on_its_first_rows(shell):
+    shell.csv(x=np.r_[X[:1000] / 5, X[1000:]])
+    shell(f"watch data.csv --drift {RANGE} --require-below 0.3", 1)
 
 
 def test_rows_saved_for_one_percentage_decide_no_other(shell):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...core.arrays import Floats
-from ..entries import Entry, Gap
+from ..entries import Entry
 from ..results import Found
 from ..shares import shares_of_metrics
 from .arrivals import Arrival
@@ -42,7 +42,7 @@ class Estimates:
         others = [each for each in question.measures if sequences[each.name] is None]
         self.monitors = Monitors(list(filter(None, sequences.values())), question, deltas, saved)
         self.planned = PlannedLooks(others, question, deltas) if others else None
-        self._names, self._question = list(sequences), question
+        self._names = list(sequences)
         #: The rows taken in, or with blocks, the blocks.
         self.n = 0
 
@@ -65,11 +65,6 @@ class Estimates:
         if self.planned is not None:
             self.planned.add(part.rows)
         self.n += len(part)
-
-    def gaps(self, reason: str) -> Found:
-        """No result for any metric."""
-        measures, variants = self._question.measures, self._question.variants
-        return [Gap(each.name, label, (), reason, each.gate) for each in measures for label in variants]
 
     def found(self, omitted: int) -> Found:
         """In the order of the metrics. `omitted` counts the rows that were left out before they came here."""

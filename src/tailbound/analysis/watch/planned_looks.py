@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...core.errors import Remedy, TailboundError
 from ...core.text import counted, listed
 from ...guards.rows import Cell
 from ...inference.sequential.horizon import LAST_LOOK_SHARE
@@ -65,7 +65,8 @@ class PlannedLooks:
         self.looks = planned_looks(most_rows, question.horizon)
         self.notes: list[str] = []
         self._histories = {each.name: self._histories_of(each) for each in measures if each.needs.history is not None}
-        self._found: tuple[Look | None, Found] = None, self._gaps(f"The first look is at {self._rows(self.looks[0])}.")
+        too_soon = question.gaps(measures, f"The first look is at {self._rows(self.looks[0])}.")
+        self._found: tuple[Look | None, Found] = None, too_soon
 
     @property
     def _named(self) -> str:
@@ -101,22 +102,19 @@ class PlannedLooks:
     def found(self) -> Found:
         """The results of the latest look. One that nobody asks for is never computed."""
         if (look := self.latest) is not None and look != self._found[0]:
-            try:
-                self._found = look, [self._worded(each, look) for each in self._look(look)]
-            except AssumptionViolated:
-                raise
-            except TailboundError as error:
-                self._found = look, self._gaps(f"At {self._rows(look)}: {error.problem}")
+            self._found = look, [self._worded(each._replace(segment=()), look) for each in self._look(look)]
         return self._found[1]
 
     def _look(self, look: Look) -> Found:
         question, rows, groups = self._question, self.held.first(look.rows), {}
+        # In a segment, a metric that has too few rows gets a gap, and does not hold up the others.
+        segment = (f"the first {self._rows(look)}",)
         for measure in self.measures:
             histories = self._histories.get(measure.name, {})
             cells = samples_of(rows, measure, question)
             cells = {cell: replace(sample, history=histories.get(cell)) for cell, sample in cells.items()}
-            groups[measure.name] = groups_of(question.design, cells, question.baseline)
-        samples = Samples(groups=groups, present={(): question.arms or [()]}, baseline=question.baseline)
+            groups[measure.name] = {segment: groups_of(question.design, cells, question.baseline)[()]}
+        samples = Samples(groups=groups, present={segment: question.arms or [()]}, baseline=question.baseline)
         return results_of(question.design, self.measures, [samples], self._delta * look.share)
 
     def _worded(self, found: Entry | Gap, look: Look) -> Entry | Gap:
@@ -126,10 +124,7 @@ class PlannedLooks:
         result, is_split = found.result, bool(self._question.split)
         in_order = "the split never changed" if is_split else "the rows come in the order in which they arrived"
         premise = _FIXED_SIZE.sub(in_order, result.assumptions()[0])
-        result = replace(result, delta=(result.delta or 0) / look.share, _stated_premise=premise)
+        delta = float(f"{(result.delta or 0) / look.share:.12g}")
+        result = replace(result, delta=delta, _stated_premise=premise)
         about = f"{found.quantity} over the period observed" if is_split else found.quantity
         return found._replace(result=result, quantity=about)
-
-    def _gaps(self, reason: str) -> Found:
-        variants = self._question.variants
-        return [Gap(each.name, label, (), reason, each.gate) for each in self.measures for label in variants]

@@ -16,10 +16,12 @@ from ...guards.split import checked_shares
 from ...tables.table import Table, as_names
 from ..caps import with_its_cap
 from ..design import Baseline, Design, Names, Split, baseline_among
+from ..entries import Gap
 from ..labels import Label
 from ..metrics import Fitted, Metric, Quantile
 from ..metrics.assumed import is_open
 from ..metrics.columns import require_column
+from ..results import Found
 from ..samples.needs import TRIALS
 from ..statements import Measure
 from .settling import seconds_of
@@ -64,10 +66,10 @@ class Question:
         """Whether the results are about the rows' one distribution, and not about a period."""
         return not self.split and not self.design.drifts
 
-    @property
-    def variants(self) -> list[Label]:
-        """The groups that get a result. Without arms there is one, with an empty label."""
-        return [label for label in self.arms or [()] if label != self.baseline]
+    def gaps(self, measures: list[Measure], reason: str) -> Found:
+        """No result for these metrics. Without arms there is one group, with an empty label."""
+        variants = [label for label in self.arms or [()] if label != self.baseline]
+        return [Gap(each.name, label, (), reason, each.gate) for each in measures for label in variants]
 
     def key_of(self, metric: str) -> str:
         """What a saved state calls a metric. A lone one may be spelled in another way on resuming."""

@@ -12,7 +12,7 @@ from ..readout import Readout
 from ..results import Found
 from .progress import Progress
 from .question import Question
-from .stopping import is_decided, with_gates_withheld
+from .stopping import verdict_of, with_gates_withheld
 
 ALL_EQUAL = "the rows so far are all equal, as at the head of a sorted file"
 IN_THEIR_OWN_ORDER = Remedy("If they come in the order in which they arose", independent=True)
@@ -97,7 +97,7 @@ def with_doubts(watched: Watched, doubts: dict[str, str]) -> Watched:
     """`doubts` say, by metric, why the order of its rows lets no gate be decided."""
     found: Found = [*watched.entries, *watched.gaps]
     entries = [each for each in with_gates_withheld(found, doubts) if isinstance(each, Entry)]
-    if is_decided([*entries, *watched.gaps]) or not is_decided(found):
+    if verdict_of([*entries, *watched.gaps]) is verdict_of(found):
         return replace(watched, entries=entries)
     metric, doubt = next(iter(doubts.items()))
     whose = f" of {metric!r}" if len({each.metric for each in found}) > 1 else ""

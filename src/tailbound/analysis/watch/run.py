@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...core.errors import AssumptionViolated, TailboundError
 from ...core.text import counted
+from ...guards.premises import Drifting
 from ...inference.sequential.stream import every_two_percent
 from ...tables.early_keys import EARLY_ROWS
 from ...tables.part import RowViolation
@@ -53,7 +54,9 @@ class Run:
         replay: bool | None,
     ) -> None:
         self._question, self._reader, self._progress, self._file = question, reader, progress, file
-        self._rule, self._callbacks, self._intake = rule, callbacks, Intake(progress, file, replay)
+        # A file whose mean drifts must not pass on its first rows, when it may show the opposite further on.
+        self._rule = replace(rule, pass_waits=question.design.premise == Drifting() and not reader.may_wait)
+        self._callbacks, self._intake = callbacks, Intake(progress, file, replay)
         self._estimates, self._guard, self._pieces = progress.estimates, progress.guard, reader.pieces()
         planned = self._estimates.planned
         self._last_look = planned.looks[-1].rows if planned else question.horizon
@@ -176,11 +179,11 @@ class Run:
         feed, n = self._progress.feed, self._estimates.n
         report = replace(self._reader.report, rows_in_no_block=feed.rows_in_no_block)
         left_out = reading_remarks(self._reader.table, report)
-        if feed.settling and ending is not Ending.STOPPED:
-            left_out += feed.settling.remarks()
+        if feed.settling:
+            left_out += feed.settling.remarks(at_the_end=ending is not Ending.STOPPED)
         if not n and ending is not Ending.INTERRUPTED and not feed.rows_waiting:
             raise TailboundError(" ".join(["The input has no rows to use.", *left_out]))
-        found = self._found() if n else self._estimates.gaps("No row has been counted yet.")
+        found = self._found() if n else self._question.gaps(self._question.measures, "No row has been counted yet.")
         watched = readout_of(self._question, self._progress, found)
         remarks = [*watched.remarks, _IN_WORDS.get(ending) or str(self._reason), *left_out]
         if ending is Ending.STOPPED and not self._question.has_fixed_targets:

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from ...core import checks
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...core.packing import Record, pack, unpack
 from ...core.text import counted, exact
-from .arrivals import TIME, Arrival, RowStore
+from .arrivals import NO_ROWS, TIME, Arrival, RowStore
+from .log_start import complete_after
 from .scrambling import in_time_order
 
 MOST_WAITING = 10_000_000
@@ -44,10 +45,14 @@ class Settling:
         self._column, self._seconds = column, seconds
         #: Every row before this time has been handed on.
         self._settled = -math.inf
+        #: The log has every row after this time. No row is handed on until that is known.
+        self._complete_after: float | None = None
         self._waiting: list[Arrival] = []
+        self._before_the_start = 0
         if record is not None:
             store = RowStore.from_state(record["waiting"])
             (self._settled,), self._waiting = unpack(record["settled"], math.inf).tolist(), [store.first(store.n)]
+            (self._complete_after,) = unpack(record["complete_after"], math.inf).tolist() or [None]
         self.n = sum(map(len, self._waiting))
 
     def to_state(self, unused: Sequence[Arrival]) -> Record:
@@ -55,17 +60,20 @@ class Settling:
         store = RowStore()
         for rows in (*unused, *self._waiting):
             store.add(Arrival({name: each.ravel() for name, each in rows.columns.items()}))
-        return {"settled": pack([self._settled]), "waiting": store.to_state()}
+        start = [] if self._complete_after is None else [self._complete_after]
+        return {"settled": pack([self._settled]), "complete_after": pack(start), "waiting": store.to_state()}
 
     @property
     def premise(self) -> str:
         within = f"within {exact(self._seconds)} seconds" if self._seconds else "in the order"
         return f"every row is logged {within} of its {self._column!r}"
 
-    def remarks(self) -> list[str]:
-        return (
-            [f"Left out as not yet settled: the last {counted(self.n, 'row')} by {self._column!r}."] if self.n else []
-        )
+    def remarks(self, *, at_the_end: bool) -> Iterator[str]:
+        if self._before_the_start:
+            rows = counted(self._before_the_start, "row")
+            yield f"Left out, since the log begins in the middle of the traffic: the first {rows} by {self._column!r}."
+        if self.n and at_the_end:
+            yield f"Left out as not yet settled: the last {counted(self.n, 'row')} by {self._column!r}."
 
     def release(self, rows: Arrival) -> Arrival:
         """Takes the log's next rows, and returns those that have now settled, in time order."""
@@ -77,8 +85,7 @@ class Settling:
         self._settled = float(settled[-1])
         self._waiting.append(rows)
         self.n += len(rows)
-        ready, self._waiting = self._parted()
-        self.n -= len(ready)
+        ready = self._take_settled()
         if self.n > MOST_WAITING:
             raise TailboundError(
                 f"More than {MOST_WAITING:,} rows are waiting to settle, which is the limit.",
@@ -86,6 +93,19 @@ class Settling:
                 Remedy("For a sample of the traffic", where=...),
             )
         return in_time_order(ready) if len(ready) else ready
+
+    def _take_settled(self) -> Arrival:
+        if self._complete_after is None:
+            self._waiting = [Arrival.joined(self._waiting)]
+            self._complete_after = complete_after(self._waiting[0].columns[TIME], self._seconds)
+        if self._complete_after is None:
+            return NO_ROWS
+        ready, self._waiting = self._parted()
+        self.n -= len(ready)
+        if len(ready) and (is_early := ready.columns[TIME] <= self._complete_after).any():
+            self._before_the_start += int(np.count_nonzero(is_early))
+            return ready[~is_early]
+        return ready
 
     def _parted(self) -> tuple[Arrival, list[Arrival]]:
         ready, waiting = [], []

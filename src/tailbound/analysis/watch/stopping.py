@@ -27,10 +27,10 @@ def with_gates_withheld(found: Found, metrics: Collection[str]) -> Found:
     ]
 
 
-def is_decided(found: Found) -> bool:
-    """Whether one gate has failed, or all have passed."""
+def verdict_of(found: Found) -> Verdict:
+    """Failed if one gate has failed, and passed if there are some and all have passed."""
     verdicts = [each.verdict for each in found if each.gate.is_set]
-    return bool(verdicts) and Verdict.of_all(verdicts) is not Verdict.UNDECIDED
+    return Verdict.of_all(verdicts) if verdicts else Verdict.UNDECIDED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,8 @@ class StoppingRule:
     has_gates: bool
     #: The half-width that is narrow enough.
     margin: float | None
+    #: Whether only a failure ends the run early.
+    pass_waits: bool = False
 
     def __post_init__(self) -> None:
         if self.margin is not None:
@@ -51,7 +53,9 @@ class StoppingRule:
         """Why these results are enough, if they are. Those of the metrics `in_doubt` do not count."""
         if self.margin is not None and not in_doubt and not self.unmet_margin(found):
             return f"Stopped at the margin of {exact(self.margin)}."
-        return "Stopped: the gate is decided." if is_decided(with_gates_withheld(found, in_doubt)) else None
+        verdict = verdict_of(with_gates_withheld(found, in_doubt))
+        is_final = verdict is Verdict.FAILED or (verdict is Verdict.PASSED and not self.pass_waits)
+        return "Stopped: the gate is decided." if is_final else None
 
     def unmet_margin(self, found: Found) -> list[str]:
         if (margin := self.margin) is None:

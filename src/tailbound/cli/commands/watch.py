@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -175,8 +175,11 @@ def _show(watched: "Watched", output: Output) -> None:
     record = watched.to_dict(as_flags)
     ending = {key: record[key] for key in ("rows", "ending")}
     subject = None if watched.path is None else watched.entries[0].metric
-    document = watched.to_document(as_flags)
-    output.show(watched.path or watched, document=document, record=json_of(watched, record) | ending, subject=subject)
+    document, record = watched.to_document(as_flags), record if watched.gaps else json_of(watched, record)
+    if output.plot is not None and not watched.entries:
+        note("There is no result to plot.")
+        output = replace(output, plot=None)
+    output.show(watched.path or watched, document=document, record=record | ending, subject=subject)
 
 
 def _show_status(display: Callable[[str], None], watched: "Watched") -> None:
