@@ -11,6 +11,7 @@ from ...core.text import counted, listed
 from ...guards.rows import Cell
 from ...inference.sequential.horizon import LAST_LOOK_SHARE
 from ..entries import Entry, Gap
+from ..labels import Label
 from ..results import Found, results_of
 from ..samples.history import with_history
 from ..samples.reading import Samples, groups_of
@@ -108,7 +109,7 @@ class PlannedLooks:
     def _look(self, look: Look) -> Found:
         question, rows, groups = self._question, self.held.first(look.rows), {}
         # In a segment, a metric that has too few rows gets a gap, and does not hold up the others.
-        segment = (f"the first {self._rows(look)}",)
+        segment: Label = (f"the first {self._rows(look)}",)
         for measure in self.measures:
             histories = self._histories.get(measure.name, {})
             cells = samples_of(rows, measure, question)
