@@ -261,9 +261,8 @@ def test_a_counter_is_not_taken_for_googles_own_mark(gate, name):
 def test_a_pytest_benchmark_that_is_missing_may_have_failed(shell, gate):
     files.pytest_benchmark("old", {"a": files.noisy(1, 20), "it's": files.noisy(1, 20)})
     files.pytest_benchmark("new", {"a": files.noisy(1, 20, seed=1)})
-    error = gate(2).stderr
-    assert "failed or was removed" in error
-    passed = shell(f"compare old new --require-below 5% --steady {error[error.index('--where') :].rstrip()[:-1]}")
+    assert "failed or was removed" in gate(3).stdout
+    passed = shell("""compare old new --require-below 5% --steady --where "benchmark not like '%s'" """)
     assert "pytest exited with 0" in passed.stdout
     assert "pytest exited with 0" in shell("quantile new --q 0.5").stdout
     files.pytest_benchmark("new", {})

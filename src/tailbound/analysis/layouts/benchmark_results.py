@@ -4,24 +4,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ...core.errors import Remedy
 from ...core.text import counted
 from ...inference.comparison.two_sample import Comparison
 from ...inference.interval import Interval
 from ...tables.layout import Layout
-from ...tables.names import listed
 from ...tables.part import NoRows
 from ...tables.table import Table
 from ..benchmark.measures import Measure, as_sql, from_zero
 from ..benchmark.readout import Key
-from ..benchmark.recordings import GateRefused, bench_command, of_recordings
+from ..benchmark.recordings import bench_command, of_recordings
 from ..entries import Entry, Gap
-from ..gates import Gate, Verdict
+from ..gates import Gate
 from ..labels import Label, label_text
 from ..metrics import Quantile
 from ..readout import Readout
 from .arrangement import Arrangement, columns_of
-from .output import Census, narrowed, quoted
+from .output import Census, narrowed
 
 
 @dataclass
@@ -36,8 +34,6 @@ class Benchmarks(Arrangement):
     nonzero_cells: dict[str, set[Label]] = field(default_factory=dict)
     #: What the tool calls an independent run.
     run: str = "run"
-    #: The gated benchmarks that only the baseline has.
-    vanished: dict[Label, None] = field(default_factory=dict)
     of_benchmarks: ClassVar[bool] = True
 
     def finished(self, found: list[Entry | Gap]) -> list[Entry | Gap]:
@@ -58,9 +54,8 @@ class Benchmarks(Arrangement):
         if (*found.segment, *baseline) not in self.cells:
             return found._replace(gate=Gate(), reason=f"It is not in {label_text(baseline)}.")
         if (*found.segment, *found.group) not in self.cells:
-            if found.gate.is_set:
-                self.vanished[found.segment] = None
-            return found._replace(reason=f"It is not in {label_text(found.group)}.")
+            doubt = ", so it failed or was removed" if self.layouts[0].omits_failures else ""
+            return found._replace(reason=f"It is not in {label_text(found.group)}{doubt}.")
         return found
 
     def _is_from_zero(self, entry: Entry, baseline: Label) -> bool:
@@ -77,21 +72,7 @@ class Benchmarks(Arrangement):
         if self.grouping.baseline is None:
             return readout
         steady, bench = self.grouping.steady, self._bench_command()
-        shown = of_recordings(readout, self.measures, self.layouts, self.run, steady=steady, bench=bench)
-        if self.vanished and self.layouts[0].omits_failures and shown.verdict is Verdict.UNDECIDED:
-            removed = " or ".join(map(self._is_segment, self.vanished))
-            raise GateRefused(
-                f"{listed(map(label_text, self.vanished))} failed or was removed: {self.layouts[0].tool} leaves a "
-                "benchmark that failed out of its file.",
-                Remedy("If it was removed on purpose", where=narrowed(self.table, f"not ({removed})")),
-                readout=shown,
-            )
-        return shown
-
-    def _is_segment(self, label: Label) -> str:
-        return " and ".join(
-            f"{name} = {quoted(value)}" for name, value in zip(self.grouping.segment, label, strict=True)
-        )
+        return of_recordings(readout, self.measures, self.layouts, self.run, steady=steady, bench=bench)
 
     def _bench_command(self) -> str:
         gates = ((metric, Gate.of(metric.require_below, metric.require_above)) for metric in self.metrics.values())
