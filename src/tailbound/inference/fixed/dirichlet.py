@@ -13,7 +13,6 @@ from ...numerics.exponential_sum import Coefficients, Probability, probability_n
 from ...numerics.roots import in_leading_bits, last_negative
 from ..summaries.bins import Bins
 from .coarse import coarsened, expandable, lowered
-from .cornish_fisher import expanded_quantile
 
 # Validity: larger coefficients are lowered to this, so that their squares do not overflow.
 _LARGEST_COEFFICIENT = 1e100
@@ -27,8 +26,6 @@ _SIZE_BITS = 8
 _FINE_WHOLE, _FINE_GROUPS = 200, (10, 16)
 _ROUGH_WHOLE, _ROUGH_GROUPS = 30, (3, 4)
 _ROUGH_TOLERANCE = 2e-3
-_MANY_ROWS_TOLERANCE = 8e-4
-_FEW_BINS, _MANY_ROWS = 8, 500
 # A finer table is tried where the error bound is above this many tolerances.
 _TOLERANCES_ACCEPTED = 5
 
@@ -56,13 +53,6 @@ def _clipping_for(tail: Tail, n: float, log_alpha: float) -> Clipping:
     return Clipping(level, bias, level + bias)
 
 
-def _tolerance_for(n: float, bins: int) -> float:
-    """In standard errors. It is under 0.05% of the width; with few rows or values, under 1e-6 of the range."""
-    if bins <= _FEW_BINS:
-        return 2e-8
-    return _MANY_ROWS_TOLERANCE if n >= _MANY_ROWS else 4e-7 * math.sqrt(n)
-
-
 class DirichletTest:
     """The evidence that the mean is above m, for any m."""
 
@@ -71,7 +61,8 @@ class DirichletTest:
         self._floor, self._clipping = floor, clipping
         self._greatest = float(bins.highs[-1])
         self._n, self._mean, self._scatter = bins.moments()
-        self._tolerance = _tolerance_for(self._n, len(bins.counts))
+        # In standard errors: under 1e-6 of the range, and under 0.01% of the width.
+        self._tolerance = 2e-8 if len(bins.counts) <= 8 else min(4e-7 * math.sqrt(self._n), 2e-4)
 
     def log_p(self, m: float) -> float:
         """At least the log of the p-value of "the mean is at most m". The p-value rises with m."""
@@ -87,7 +78,7 @@ class DirichletTest:
 
     def _tables(self, tolerance: float) -> Iterator[Bins]:
         """Coarse groups answer quickly, and finer ones take over wherever those leave too much doubt."""
-        if len(self._bins.counts) > _ROUGH_WHOLE and tolerance >= _MANY_ROWS_TOLERANCE:
+        if len(self._bins.counts) > _ROUGH_WHOLE and tolerance >= _ROUGH_TOLERANCE:
             yield self._rough
         if len(self._bins.counts) > _FINE_WHOLE:
             yield self._fine
@@ -102,17 +93,8 @@ class DirichletTest:
             z = float(special.ndtri_exp(log_p))
             return z - target, slope * math.sqrt(2 * math.pi) * math.exp(log_p + z * z / 2) if abs(z) < 1e3 else 0.0
 
-        table = next(self._tables(tolerance))
-        guess, step = self._guess(target, table)
-        if self._n >= _MANY_ROWS and self._floor < guess < self._greatest:
-            guess = self._refined(guess, target - tolerance / 2, table)
+        guess, step = self._guess(target, next(self._tables(tolerance)))
         return last_negative(distance, guess, (self._floor, self._greatest), step, tolerance)
-
-    def _refined(self, m: float, z: float, table: Bins) -> float:
-        """A closer guess, from the cumulants of the sum at m. With many rows it is usually the answer."""
-        terms, unit = self._coefficients(table, m)
-        moving = float(terms.moving.sum())
-        return m + unit * expanded_quantile(terms, z) / moving if moving else m
 
     def _guess(self, z: float, table: Bins) -> tuple[float, float]:
         """A Cornish-Fisher estimate of the limit, and the standard error."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Width and speed only: with this many rows for each unit of log(1/α), the other bound is not even computed.
 # A fitted tail allows so much variance that clipping wins sooner.
-_ROWS_THAT_FAVOUR_CLIPPING, _ROWS_WITH_A_FIT = 5, 1.5
+_ROWS_THAT_FAVOUR_CLIPPING, _ROWS_WITH_A_FIT = 16, 1.5
 # Searches ask about the same few distances from the sample mean. Rounded down to this many bits, they can be cached.
 _DISTANCE_BITS = 24
 
