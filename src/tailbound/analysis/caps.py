@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..assumptions import Capped
 from ..core.errors import TailboundError
@@ -12,8 +12,10 @@ from .metrics import Metric
 from .samples.history import pooled_table, read_history
 from .samples.needs import VALUE, Needs, old
 
+AnyMetric = TypeVar("AnyMetric", bound=Metric)
 
-def with_its_cap(metric: Metric, design: Design) -> Metric:
+
+def with_its_cap(metric: AnyMetric, design: Design) -> AnyMetric:
     """The metric with a number for its cap, if that waits for a table of history to be read."""
     capped = getattr(metric, "tail", None)
     if not isinstance(capped, Capped) or capped.cap is not None:

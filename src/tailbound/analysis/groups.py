@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..assumptions import Tail
+from ..assumptions import Capped, Tail
 from ..core.errors import TailboundError
 from ..guards.premises import Premise
 from ..tables.scan import Column
 from ..tables.table import Table
+from .caps import with_its_cap
 from .design import Design
 from .labels import Label
 from .layouts import refuse_pooling
 from .metrics.assumed import Assumed, history_of, is_open, no_assumption, tail_of
+from .metrics.mean import Mean
 from .samples.needs import VALUE, Needs
 from .samples.reading import read_samples
 from .samples.sample import Sample, Values
@@ -22,6 +24,8 @@ class ColumnGroups(NamedTuple):
     samples: dict[Label, Sample]
     remarks: list[str]
     notes: list[str]
+    #: The cap, once any history has been read for it.
+    capped: Assumed | None = None
 
     @classmethod
     def read(
@@ -42,7 +46,11 @@ class ColumnGroups(NamedTuple):
         needs = Needs(columns={VALUE: column}, held=held, history=history_of(name, assumed))
         design = Design(table=table, premise=premise, by=tuple(by), ignore=tuple(ignore))
         found = read_samples(design, {name: needs}, progress=progress)
-        return cls(name, dict(found.groups[name][()].samples), found.remarks, found.notes)
+        capped = None
+        if isinstance(assumed, Capped):
+            mean = Mean(name, assumed, per_unit=column.per_unit, nan_policy=column.nan_policy)
+            capped = with_its_cap(mean, design).tail
+        return cls(name, dict(found.groups[name][()].samples), found.remarks, found.notes, capped)
 
     @property
     def values(self) -> dict[Label, Values]:
@@ -53,6 +61,7 @@ class ColumnGroups(NamedTuple):
 
     def tails(self, assumed: Assumed) -> dict[Label, Tail]:
         """Each group's assumption, as stated or else fitted."""
+        assumed = self.capped or assumed
         if is_open(assumed):
             raise no_assumption(assumed, (each.summary for each in self.values.values()))
         tails = {}

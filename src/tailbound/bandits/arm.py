@@ -12,6 +12,7 @@ from ..core.arrays import Floats, as_batch, drop_missing
 from ..core.checks import Goal
 from ..core.errors import TailboundError
 from ..core.packing import Record, pack_label, require
+from ..inference.capping import capped_sample
 from ..inference.fitting.contradiction import check_support
 from ..inference.sequential.wealth import GENERAL, Prior
 from .rewards import Noise, Rewards, Schedule
@@ -58,7 +59,8 @@ class Arm:
                 self.waiting -= 1
                 self.unordered = self.waiting > 0
             return
-        values = drop_missing(as_batch(rewards, self.rewards.name), self.rewards.name)
+        name = self.rewards.name
+        values, _ = capped_sample(drop_missing(as_batch(rewards, name), name), self.tail, name)
         if pull is not None:
             self._receive_numbered(values, checks.count("pull", pull))
         elif len(values):

@@ -81,7 +81,7 @@ def best_arm(
     arms : int or iterable of hashable
         A count, or the arms' labels.
     tail : Tail, or a list or mapping of them
-        The assumption on the rewards: one for all, or one for each arm.
+        The assumption on the rewards: one for all, or one for each arm. `Capped` caps each reward.
     margin : float, default 0
         How far from the best mean is good enough.
     delta : float, default 0.05

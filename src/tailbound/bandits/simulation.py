@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..assumptions import Tail, shown_tails
+from ..assumptions import Capped, Tail, shown_tails
 from ..core import checks
 from ..core.arrays import Floats, as_column
 from ..core.checks import Goal
-from ..core.errors import TailboundError
+from ..core.errors import Remedy, TailboundError
 from ..core.result import Result
 from ..core.text import counted, round_up
+from ..inference.capping import Cut, capped_sample, cuts_sentence, with_cuts
 from ..inference.fitting.contradiction import checked_summary
 from ..reports.document import Document
 from ..reports.theory import simulation_document
@@ -40,6 +41,8 @@ class BanditSimulation(Result):
         The rounds in each run.
     goal : {"max", "min"}
         Whether the rewards were gains or costs.
+    cuts : tuple
+        Under a cap, what it cut from each arm's array. The means and the regret are then of the capped rewards.
 
     Examples
     --------
@@ -53,6 +56,7 @@ class BanditSimulation(Result):
     means: dict[Hashable, float]
     horizon: int
     goal: Goal
+    cuts: tuple[Cut | None, ...] = ()
     _rounds: Floats
     _path: Floats
 
@@ -72,6 +76,11 @@ class BanditSimulation(Result):
             f"{round_up(self.regret.mean())} on average and at most {round_up(self.regret.max())}."
         )
 
+    def statement(self) -> str:
+        """The claim, and then what a cap cut."""
+        cut = cuts_sentence(self.cuts, [f"arm {label!r}" for label in self.means])
+        return " ".join(filter(None, [super().statement(), cut]))
+
     def to_document(self) -> Document:
         """The regret, and each arm's share of the pulls."""
         return simulation_document(self.to_dict())
@@ -85,14 +94,20 @@ class _Supply:
 
     def __init__(self, law: Any, tail: Tail, name: str, rng: np.random.Generator) -> None:
         self._law, self._rng, self._ahead = law, rng, np.zeros(0)
+        self.cut: Cut | None = None
         if hasattr(law, "cdf"):
+            if isinstance(tail, Capped) and law.support()[1] > tail.high:
+                raise TailboundError(
+                    f"{name} is a distribution, whose mean under a cap is not known.",
+                    Remedy("Pass a large sample from it, as an array"),
+                )
             self.mean = checks.finite(f"the mean of {name}", law.mean())
             checked_summary(self._draw(_TRIAL_DRAWS), tail, name)
             (low, high), (floor, ceiling) = law.support(), tail.support
             if low < floor or high > ceiling:
                 raise TailboundError(f"{name} ranges from {low:g} to {high:g}, beyond what the assumption allows.")
         else:
-            self._law = as_column(law, name)
+            self._law, self.cut = capped_sample(as_column(law, name), tail, name)
             self.mean = checked_summary(self._law, tail, name).mean
 
     def take(self, count: int) -> Floats:
@@ -179,7 +194,7 @@ def simulate_bandit(
         path[run] = np.interp(rounds, *_play(policy, supplies, gaps, horizon))
         pulls += list(policy.pulls.values())
     path.flags.writeable = False
-    return BanditSimulation(
+    result = BanditSimulation(
         regret=path[:, -1],
         pulls=dict(zip(labels, (pulls / runs).tolist(), strict=True)),
         means={label: supply.mean for label, supply in supplies.items()},
@@ -191,6 +206,7 @@ def simulate_bandit(
         _rounds=rounds,
         _path=path,
     )
+    return with_cuts(result, *(supply.cut for supply in supplies.values()))
 
 
 def _play(

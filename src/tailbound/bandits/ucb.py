@@ -29,7 +29,7 @@ class UCB(Guarded):
     arms : int or iterable of hashable
         A count, or the arms' labels; at most 100,000.
     tail : Tail, or a list or mapping of them
-        The assumption on the rewards: one for all, or one for each arm.
+        The assumption on the rewards: one for all, or one for each arm. `Capped` caps each reward.
     delta : float, default 0.05
         The chance that the guarantee fails.
     horizon : int, optional
