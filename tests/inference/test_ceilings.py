@@ -213,3 +213,63 @@ def test_the_rows_of_a_fit_end_at_a_known_upper_end_and_no_row_stands_for_a_larg
     assert ceilings.at(1e6).low == ceilings.rows[-1].low
     with pytest.raises(tb.TailboundError, match="at most 5e"):
         tb.mean_interval([1e138], FLOOR).ceilings.at(1e200)
+
+
+def test_the_ends_of_an_estimated_range_are_not_taken_as_known():
+    a, b = [0] * 300 + [40] * 100, [0] * 200 + [40] * 200
+    ceilings = tb.compare(a, b, tb.Bounded(0, 40, estimated=True)).ceilings
+    assert ceilings.holds_up_to == tb.compare(a, b, NO_END).ceilings.holds_up_to < math.inf
+    of_mean = tb.mean_interval(b, tb.Bounded(0, 40, estimated=True)).ceilings
+    assert of_mean.about(lambda each: each.low > 1, "it passes").holds_up_to < math.inf
+    with pytest.raises(tb.TailboundError, match="needs both ends"):
+        tb.Bounded(0, math.inf, estimated=True)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_weighted_sum_has_one_limit_from_its_known_end_and_half_of_delta_for_the_other(sign):
+    rng = np.random.default_rng(0)
+    samples, weights = [rng.exponential(1, n) for n in (30, 10)], [sign / 2] * 2
+    result = tb.weighted_mean(samples, weights, FLOOR)
+    for row in result.ceilings.rows:
+        side = "upper" if sign > 0 else "lower"
+        other = tb.weighted_mean(samples, weights, tb.Bounded(0, row.ceiling), 0.025, side=side)
+        assert (row.low, row.high) == ((result.low, other.high) if sign > 0 else (other.low, result.high))
+
+
+@pytest.mark.parametrize(
+    ("values", "chances", "tail"),
+    [((0, 50), (0.8, 0.2), FLOOR), ((1, 430), (0.85, 0.15), FLOOR), ((1, -200), (0.8, 0.2), NO_END)],
+)
+def test_every_true_row_of_a_weighted_mean_is_right_at_once(values, chances, tail):
+    mean, farthest, right = np.dot(values, chances), max(map(abs, values)), 0.0
+    for (x, of_x), (y, of_y) in itertools.product(samples_of(values, chances, 8), samples_of(values, chances, 3)):
+        result = tb.weighted_mean([x, list(y)], [0.7, 0.3], tail, DELTA, independent=True)
+        if result.low <= mean and not some_true_row_is_wrong(result.ceilings, farthest, mean):
+            right += of_x * of_y
+    assert right >= 1 - DELTA
+
+
+def test_a_lower_limit_from_a_floor_says_nothing_of_ceilings():
+    result = tb.mean_interval([0, 7] * 20, FLOOR, side="lower")
+    assert "exceed" not in result.statement()
+    assert "exceed" in tb.mean_interval([0, 7] * 20, FLOOR, side="upper").statement()
+
+
+def test_a_gate_that_fails_says_up_to_which_ceiling():
+    table = {"x": np.random.default_rng(0).exponential(1, 2000)}
+    readout = tb.analyze(table, tb.Mean("x", FLOOR, require_above=1.5))
+    ceilings = readout.get().ceilings
+    assert ceilings.at(ceilings.holds_up_to).high <= 1.5 < ceilings.rows[-1].high
+    assert "the gate fails if no value of 'x' can exceed" in str(readout)
+    assert "the gate fails, whatever the ceiling" in str(tb.analyze(table, tb.Mean("x", FLOOR, require_below=0.5)))
+
+
+def test_a_ceiling_on_units_or_blocks_is_not_worded_as_one_on_rows():
+    rng = np.random.default_rng(0)
+    user = rng.integers(2000, size=8000)
+    rows = {"user": user, "arm": user % 2, "x": rng.exponential(1 + user % 2)}
+    per_user = tb.Mean("x", tb.Fitted(low=0), per_unit="sum")
+    readout = tb.analyze(tb.read(rows, unit="user"), per_user, by="arm", baseline=0)
+    assert "if no value of a whole unit can exceed" in str(readout)
+    blocks = tb.analyze(tb.read({"x": rows["x"]}, block=50), tb.Mean("x", FLOOR))
+    assert "a block's mean of 'x' can exceed" in str(blocks)

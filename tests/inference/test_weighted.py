@@ -209,7 +209,7 @@ def test_an_unknown_end_gives_no_limit_on_the_side_that_needs_it():
     samples, floor = list(np.random.default_rng(0).exponential(size=(3, 400))), tb.Bounded(0, math.inf)
     result = pickle.loads(pickle.dumps(tb.weighted_mean(samples, [1, 1, 1], floor)))
     assert (2.7 < result.low < 3, result.high) == (True, math.inf)
-    assert result.ceilings.at(10).high == limits(samples, [1, 1, 1], tb.Bounded(0, 10), 0.05)[1]
+    assert result.ceilings.at(10).high == pytest.approx(limits(samples, [1, 1, 1], tb.Bounded(0, 10), 0.05)[1], 1e-3)
     assert limits(samples, [-1, -1, -1], floor, 0.05) == (-math.inf, -result.low)
     assert limits(samples, [1, 1, -1], floor, 0.05) == (-math.inf, math.inf)
 

@@ -130,3 +130,6 @@ class Gate(NamedTuple):
 
     def passes(self, result: Any) -> bool:
         return self.verdict(result) is Verdict.PASSED
+
+    def fails(self, result: Any) -> bool:
+        return self.verdict(result) is Verdict.FAILED

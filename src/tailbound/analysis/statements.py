@@ -10,6 +10,7 @@ from ..core.errors import AssumptionViolated, Remedy, TailboundError
 from ..core.text import PERIOD, that_clauses
 from ..guards.premises import Randomised
 from ..inference.capping import with_cuts
+from ..inference.ceilings import Ceilings
 from ..inference.comparison.two_sample import Comparison
 from ..inference.interval import Interval
 from .design import Contrast, Design
@@ -118,10 +119,8 @@ class Statements:
             names = tuple(columns) if self._baseline is None else (label_text(self._baseline), label_text(label))
             words |= {"scale": measure.metric.narrowest, "labels": names}
         if (ceilings := result.ceilings) is not None:
-            ceilings = ceilings.named(needs.described)
-            words["_ceilings"] = (
-                ceilings.about(measure.gate.passes, "the gate passes") if measure.gate.is_set else ceilings
-            )
+            described = f"a block's mean of {needs.described}" if design.table.block else needs.described
+            words["_ceilings"] = _about_the_gate(ceilings.named(described), result, measure.gate)
         cuts = [each[name].cut for each in samples for name in (old(VALUE), VALUE) if name in each]
         result = with_cuts(replace(result, **words), *cuts)
         result = replace(result, _stated_premise=that_clauses(premise_in_words(design, needs, result.premise())))
@@ -131,3 +130,12 @@ class Statements:
 
     def _gap(self, label: Label, reason: str) -> Gap:
         return Gap(self._measure.name, label, self._segment, reason, self._measure.gate)
+
+
+def _about_the_gate(ceilings: Ceilings, result: Interval, gate: Gate) -> Ceilings:
+    """The table, about the gate's verdict: that of a fitted result itself, or else that under the lowest ceiling."""
+    if not gate.is_set:
+        return ceilings
+    if gate.fails(ceilings.at(ceilings.largest) if result.guaranteed else result):
+        return ceilings.about(gate.fails, "the gate fails")
+    return ceilings.about(gate.passes, "the gate passes")

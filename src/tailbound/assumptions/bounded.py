@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ..core import checks
+from ..core.errors import TailboundError
 from ..core.text import exact
 from .base import Tail
 
@@ -26,7 +27,7 @@ class Bounded(Tail):
     Raises
     ------
     TailboundError
-        If high is not above low.
+        If high is not above low, or an estimated range has an infinite end.
 
     Examples
     --------
@@ -44,6 +45,8 @@ class Bounded(Tail):
             checks.refuse("high", self.high, f"above low ({exact(self.low)})")
         if not self.is_open:
             checks.scale("high - low", self.high - self.low)
+        elif self.estimated:
+            raise TailboundError("An estimated range needs both ends. With one end alone, that end must be known.")
 
     @property
     def is_open(self) -> bool:

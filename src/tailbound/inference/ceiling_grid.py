@@ -31,6 +31,11 @@ class CeilingGrid:
     greatest_seen: float
 
     @property
+    def known(self) -> Bounded:
+        """The range with no ceiling but one that is known."""
+        return Bounded(self.low, self.high)
+
+    @property
     def bounds(self) -> str:
         """What a ceiling H says: "above" is X ≤ H, "below" is X ≥ −H, and "size" is both."""
         return "above" if math.isfinite(self.low) else "below" if math.isfinite(self.high) else "size"

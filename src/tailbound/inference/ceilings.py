@@ -56,7 +56,9 @@ class Ceilings:
         solve: Callable[[Bounded], "Interval"],
         without_ceiling: Callable[[], "Interval"] | None = None,
     ) -> None:
-        self.grid, self._solve, self._without_ceiling = grid, solve, without_ceiling
+        self.grid, self._solve = grid, solve
+        #: Validity: any finite limit of this result must be that of every row. With both ends known, it is a row.
+        self._without_ceiling = without_ceiling if grid.known.is_open else None
         #: By step. Copies share it, and threads that race only repeat each other's work.
         self._hulls: dict[int, Interval] = {}
         self._shows: Callable[[Any], bool] | None = None

@@ -117,9 +117,11 @@ class Interval(Result):
         return f"{opening} {finding} if {ceilings.condition(holds_up_to)}; {seen}."
 
     def _telling_ceilings(self) -> Ceilings | None:
-        """The ceilings, unless the result is a fitted one with nothing for them to confirm."""
+        """The ceilings, if they have a finding to confirm, or a limit to give that was asked for and is missing."""
         ceilings = self._ceilings
-        return ceilings if ceilings and (self.guaranteed or ceilings.finding or self._finding(self)) else None
+        asked = {"lower": self.low, "upper": self.high, "two-sided": self.width}[self.side]
+        lacks_a_limit = self.guaranteed and math.isinf(asked)
+        return ceilings if ceilings and (lacks_a_limit or ceilings.finding or self._finding(self)) else None
 
     def _finding(self, result: Any) -> str:
         """The verdict of a result of this kind, in this one's words; empty if it has none."""

@@ -1,5 +1,6 @@
 """Gives any result at one look its table of ceilings. Proof: docs/proofs/ceilings.md."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
@@ -24,8 +25,13 @@ class Seen(Protocol):
 
 def grid_for(tails: Sequence[Tail], samples: Sequence[Seen]) -> CeilingGrid:
     """One ceiling serves all the samples, so an end counts as known only if it is known for each."""
-    floors, ceilings = zip(*(tail.support for tail in tails), strict=True)
+    floors, ceilings = zip(*map(_known_ends, tails), strict=True)
     return CeilingGrid(min(floors), max(ceilings), min(each.min for each in samples), max(each.max for each in samples))
+
+
+def _known_ends(tail: Tail) -> tuple[float, float]:
+    """The ends of an estimated range were read off data. Those around any other estimate were stated."""
+    return (-math.inf, math.inf) if isinstance(tail, Bounded) and tail.estimated else tail.support
 
 
 def with_ceilings(
@@ -46,8 +52,7 @@ def under_ceilings(
     grid = grid_for(tails, samples)
     ceilings = Ceilings(grid, solve)
     first: Any = ceilings.at(grid.largest)
-    opened = _opened(first.tail, Bounded(grid.low, grid.high))
-    return replace(first.without_limits(), tail=opened, _ceilings=ceilings)
+    return replace(first.without_limits(), tail=_opened(first.tail, grid.known), _ceilings=ceilings)
 
 
 def _opened(shown: Any, known: Bounded) -> Any:

@@ -21,6 +21,12 @@ def condition(bounds: str, ceiling: float | None, name: str = "") -> str:
     return f"no {value} can exceed" + ("" if ceiling is None else f" {limit}")
 
 
+def _condition_of(result: Record, ceiling: float) -> str:
+    """A ceiling on single rows would not bound the total of a unit, so the clause says which is meant."""
+    row = result.get("row", "row")
+    return condition(result["ceilings"]["bounds"], ceiling, "" if row == "row" else f"a whole {row}")
+
+
 def seen(bounds: str, largest: float, least: float) -> str:
     """Such as "the largest seen is 412"."""
     if bounds == "below":
@@ -43,7 +49,7 @@ def under_a_ceiling(result: Record) -> Record:
     # With no finding to lose, the highest ceiling is the likeliest to be true.
     usual = rows[0] if is_comparison(result) or ceilings["finding"] else rows[-1]
     row = next((each for each in rows if each["ceiling"] == ceilings["holds_up_to"]), usual)
-    return {**result, **row, "basis": f"if {condition(ceilings['bounds'], row['ceiling'])}"}
+    return {**result, **row, "basis": f"if {_condition_of(result, row['ceiling'])}"}
 
 
 def gate_state(result: Record) -> str:
@@ -55,7 +61,7 @@ def ceiling_clause(result: Record) -> str:
     """Such as "no value can exceed 5,000; the largest seen is 412", for the ceiling that `under_a_ceiling` shows."""
     ceilings = result["ceilings"]
     found = seen(ceilings["bounds"], ceilings["largest"], ceilings["least_seen"])
-    return f"{condition(ceilings['bounds'], result.get('ceiling', ceilings['rows'][0]['ceiling']))}; {found}"
+    return f"{_condition_of(result, result.get('ceiling', ceilings['rows'][0]['ceiling']))}; {found}"
 
 
 def survival(result: Record) -> str:

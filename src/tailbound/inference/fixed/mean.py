@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...assumptions import Bounded, Tail, require_tail
+from ...assumptions import Tail, require_tail
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column
 from ...core.checks import Side
@@ -114,8 +114,9 @@ def mean_of_summary(
     result = solve(tail)
     if tail.guaranteed and not tail.is_open:
         return result
-    without_ceiling = partial(solve, Bounded(*tail.support)) if method == "best" else None
-    return replace(result, _ceilings=Ceilings(grid_for([tail], [summary]), solve, without_ceiling))
+    grid = grid_for([tail], [summary])
+    without_ceiling = partial(solve, grid.known) if method == "best" else None
+    return replace(result, _ceilings=Ceilings(grid, solve, without_ceiling))
 
 
 def _interval(summary: Summary, delta: float, side: Side, method: str, tail: Tail) -> MeanInterval:

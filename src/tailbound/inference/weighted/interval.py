@@ -1,5 +1,6 @@
 """The result for a weighted sum of means."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,6 +51,10 @@ class WeightedInterval(MeanInterval):
         return self._names
 
 
+#: The same result at any delta and side, with one assumption for every sample.
+Solve = Callable[[float, Side, Tail], WeightedInterval]
+
+
 def interval_of_terms(
     terms: Sequence[Term], support: Range, delta: float, side: Side, *, subject: str, premise: str, sources: str
 ) -> WeightedInterval:
@@ -72,10 +77,27 @@ def interval_of_terms(
 
 
 def with_own_ceilings(
-    result: WeightedInterval, solve: Callable[[Tail], WeightedInterval], tails: Sequence[Tail], samples: Sequence[Seen]
+    result: WeightedInterval, solve: Solve, tails: Sequence[Tail], samples: Sequence[Seen]
 ) -> WeightedInterval:
     """The result, with ceilings if an end is unknown or a tail was fitted. It keeps any limit that needs none."""
     if all(tail.guaranteed and not tail.is_open for tail in tails):
         return result
     grid = grid_for(tails, samples)
-    return replace(result, _ceilings=Ceilings(grid, solve, partial(solve, Bounded(grid.low, grid.high))))
+    without_ceiling = partial(solve, result.delta, result.side, grid.known)
+    row = partial(_row, solve, result.delta, result.side, grid.known)
+    return replace(result, _ceilings=Ceilings(grid, row, without_ceiling))
+
+
+def _row(solve: Solve, delta: float, side: Side, known: Bounded, tail: Tail) -> WeightedInterval:
+    """A limit that needs no ceiling serves in each row too, since a second one would be a second chance to miss."""
+    if not known.is_open:
+        return solve(delta, side, tail)
+    free = solve(delta, side, known)
+    has_low, has_high = side != "upper" and math.isfinite(free.low), side != "lower" and math.isfinite(free.high)
+    if not (has_low or has_high):
+        return solve(delta, side, tail)
+    if side != "two-sided":
+        return replace(free, tail=tail)
+    if has_low:
+        return replace(free, high=solve(delta / 2, "upper", tail).high, tail=tail)
+    return replace(free, low=solve(delta / 2, "lower", tail).low, tail=tail)

@@ -100,7 +100,7 @@ def weighted_mean(
     if not independent:
         _check_unmatched(capped, factors)
     terms = list(map(Term, summaries, factors, tails))
-    result = with_own_ceilings(_interval(terms, delta, side), partial(_in_range, terms, delta, side), tails, summaries)
+    result = with_own_ceilings(_interval(terms, delta, side), partial(_in_range, terms), tails, summaries)
     return with_cuts(replace(result, _names=tuple(names)), *cuts)
 
 

@@ -17,12 +17,13 @@ from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ..comparison.two_sample import Comparison, Scale
 from ..fixed.mean import mean_of_summary
 from ..interval import Interval
+from ..open_ends import under_ceilings, with_ceilings
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .box import Term
 from .changes import Contrast
 from .comparison import comparison_of
-from .interval import WeightedInterval, interval_of_terms, with_own_ceilings
+from .interval import WeightedInterval, interval_of_terms
 from .strata import Tails, solved
 
 #: Near the best slope for a proxy that is worth using, and it needs no tuning.
@@ -104,7 +105,10 @@ def _least_lead(first: Bins, second: Bins) -> float:
 def proxy_mean(rows: ProxyRows, tail: Tail, delta: float, *, side: Side = "two-sided") -> WeightedInterval:
     """The mean of the labels."""
     solve = partial(_mean, rows, delta, side)
-    return with_own_ceilings(solve(tail), solve, [tail], rows.seen)
+    # A label less its proxy has no floor unless the proxy has a ceiling, so one end alone gives no limit.
+    if tail.is_open:
+        return under_ceilings(solve, [tail], rows.seen)
+    return with_ceilings(solve(tail), solve, [tail], rows.seen)
 
 
 def compare_paired_proxies(

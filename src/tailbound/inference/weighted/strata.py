@@ -37,8 +37,8 @@ def stratified_mean(
     strata: Sequence[Summary], weights: Sequence[float], tail: Tail, delta: float, *, side: Side = "two-sided"
 ) -> WeightedInterval:
     """The weighted average of the strata's means."""
-    solve = partial(_mean, strata, weights, delta, side)
-    return with_own_ceilings(solve(tail), solve, [tail], strata)
+    solve = partial(_mean, strata, weights)
+    return with_own_ceilings(solve(delta, side, tail), solve, [tail], strata)
 
 
 def compare_strata(
