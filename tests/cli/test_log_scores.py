@@ -168,3 +168,13 @@ def test_inspect_questions_are_told_by_their_input_without_its_random_ids(shell)
     shell("compare logs/a.eval logs/b.eval")
     assert "--pair-on input_hash --omit-unmatched" in refusal(shell, "logs", "'input_hash' differs")
     assert shell.json("compare logs/a.eval logs/c.eval --pair-on input_hash --omit-unmatched")["n_a"] == 149
+
+
+def test_epochs_that_stop_at_the_first_success_give_no_pass_at_k(shell):
+    values = [each[: [*each, True].index(True) + 1] for each in tries(0.3, 4, 0)]
+    for model in "ab":
+        files.scored_log(f"logs/{model}.eval", model, values, reducer="max", reduce=max)
+    refusal(shell, "logs", "stopped before their last epoch")
+    assert "--where 'epoch = 1' --per-unit mean" in refusal(shell, "logs", "bias the pass@1", per_unit="pass@1")
+    first = shell.json("mean logs/a.eval --where 'epoch = 1' --per-unit mean")["estimate"]
+    assert first == pytest.approx(np.mean([each[0] for each in values]))

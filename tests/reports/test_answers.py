@@ -154,9 +154,11 @@ def test_only_a_segment_whose_effect_differs_is_singled_out(users):
     assert "differs from that in the other rows for x where site is north" in different
 
 
-def test_the_details_of_a_leaderboard_give_each_stratums_means():
+def test_a_leaderboard_gives_each_stratums_means_and_weight():
     scores = {"small": [0, 1, 1, 1] * 50, "large": [1, 1, 0, 1] * 50}
     tasks = np.array(["easy", "hard"] * 100)
     table = as_scores(scores, "scores", 2, None, "raise").in_strata(tasks)
-    strata, *_ = tb.select_model(table, tb.Bounded(0, 1), independent=True).to_document().details
-    assert strata.rows == [["easy", "0.5", "100", "0.5", "0.5"], ["hard", "0.5", "100", "1", "1"]]
+    document = tb.select_model(table, tb.Bounded(0, 1), independent=True).to_document()
+    assert document.body[0].header[:3] == ["model", "easy", "hard"]
+    assert document.body[0].rows[0][:3] == ["small", "0.500", "1.000"]
+    assert document.details[0].rows == [["easy", "100", "0.5"], ["hard", "100", "0.5"]]

@@ -1,13 +1,14 @@
 """A question's score from its epochs: the log's own reducer, and tries that must be equal in number."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...core.errors import Remedy, TailboundError
 from ...core.text import listed
-from ...tables.layout import FILE, MODEL, QUESTION, TASK, reduced
+from ...tables.batch import tries_of
+from ...tables.layout import EPOCH, FILE, MODEL, QUESTION, TASK, Layout, reduced
 from .output import Census, ToolOutput
 
 #: These estimate the same chance from any number of epochs. With the other reducers, more tries change the score.
@@ -35,6 +36,8 @@ class Epochs:
         is_own = per_unit is None or (pools_questions and per_unit in ("mean", "one"))
         if self.have_reducer and is_own and reduced(name) in measures:
             column = name = reduced(name)
+        if tries_of(per_unit):
+            _refuse_early_stops(self._layouts, str(per_unit))
         if self.have_reducer and name in map(reduced, measures):
             self._check_reducers()
         elif per_unit in ("max", "min") and not pools_questions:
@@ -61,6 +64,7 @@ class Epochs:
                 raise TailboundError(problem, _AVERAGE, _pass_at(tries))
             if (reducer := next(iter(reducers))) == "mean":
                 continue
+            _refuse_early_stops(own, reducer)
             if lacking := [name for name, layout in own.items() if not layout.is_reduced]:
                 problem = f"{lacking[0]} reduces its epochs by {reducer}, but does not hold the reduced scores."
                 raise TailboundError(problem, _AVERAGE, _pass_at(tries))
@@ -75,6 +79,16 @@ class Epochs:
 
 def _pass_at(tries: set[int]) -> Remedy:
     return Remedy("For the chance of a success in as many tries as all have", per_unit=f"pass@{min(tries)}")
+
+
+def _refuse_early_stops(layouts: Mapping[str, Layout], pooling: str) -> None:
+    """Within one run, only its answers so far can give one question fewer epochs than another."""
+    if stopped := [name for name, layout in layouts.items() if len(layout.tries) > 1]:
+        raise TailboundError(
+            f"In {stopped[0]} some questions stopped before their last epoch, which would bias the {pooling}.",
+            Remedy("Run the task again without early stopping"),
+            Remedy("For each question's first try", where=f"{EPOCH} = 1", per_unit="mean"),
+        )
 
 
 def _refuse_unequal(reducer: str, task: str, tries: set[int]) -> None:

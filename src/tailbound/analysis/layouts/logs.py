@@ -75,7 +75,7 @@ class Logs:
         others = dict.fromkeys(name for filters in several.values() for name in filters[1:])
         self.remarks.append(
             f"Answer filters are never pooled: this uses {listed(firsts)}, the first of its task. "
-            f"A condition on the column {FILTER!r} chooses another ({listed(others)})."
+            f"For another ({listed(others)}), add a condition such as {FILTER} <> {quoted(next(iter(firsts)))}."
         )
         kept = (f'({TASK} <> {quoted(task)} or "{FILTER}" = {quoted(each[0])})' for task, each in several.items())
         self.table = self.table.replace(where=narrowed(self.table, " and ".join(kept)))

@@ -23,8 +23,8 @@ class Scoring:
         self._reported: list[Record] = results.get("scores") or []
         self._headline: Record = results.get("headline") or next(iter(self._reported), {})
         declared = (spec.get("config") or {}).get("epochs_reducer") or ["mean"]
-        # Only a log that has no results leaves it to the settings, since scoring again may have changed it.
-        reducer = (self._headline.get("reducer") or "mean") if self._headline else declared[0]
+        # The results come first, since scoring again may have changed it.
+        reducer = self._headline.get("reducer") or declared[0]
         self.reducer: str | None = None if reducer == "mean" else reducer
         self.keeps_range = _IN_RANGE.fullmatch(reducer) is not None
         self._reduced: dict[str, Record] = defaultdict(dict)
