@@ -80,7 +80,7 @@ def test_only_dependence_in_the_differences_is_refused():
     wave = 0.2 * (1 + np.sin(np.arange(1000) / 30))
     a, b = wave + 0.3 * rng.random(1000), wave + 0.5 * rng.random(1000)
     assert tb.select_model({"a": a, "b": b}, UNIT).best == "a"
-    with pytest.raises(tb.AssumptionViolated, match="model 'a' minus 'c' are alike"):
+    with pytest.raises(tb.AssumptionViolated, match="model 'c' minus 'a' are alike"):
         tb.select_model({"a": a, "c": b - wave + 0.3}, UNIT)
     assert tb.select_model({"a": a, "c": b - wave + 0.3}, UNIT, independent=True).best == "a"
 

@@ -27,7 +27,7 @@ def lines_of_ranks(scores: Scores, goal: Goal) -> list[Line]:
 def lines_of_choice(scores: Scores, goal: Goal) -> list[Line]:
     """A choice rests on leads alone, so a hard stretch of items that all models share does no harm."""
     best, *others = _best_first(scores, goal)
-    return [Line(best, other) for other in others]
+    return [Line(other, best) for other in others]
 
 
 def _best_first(scores: Scores, goal: Goal) -> list[int]:
