@@ -41,6 +41,9 @@ class Printing:
     def show(self, result: Any, *, document: Document | None = None, record: Record | None = None) -> None:
         """Prints `result` and writes its page. Its `to_document()` and `to_dict()` serve unless others are given."""
         document = document or result.to_document()
+        # First, so that a pipe that closes early does not leave an old page in place.
+        if self.out is not None:
+            write_whole(self.out, _PAGES[self.out.suffix.lower()](document).encode())
         if document.notes:
             note(*document.notes)
         if self.as_json:
@@ -50,8 +53,6 @@ class Printing:
                 note(*document.remarks)
         else:
             say(*text_lines(document, explain=self.explain))
-        if self.out is not None:
-            write_whole(self.out, _PAGES[self.out.suffix.lower()](document).encode())
 
 
 @dataclass(frozen=True)

@@ -86,17 +86,19 @@ def _findings(readout: Record) -> list[str]:
         else:
             open_gates += [each for each in own if each["gate"] == "undecided"]
         lines.append(" ".join(sentences))
-    return list(filter(None, [*lines, _undecided(open_gates, readout["experiment"]["is_last"])]))
+    return list(filter(None, [*lines, _undecided(open_gates, readout["experiment"])]))
 
 
-def _undecided(gates: Sequence[Record], is_last: bool) -> str:
+def _undecided(gates: Sequence[Record], experiment: Record) -> str:
     if not (names := list(dict.fromkeys(map(place_text, gates)))):
         return ""
     named = listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "result")
+    if len(variants := list(dict.fromkeys(gate["group"] for gate in gates))) < len(experiment["decisions"]):
+        named += f" for {listed(variants)}"
     opening = f"The gate on {named} is" if len(names) == 1 else f"The gates on {named} are"
     if any(is_open(gate) for gate in gates if "estimate" in gate):
         return f"{opening} undecided, and cannot be decided without a ceiling or a cap on the values."
-    too_small = "the test was too small to tell" if is_last else "it is too early to tell"
+    too_small = "the test was too small to tell" if experiment["is_last"] else "it is too early to tell"
     return f"{opening} undecided: {too_small}, which does not mean that there is no effect."
 
 
