@@ -189,3 +189,33 @@ def test_only_a_mean_has_an_assumption_about_a_blocks_mean(rng):
     table = tb.read({"bought": rng.random(1000)}, block=10)
     said = ["block's mean" in str(tb.analyze(table, each)) for each in (BOUGHT, tb.Quantile("bought", 0.5))]
     assert said == [True, False]
+
+
+def test_drift_does_not_excuse_cities_that_took_turns(rng):
+    second, city = np.sort(rng.integers(48 * 3600, size=4000)), rng.integers(4, size=4000)
+    hour, ts = second // 3600, designs.START + pd.to_timedelta(second, "s")
+    table = {"ts": ts, "city": city, "variant": arms((hour + city) % 2), "bought": by_cluster(rng, hour * 4 + city)}
+    assert "hour of 'ts'" in refusal(pd.DataFrame(table), **EVEN, drift=True).problem
+
+
+def test_saying_that_a_table_was_sorted_hides_no_ramp(rng):
+    table = pd.DataFrame(designs.ramp_by_user(rng)).sort_values(["day", "variant"])
+    assert "the days of 'day'" in refusal(table, **GROUPS, split={"A": 7, "B": 3}, independent=True).problem
+
+
+def test_an_arm_may_change_the_day_on_which_a_user_was_last_seen(rng):
+    variant = designs.arms(rng, 4000)
+    last_seen = designs.START + pd.to_timedelta(rng.poisson(np.where(variant == "B", 6, 4)), "D")
+    table = pd.DataFrame({"variant": variant, "last_seen": last_seen, "bought": rng.random(4000) < 0.3})
+    assert tb.analyze(table, BOUGHT, **EVEN).get().verdict == "undecided"
+
+
+def test_a_cap_may_not_come_from_a_table_that_holds_the_rows_under_test(rng):
+    rows = pd.DataFrame({"month": np.arange(2000) % 2, "usd": rng.exponential(10, 2000)})
+
+    def capped(history):
+        return tb.analyze(tb.read(rows, where="month = 1"), tb.Mean("usd", tb.Capped(q=0.9, low=0, history=history)))
+
+    assert capped(tb.read(rows, where="month = 0")).guaranteed
+    with pytest.raises(tb.TailboundError, match="data under test"):
+        capped(rows)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..assumptions import Capped
 from ..core.errors import TailboundError
@@ -28,10 +28,12 @@ def with_its_cap(metric: AnyMetric, design: Design) -> AnyMetric:
 
 
 def refuse_own_history(capped: Capped, table: Table) -> None:
-    if _identities(as_table(capped.history)) & _identities(table):
+    history = as_table(capped.history)
+    # Only two different conditions can keep the rows of one source apart.
+    are_apart = history.where and table.where and history.where != table.where
+    if _identities(history) & _identities(table) and not are_apart:
         raise TailboundError("A cap from the data under test has no guarantee. Take the history from other units.")
 
 
-def _identities(table: Table) -> set[tuple[Any, str | None]]:
-    """Its sources, each with the condition that picks their rows."""
-    return {(Path(each).resolve() if isinstance(each, str | Path) else id(each), table.where) for each in table.sources}
+def _identities(table: Table) -> set[Path | int]:
+    return {Path(each).resolve() if isinstance(each, str | Path) else id(each) for each in table.sources}

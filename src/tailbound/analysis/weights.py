@@ -49,4 +49,4 @@ def weights_text(weights: Weights, strata: Sequence[str], row: str) -> str:
         return f"The strata of {named} have the stated weights."
     if weights == "equal":
         return f"Each stratum of {named} counts the same."
-    return f"Each stratum of {named} counts by its number of {row}s."
+    return f"Each stratum of {named} counts by its number of {row}s, so the result is for the mix that was observed."

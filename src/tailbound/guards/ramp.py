@@ -1,5 +1,6 @@
 """Refuses a split that changed over time, though the totals fit it. Why that matters: docs/proofs/readout.md."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
@@ -10,7 +11,7 @@ from ..core.arrays import Floats
 from ..core.errors import FALSE_ALARM, AssumptionViolated, Remedy
 from .check import Check, Findings
 from .order.sortedness import Sortedness
-from .premises import Randomised
+from .premises import Randomised, drifts
 from .rows import Cell, Codes, KeyColumn, Keys, Kind, Label, Numbering, Rows, Setting, label_text
 from .split import p_text, split_p_value
 from .switchback import Turns
@@ -22,6 +23,8 @@ _LEAST_MIXING = 0.1
 # A pooled unit has the place and the day of its first row, which an arm that adds rows tilts. An arm's size must then
 # be off by more than this factor.
 _TILT_OF_UNITS = 1.25
+#: Dates such as `last_seen`, which an arm that works may well change.
+_OUTCOME = re.compile(r"(?i)(^|[\W_])(last|latest|churn|cancel|unsubscrib|updated)")
 _HARM = "If it was ramped, the arms saw different traffic, and any change over time would pass for an effect."
 
 
@@ -39,11 +42,12 @@ class RampByDay(Check):
 
     @staticmethod
     def applies(setting: Setting) -> bool:
-        return setting.premise == Randomised() and setting.shares is not None
+        """That the rows were only sorted afterwards explains no ramp, and a drift engine follows the split itself."""
+        return isinstance(setting.premise, Randomised) and not drifts(setting.premise) and setting.shares is not None
 
     def add(self, rows: Rows) -> None:
         for column, days in rows.keys.items():
-            if column.kind is Kind.DAY and (dated := days > 0).any():
+            if column.kind is Kind.DAY and not _OUTCOME.search(column.name) and (dated := days > 0).any():
                 cells = rows.recoded(self._cells.of(rows.cells))
                 weights = np.ones(len(rows)) if rows.weights is None else rows.weights
                 self._seen[column].append((days[dated], cells[dated], weights[dated]))

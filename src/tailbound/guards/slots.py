@@ -14,7 +14,7 @@ from ..core.errors import AssumptionViolated, Remedy
 from .check import Check, Findings
 from .key_sample import KeyedRows, sizes_of
 from .mixing import combined, lie_in_one_arm, mixed_keys
-from .premises import Independent, Randomised
+from .premises import Drifting, Randomised, is_vouched
 from .rows import Cell, KeyColumn, Keys, Kind, Label, Numbering, Rows, Setting
 from .similarity import rows_alike_within
 
@@ -43,7 +43,7 @@ class Slots(Check):
 
     @staticmethod
     def applies(setting: Setting) -> bool:
-        return setting.compares and setting.premise in (Independent(), Randomised())
+        return setting.compares and setting.premise != Drifting() and not is_vouched(setting.premise)
 
     def add(self, rows: Rows) -> None:
         if rows.keys and self._room > 0:
@@ -67,7 +67,7 @@ class Slots(Check):
         periods, columns = self._slots()
         suspects: list[tuple[_Slot, ...]] = [(period,) for period in periods]
         # Without a split, groups may differ in their traits, and two traits may tell the group.
-        if self.setting.premise == Randomised():
+        if isinstance(self.setting.premise, Randomised):
             parts = [each for each in columns if _may_be_a_part(*known(each))][:_MOST_COLUMNS]
             pairs = combinations([*parts, *periods[: len(_SECONDS)]], 2)
             suspects += [(first, second) for first, second in pairs if first.column != second.column]
