@@ -191,3 +191,13 @@ def test_the_answers_of_a_side_with_a_share_are_those_of_its_own_law():
     assert tail.mirrored.distance_below(np.log([0.5, 0.002])) == pytest.approx([0, 5 * np.log(10)])
     assert tail.variance_bound == pytest.approx(0.02 * 2 * 25 + 0.11**2, rel=1e-3)
     assert tb.parse_tail(tail.flags.split()[1]) == tail == tail.mirrored.mirrored
+
+
+@pytest.mark.parametrize("share", [0.5, 0.13, 0.05, 0.005])
+def test_a_monitor_keeps_narrowing_under_a_side_that_is_mostly_empty(share):
+    rng = np.random.default_rng(0)
+    x = (rng.random(200_000) < share / 2) * rng.exponential(10, 200_000)
+    tail = tb.TwoSided(below=10, below_scale=0.001, above=0, above_scale=10, above_share=share).within(0, None)
+    monitor = tb.Monitor(tail)
+    monitor.update(x)
+    assert monitor.interval.width < 2.5 * tb.mean_interval(x, tail).width

@@ -13,6 +13,7 @@ from ..core.arrays import Floats
 from ..core.checks import Goal
 from ..core.packing import Record, pack, require, unpack
 from ..inference.sequential.population_bets import BOLDEST, FRACTIONS, LOG_WEIGHTS, sums_before
+from ..inference.sequential.wealth import first_level
 from ..numerics.roots import SLACK
 from .paired_tests import lead_tail
 
@@ -121,7 +122,7 @@ def _rounding(seen: int, population: int, spans: Floats) -> Floats:
 
 def _fixed_terms(lead: Tail) -> Floats:
     """Each bet's stake, the value at which it clips a lead, and the bias that it pays for that."""
-    levels = lead.clip_level(_FIRST_PRICE) * (BOLDEST / FRACTIONS)
+    levels = first_level(lead, _FIRST_PRICE) * (BOLDEST / FRACTIONS)
     biases = lead.shortfall(levels)
     depths = levels + biases
     height = max(-lead.support[0], SLACK * depths[0])

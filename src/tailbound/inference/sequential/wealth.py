@@ -87,11 +87,19 @@ class Ladder(NamedTuple):
     floor: float
 
 
+def first_level(tail: Tail, price: float) -> float:
+    """Where the boldest bet clips: a share `price` of the values that can be below the mean at all lie beyond it.
+
+    As a share of all values, it would be 0 for a side that is mostly empty, and no multiple of that is of any use.
+    """
+    return tail.clip_level(price * float(tail.survival_below(tail.noise_scale * 1e-150)))
+
+
 @lru_cache(maxsize=256)
 def ladder(tail: Tail, prior: Prior = GENERAL) -> Ladder:
     """The bets, which depend on the assumption alone."""
     rungs = np.arange(_BETS)
-    levels = tail.clip_level(_FIRST_PRICE) * _RATIO**rungs
+    levels = first_level(tail, _FIRST_PRICE) * _RATIO**rungs
     biases = tail.shortfall(levels)
     weights = (1 + prior.head / 2.0**rungs) / (1 + (rungs / prior.knee) ** 4)
     depths = np.maximum.accumulate(levels + biases)
