@@ -3,6 +3,7 @@ theme: readthedocs
 strict: true
 validation:
   anchors: warn
+  omitted_files: warn
 plugins:
   - search
   - mkdocstrings:
@@ -39,50 +40,30 @@ nav:
       - saved-state.md
       - source-results.md
       - architecture.md
-  - Benchmarks:
-      - benchmarks.md
-      - benchmarks/means.md
-      - benchmarks/comparisons.md
-      - benchmarks/experiments.md
-      - benchmarks/covariates.md
-      - benchmarks/planning.md
-      - benchmarks/fitting.md
-      - benchmarks/fit_elsewhere.md
-      - benchmarks/fit_reuse.md
-      - benchmarks/dependence.md
-      - benchmarks/order_speed.md
-      - benchmarks/sequences.md
-      - benchmarks/sequence_misses.md
-      - benchmarks/drift.md
-      - benchmarks/drift_misses.md
-      - benchmarks/gate.md
-      - benchmarks/ranks.md
-      - benchmarks/rank_speed.md
-      - benchmarks/bounds.md
-      - benchmarks/bandits.md
-      - benchmarks/bandit_speed.md
-      - benchmarks/sgd.md
-      - benchmarks/files.md
-      - benchmarks/functions.md
-      - benchmarks/commands.md
+  - benchmarks.md
   - Proofs:
       - proofs/assumptions.md
       - proofs/mean-interval.md
       - proofs/contour.md
       - proofs/summary.md
+      - proofs/ceilings.md
       - proofs/checks.md
       - proofs/comparison.md
       - proofs/pooled.md
       - proofs/hull.md
       - proofs/ratio.md
       - proofs/covariate.md
+      - proofs/weighted.md
       - proofs/planning.md
       - proofs/readout.md
+      - proofs/looks.md
       - proofs/quantile.md
       - proofs/sequence.md
       - proofs/drift.md
       - proofs/watching.md
+      - proofs/watching.md
       - proofs/bench.md
+      - proofs/shift.md
       - proofs/selection.md
       - proofs/ranks.md
       - proofs/population.md

@@ -10,6 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+import tailbound as tb
+
+UNIT, EXPONENTIAL, FITTED = tb.Bounded(0, 1), tb.SubWeibull(gamma=1, sigma=1), tb.Fitted(low=0)
 REAL_COLUMNS = {
     "flight_delays": "arr_delay_min",
     "randhie_spend": "spend_usd",
@@ -44,9 +47,17 @@ def t_width(x: np.ndarray) -> float:
     return 2 * special.stdtrit(len(x) - 1, 0.975) * x.std(ddof=1) / math.sqrt(len(x))
 
 
+def t_misses(x: np.ndarray, mean: float) -> bool:
+    return abs(x.mean() - mean) > t_width(x) / 2
+
+
+def misses(interval: tb.Interval, truth: float) -> bool:
+    return not interval.low <= truth <= interval.high
+
+
 def read(data: Path, name: str) -> pl.DataFrame:
     return pl.read_csv(data / f"{name}.csv", infer_schema_length=None)
 
 
 def real_sets(data: Path) -> dict[str, np.ndarray]:
-    return {name: read(data, name)[column].to_numpy().astype(float) for name, column in REAL_COLUMNS.items()}
+    return {f"`{name}`": read(data, name)[column].to_numpy().astype(float) for name, column in REAL_COLUMNS.items()}

@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 import tailbound as tb
-from benchmarks.bounds import SHAPES, true_quantile
+from benchmarks.accuracy.bounds import SHAPES, true_quantile
 from tailbound.bounds.bentkus import log_second_moments
 from tailbound.bounds.dominating import DEPTHS, dominating_laws
 from tailbound.bounds.terms import collect_terms

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tailbound as tb
-from benchmarks import sgd as benchmark
+from benchmarks.accuracy import sgd as benchmark
 from tailbound.optimization.noise_sums import curved_allowance
 from tailbound.optimization.oracle import Oracle
 

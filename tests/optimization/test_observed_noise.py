@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, special
 
 import tailbound as tb
-from benchmarks import sgd as benchmark
+from benchmarks.accuracy import sgd as benchmark
 from tailbound.optimization.ledger import Ledger
 from tailbound.optimization.noise_sums import Epochs, swapped_bound
 from tailbound.optimization.observed_noise import ClippedBets, ObservedNoise, SwappedBets
