@@ -13,7 +13,6 @@ from ..tables.table import GROUP, as_names, as_table
 from .assembly import readout_of
 from .caps import with_its_cap
 from .design import Design, Names, Policy, Split
-from .explore import explore as explore_segments
 from .layouts import Grouping, arrange
 from .metrics import Metric
 from .readout import Readout
@@ -179,6 +178,8 @@ def analyze(
         return readout
     if design.of_benchmarks:
         raise TailboundError("Exploring would pool different benchmarks.", Remedy("To split each", segment=columns))
+    from .explore import explore as explore_segments
+
     own_delta = delta if explore_delta is None else checks.probability("explore_delta", explore_delta)
     return replace(readout, explored=explore_segments(design, measures, columns, own_delta))
 

@@ -1,7 +1,7 @@
 """All the statements about one table, which hold at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Remedy, Speller, TailboundError, as_keywords
@@ -13,7 +13,7 @@ from ..reports.document import Document
 from ..reports.readouts import readout_document
 from ..reports.terminal import as_text
 from .entries import Entry, Gap
-from .gates import Verdict
+from .gates import Gate, Verdict
 from .labels import find_label
 
 if TYPE_CHECKING:
@@ -174,3 +174,15 @@ class Readout(Rendered):
 
     def __repr__(self) -> str:
         return as_text(self.to_document())
+
+
+class GateRefused(TailboundError):
+    """The gate cannot be judged. `readout` has the results without it."""
+
+    def __init__(self, problem: str, *remedies: Remedy, readout: Readout) -> None:
+        super().__init__(problem, *remedies)
+        self.readout = replace(
+            readout,
+            entries=[entry._replace(gate=Gate(), passed_jointly=False) for entry in readout.entries],
+            gaps=[gap._replace(gate=Gate()) for gap in readout.gaps],
+        )

@@ -1,37 +1,52 @@
 """The list of commands."""
 
-from collections.abc import Callable
-from typing import Annotated
+import functools
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from .command import StrictCommand, command
-from .commands.bandit import bandit
-from .commands.bench import bench
-from .commands.bound import bound
-from .commands.compare import compare
-from .commands.demo import demo
-from .commands.fit import fit
-from .commands.mean import mean
-from .commands.plan import plan
-from .commands.quantile import quantile
-from .commands.rank import rank
-from .commands.reduce import reduce
-from .commands.report import report
-from .commands.select import select
-from .commands.watch import watch
 from .render import say
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Intervals and decisions": [demo, mean, quantile, compare, report, watch, bench, rank, select, bandit],
-    "Before there is data": [fit, plan, bound, reduce],
+#: Each is the function of that name in the module of that name in `commands`.
+_PANELS = {
+    "Intervals and decisions": "demo mean quantile compare report watch bench rank select bandit",
+    "Before there is data": "fit plan bound reduce",
 }
+_PANEL_OF = {name: panel for panel, names in _PANELS.items() for name in names.split()}
 
-for panel, functions in COMMANDS.items():
-    for function in functions:
-        app.command(cls=StrictCommand, rich_help_panel=panel)(command(function))
+
+@functools.cache
+def _built(name: str) -> Any:
+    panel, alone = _PANEL_OF[name], typer.Typer(add_completion=False)
+    function = getattr(importlib.import_module(f".commands.{name}", __package__), name)
+    alone.command(cls=StrictCommand, rich_help_panel=panel)(command(function))
+    return typer.main.get_command(alone)
+
+
+class _Commands(Mapping[str, Any]):
+    """A command is imported and built when it is looked up, so that a run pays for only one."""
+
+    def __getitem__(self, name: str) -> Any:
+        return _built(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PANEL_OF)
+
+    def __len__(self) -> int:
+        return len(_PANEL_OF)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _Commands()  # type: ignore[assignment]
+
+
+app = typer.Typer(cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 def _show_version(wanted: bool) -> None:

@@ -46,7 +46,6 @@ DriftOption = Annotated[
         rich_help_panel=DEPENDENCE,
     ),
 ]
-ByOption = Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row's group.")]
 
 
 class SummaryRows(StrEnum):

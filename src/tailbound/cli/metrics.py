@@ -59,10 +59,10 @@ class Per:
             refuse_together("--per", **others)
 
     def ratio(self, numerator: str, tail: "Assumed", settings: dict[str, Any]) -> "Ratio | None":
-        from ..analysis.metrics import Ratio
-
         if self.per is None:
             return None
+        from ..analysis.metrics import Ratio
+
         return Ratio(
             numerator, self.per, tail, denominator_tail=_second_assumption(self.denominator_tail, tail), **settings
         )
@@ -120,13 +120,13 @@ class Counts:
 
     def rate(self, settings: dict[str, Any], **others: Any) -> "Rate | None":
         """`others` are the options that do not go with counts."""
-        from ..analysis.metrics import Rate
-
         if self.successes is None and self.trials is None:
             return None
         if self.successes is None or self.trials is None:
             raise TailboundError("--successes and --trials go together. Name both columns.")
         refuse_together("--successes", **others)
+        from ..analysis.metrics import Rate
+
         return Rate(self.successes, self.trials, **settings)
 
 

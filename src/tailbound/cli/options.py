@@ -1,4 +1,4 @@
-"""The groups of options that commands share: the assumption, the level and the output."""
+"""The groups of options that commands share: the assumption and the level."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ..core.errors import Remedy, TailboundError
-from .output import Output as Output
-from .output import Printing as Printing
 
 if TYPE_CHECKING:
     from ..assumptions import Tail

@@ -10,7 +10,8 @@ from ..reports.answers import gates_sentence
 from .data import Data
 from .errors import refuse
 from .flags import as_flags
-from .options import Level, Output, Printing
+from .options import Level
+from .output import Output, Printing
 from .reading import progress
 from .render import note
 
@@ -24,10 +25,10 @@ _NO_CEILING = "The gate needs a ceiling, a cap or another assumption, and only y
 
 def columns_of(given: Sequence[str] | None, table: "Table", *taken: Sequence[str] | str | None) -> Sequence[str]:
     """The columns that were named, or else the one column of numbers that has no other job."""
-    from ..analysis.layouts import usual_column
+    from ..analysis import layouts
 
     if not given and table.layout is not None:
-        return [usual_column(table)]
+        return [layouts.usual_column(table)]
     others = [name for each in taken if each for name in ([each] if isinstance(each, str) else each)]
     return given or [table.default_column(exclude=[*others, *table.unit])]
 
@@ -36,7 +37,7 @@ def show_analysis(
     table: "Table", metrics: Sequence["Metric"], data: Data, level: Level, output: Output, **design: Any
 ) -> None:
     from ..analysis.analyze import analyze
-    from ..analysis.benchmark.recordings import GateRefused
+    from ..analysis.readout import GateRefused
 
     design |= {"independent": data.independent, "ignore": data.ignore, "delta": level.total, "rng": data.seed}
     try:

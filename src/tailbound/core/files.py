@@ -1,7 +1,6 @@
 """Writing a file so that a failure leaves what was there."""
 
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from pathlib import Path
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
     """Writes a new file and renames it, so that a crash or a full disk leaves the old content or the new, whole."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name[:200]}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from rich.cells import cell_len
-
 from ..core.text import printable
 from .document import Block, Document, Grid
 
@@ -36,12 +34,21 @@ def _paragraphs(blocks: Sequence[Block]) -> list[list[str]]:
     return paragraphs
 
 
+def _width(text: str) -> int:
+    """In columns of a terminal, where some characters take two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def table_lines(grid: Grid) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
 
     def padded(column: int, cell: str) -> str:
-        gap = " " * (widths[column] - cell_len(cell))
+        gap = " " * (widths[column] - _width(cell))
         return gap + cell if grid.is_numeric(column) else cell + gap
 
     lines = ["  ".join(padded(column, cell) for column, cell in enumerate(row)).rstrip() for row in cells]

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ...core.errors import Remedy, TailboundError
+from ...core.errors import Remedy
 from ...inference.comparison.shift.factor import FactorComparison
 from ...inference.comparison.two_sample import Comparison, RelativeChange
 from ...tables.layout import Layout
@@ -15,24 +15,12 @@ from ...tables.names import listed
 from ..entries import Entry
 from ..gates import Gate, Verdict
 from ..labels import label_text
-from ..readout import Readout
+from ..readout import GateRefused, Readout
 from .measures import Measure, measure_of_all
 from .readout import BenchmarkReadout, Key
 
 _ALIKE = "the machine and the process were alike in both recordings"
 _DRIFT = "the recordings were made at different times, so each change includes the machine's drift in between"
-
-
-class GateRefused(TailboundError):
-    """The gate cannot be judged. `readout` has the results without it."""
-
-    def __init__(self, problem: str, *remedies: Remedy, readout: Readout) -> None:
-        super().__init__(problem, *remedies)
-        self.readout = replace(
-            readout,
-            entries=[entry._replace(gate=Gate(), passed_jointly=False) for entry in readout.entries],
-            gaps=[gap._replace(gate=Gate()) for gap in readout.gaps],
-        )
 
 
 def of_recordings(

@@ -18,7 +18,8 @@ from ..gates import Gate
 from ..labels import Label, label_text
 from ..metrics import Quantile
 from ..readout import Readout
-from .arrangement import Arrangement, columns_of
+from .arrangement import Arrangement
+from .measured import columns_of
 from .output import Census, narrowed
 
 

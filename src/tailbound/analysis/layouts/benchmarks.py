@@ -13,8 +13,9 @@ from ..design import Baseline
 from ..gates import Gate
 from ..labels import Label
 from ..metrics import Metric, Quantile, Shift
-from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
+from .arrangement import Arrangement, Grouping
 from .benchmark_results import Benchmarks
+from .measured import averaged_by_unit, columns_of
 from .output import Census, ToolOutput, narrowed
 
 _ONE_PROCESS = "Each benchmark ran in one process, so its result is about that process; another one may differ by more."

@@ -9,9 +9,10 @@ from ...tables.names import listed
 from ...tables.table import GROUP
 from ..design import Baseline
 from ..metrics import Mean, Metric, Quantile
-from .arrangement import Arrangement, Grouping, averaged_by_unit, columns_of
+from .arrangement import Arrangement, Grouping
 from .corpus import refuse_corpus_scores
 from .logs import Logs, assumed_of_share
+from .measured import averaged_by_unit, columns_of
 from .output import ToolOutput
 
 #: Groups that differ only in these answer the same questions.

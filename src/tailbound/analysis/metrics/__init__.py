@@ -1,11 +1,6 @@
 """What to measure: each metric declares the columns that it needs, and turns their samples into a result."""
 
-from .assumed import Fitted
-from .base import Metric
-from .mean import Mean
-from .quantile import Quantile
-from .rate import Rate
-from .ratio import Ratio
-from .shift import Shift
+import lazy_loader
 
-__all__ = ["Fitted", "Mean", "Metric", "Quantile", "Rate", "Ratio", "Shift"]
+# The names in __init__.pyi load on first use, each with the engines that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,10 +12,10 @@ from ...tables.batch import Column, tries_of
 from ..design import Contrast, Design
 from ..samples.needs import COVARIATE, PROXY, VALUE, Needs, old
 from ..samples.sample import Groups
+from . import means
 from .assumed import OPEN, Assumed, allowed_range, cap_of, history_of, is_open, require_assumed
 from .base import Estimator, Metric
 from .columns import mean_text, one_value_of_each, pooled_text, require_column
-from .means import adjusted, drifting, pairs, plain, proxied
 
 Columns = str | tuple[str, str]
 
@@ -125,7 +125,7 @@ class Mean(Metric):
         for name, each in _named("proxy", PROXY, self.proxy).items() if self.proxy else ():
             columns[name] = Column(each, per_unit, self.nan_policy, support)
         if self.covariate is not None:
-            columns |= adjusted.covariate_columns(self, design)
+            columns |= means.adjusted.covariate_columns(self, design)
         is_relative_pair = in_pairs and self.narrowest == "relative" and self.proxy is None
         is_plain = self.covariate is None and self.proxy is None
         measure = "each column" if is_pair else repr(design.table.resolve(self.name))
@@ -150,14 +150,14 @@ class Mean(Metric):
     def estimator(self, groups: Groups, design: Design) -> Estimator:
         """What `analyze` applies to each group."""
         if self.proxy is not None:
-            return proxied.estimator(self, design)
+            return means.proxied.estimator(self, design)
         if self.covariate is not None:
-            return adjusted.estimator(self, groups, design)
+            return means.adjusted.estimator(self, groups, design)
         if design.drifts:
-            return drifting.estimator(self, groups, design)
+            return means.drifting.estimator(self, groups, design)
         if not isinstance(self.column, str) or design.contrast is Contrast.PAIRS:
-            return pairs.estimator(self, groups, design)
-        return plain.estimator(self.tail, groups, self.narrowest, self.method)
+            return means.pairs.estimator(self, groups, design)
+        return means.plain.estimator(self.tail, groups, self.narrowest, self.method)
 
     def _refuse_what_it_cannot_serve(self, design: Design) -> None:
         is_pair = not isinstance(self.column, str)

@@ -9,7 +9,8 @@ from typer import Option
 from ...core.errors import TailboundError
 from ..data import ColumnOption, Data
 from ..groups import read_groups
-from ..options import GoalOption, Level, Output
+from ..options import GoalOption, Level
+from ..output import Output
 from ..reading import progress
 from ..tails import DataAssumption
 

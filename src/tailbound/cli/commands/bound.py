@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import Assumption, Level, Output, Side, SideOption
+from ..options import Assumption, Level, Side, SideOption
+from ..output import Output
 
 # A float, so that 1e6 can be typed.
 Count = Annotated[float, Option("--n", metavar="N", help="How many values, or oracle calls.", show_default=False)]

@@ -31,7 +31,8 @@ from ..metrics import (
     refuse_together,
     shared_settings,
 )
-from ..options import ASSUMPTION, Level, Output, Side, SideOption
+from ..options import ASSUMPTION, Level, Side, SideOption
+from ..output import Output
 from ..readouts import columns_of, show_analysis
 from ..tails import DataAssumption
 
@@ -151,7 +152,7 @@ def compare(
     data: Data,
 ) -> None:
     """An interval for a difference and a relative change: variant against baseline. A gate may be relative, as 5%."""
-    from ...analysis.metrics import Mean, Shift
+    from ...analysis import metrics as kinds
     from ...assumptions import parse_tail
 
     table, design = groups.table_and_design(data)
@@ -183,11 +184,11 @@ def compare(
 
     def metric(name: Any) -> "Metric":
         if shift or (is_of_benchmarks and all(value is None for value in of_others.values())):
-            return Shift(name, **settings)
+            return kinds.Shift(name, **settings)
         if q is not None:
             return row_weights.quantile(name, q, settings)
         stated = None if difference_tail is None else parse_tail(difference_tail)
-        return per.ratio(name, tail, settings) or Mean(
+        return per.ratio(name, tail, settings) or kinds.Mean(
             name,
             tail,
             difference_tail=stated,

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from ...core.text import confidence, counted, round_outward, with_commas
 from ...reports.document import Block, Document, Grid
-from ..options import Level, Output
+from ..options import Level
+from ..output import Output
 
 if TYPE_CHECKING:
     from ...inference.interval import Interval

@@ -6,7 +6,8 @@ from ...core.errors import TailboundError
 from ...reports.theory import tails_document
 from ..data import BysOption, ColumnOption, Data, support_of
 from ..groups import read_groups
-from ..options import Assumption, Output
+from ..options import Assumption
+from ..output import Output
 
 
 def fit(

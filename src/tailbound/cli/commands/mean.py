@@ -8,7 +8,8 @@ from typer import Option
 from ..data import BysOption, ColumnsOption, Data, DriftOption, Strata
 from ..gates import Gate
 from ..metrics import Counts, Per, ProxyOption, SlopeOption, proxy_of, shared_settings
-from ..options import Level, Output, Side, SideOption
+from ..options import Level, Side, SideOption
+from ..output import Output
 from ..readouts import columns_of, show_analysis
 from ..tails import DataAssumption
 

@@ -10,7 +10,8 @@ from ..data import ColumnOption, Data, SplitOption, parse_split
 from ..errors import refuse
 from ..gates import Gate
 from ..metrics import Covariate, Per, refuse_together, shared_settings
-from ..options import Level, Printing, Side, SideOption
+from ..options import Level, Side, SideOption
+from ..output import Printing
 from ..reading import progress
 from ..readouts import columns_of
 from ..tails import DataAssumption

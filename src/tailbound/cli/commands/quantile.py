@@ -7,7 +7,8 @@ from typer import Option
 from ..data import BysOption, ColumnsOption, Data, DriftOption
 from ..gates import Gate
 from ..metrics import RowWeights, shared_settings
-from ..options import Level, Output, Side, SideOption
+from ..options import Level, Side, SideOption
+from ..output import Output
 from ..readouts import columns_of, show_analysis
 
 

@@ -1,6 +1,7 @@
 """`tailbound reduce`: the bound at which a theorem for bounded noise carries over to a light tail."""
 
-from ..options import Assumption, Level, Printing
+from ..options import Assumption, Level
+from ..output import Printing
 from .bound import Count
 
 

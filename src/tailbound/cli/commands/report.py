@@ -9,7 +9,7 @@ from typer import Argument, Option
 from ...core.errors import Speller, TailboundError
 from ..errors import refuse
 from ..flags import as_flags
-from ..options import Output
+from ..output import Output
 from ..reading import progress
 from ..readouts import finish
 from ..render import note

@@ -2,7 +2,8 @@
 
 from ..data import Data, Strata
 from ..models import Models
-from ..options import GoalOption, Level, Output
+from ..options import GoalOption, Level
+from ..output import Output
 from ..reading import progress
 from ..tails import DataAssumption
 

@@ -17,7 +17,8 @@ from ..data import ColumnsOption, DriftOption, SplitOption, Stream, parse_split
 from ..flags import as_flags
 from ..gates import Gate
 from ..metrics import Per, refuse_together
-from ..options import Level, Output, Side, SideOption
+from ..options import Level, Side, SideOption
+from ..output import Output
 from ..reading import progress
 from ..readouts import finish, json_of
 from ..render import note

@@ -19,7 +19,6 @@ from ..ceilings import Ceilings
 from ..fitting.contradiction import check_that_a_mean_fits, checked_summary
 from ..interval import MeanInterval
 from ..open_ends import grid_for
-from ..sequential.drift.mean import period_interval
 from ..sequential.wealth import Atoms, Wealth
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
@@ -93,6 +92,8 @@ def mean_interval(
     if drift:
         if independent:
             raise TailboundError("Drift needs the rows in time order, and independent rows need no drift. Ask for one.")
+        from ..sequential.drift.mean import period_interval
+
         return with_cuts(period_interval(x, tail, delta, side=side, nan_policy=nan_policy), cut)
     rows = x if isinstance(x, Summary) else as_column(x, "x")
     summary = checked_summary(rows, tail, "x", nan_policy)

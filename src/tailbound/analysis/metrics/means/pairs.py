@@ -9,9 +9,9 @@ from ....core.checks import Side
 from ....core.errors import FALSE_ALARM, AssumptionViolated, Remedy, TailboundError
 from ....guards.order.trace import RowsDependent
 from ....guards.premises import Independent
+from ....inference import weighted
 from ....inference.comparison.paired.means import compare_paired, compare_paired_columns
 from ....inference.interval import Interval
-from ....inference.weighted.strata import compare_paired_strata
 from ...design import Design
 from ...samples.needs import DIFFERENCE, VALUE, old
 from ...samples.sample import Groups, Sample, Values
@@ -47,7 +47,7 @@ def estimator(metric: "Mean", groups: Groups, design: Design) -> Estimator:
             differences = checked_strata(sample, shares, stated or Difference(*tails), DIFFERENCE)
             arrays = [(each[old(VALUE)].array, each[VALUE].array) for each in strata] if is_relative else None
             summaries, weights = list(zip(a, b, differences, strict=True)), [*shares.values()]
-            return compare_paired_strata(summaries, weights, tails, delta, columns=arrays, **options)  # type: ignore[arg-type]
+            return weighted.strata.compare_paired_strata(summaries, weights, tails, delta, columns=arrays, **options)  # type: ignore[arg-type]
         before, after, change = (strata[0][name] for name in (old(VALUE), VALUE, DIFFERENCE))
         if is_relative:
             return compare_paired_columns(before.array, after.array, tails, delta, scale="relative", **options)  # type: ignore[arg-type]

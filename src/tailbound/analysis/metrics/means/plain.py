@@ -7,6 +7,7 @@ from typing import Literal
 
 from ....assumptions import Tail
 from ....core.checks import Side
+from ....inference import weighted
 from ....inference.comparison.independent import compare_summaries
 from ....inference.comparison.two_sample import Scale
 from ....inference.fitting.contradiction import checked_summary
@@ -14,7 +15,6 @@ from ....inference.fitting.outlier import outlier_remark
 from ....inference.fixed.mean import mean_of_summary
 from ....inference.interval import Interval
 from ....inference.summaries.summary import Summary
-from ....inference.weighted.strata import compare_strata, stratified_mean
 from ...labels import Label, label_text
 from ...samples.needs import VALUE
 from ...samples.sample import Groups, Sample
@@ -49,7 +49,7 @@ def estimator(assumed: Assumed, groups: Groups, scale: Scale, method: Literal["b
         own = summaries(sample, tuple(shares), tail)
         if len(shares) == 1:
             return remarked(mean_of_summary(own[0], tail, delta, side=side, method=method), own)
-        return remarked(stratified_mean(own, [*shares.values()], tail, delta, side=side), own)
+        return remarked(weighted.strata.stratified_mean(own, [*shares.values()], tail, delta, side=side), own)
 
     if (baseline := groups.baseline) is None:
         return alone
@@ -60,6 +60,7 @@ def estimator(assumed: Assumed, groups: Groups, scale: Scale, method: Literal["b
         a, b = summaries(baseline, tuple(shares), tail), summaries(sample, tuple(shares), tail)
         if len(shares) == 1:
             return remarked(compare_summaries(a[0], b[0], (tail, tail), delta, side=side, scale=scale), a + b)
-        return remarked(compare_strata(a, b, [*shares.values()], (tail, tail), delta, side=side, scale=scale), a + b)
+        result = weighted.strata.compare_strata(a, b, [*shares.values()], (tail, tail), delta, side=side, scale=scale)
+        return remarked(result, a + b)
 
     return compared

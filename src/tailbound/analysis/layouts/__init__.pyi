@@ -1,0 +1,10 @@
+from .arrangement import Arrangement as Arrangement
+from .arrangement import Grouping as Grouping
+from .benchmarks import arrange_benchmarks as arrange_benchmarks
+from .dispatch import arrange as arrange
+from .evaluations import arrange_logs as arrange_logs
+from .logs import assumed_of_share as assumed_of_share
+from .output import ToolOutput as ToolOutput
+from .output import refuse_pooling as refuse_pooling
+from .output import usual_column as usual_column
+from .ranking import arrange_ranking as arrange_ranking

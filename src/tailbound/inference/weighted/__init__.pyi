@@ -1,0 +1,1 @@
+from . import strata as strata
