@@ -6,7 +6,7 @@ from scipy import stats
 
 import tailbound as tb
 from tailbound.inference.fitting import contradiction
-from tailbound.inference.fitting.fit import fit_arms
+from tailbound.inference.fitting.fit import fit_arms, fit_for_stream
 from tailbound.inference.fitting.outlier import outlier_remark
 from tests.laws import at_most, t_width, worst_two_point
 
@@ -201,3 +201,20 @@ def test_a_monitor_keeps_narrowing_under_a_side_that_is_mostly_empty(share):
     monitor = tb.Monitor(tail)
     monitor.update(x)
     assert monitor.interval.width < 2.5 * tb.mean_interval(x, tail).width
+
+
+def test_a_long_stream_seldom_refutes_the_fit_on_a_short_history():
+    rng = np.random.default_rng(1)
+    later = tb.summarize(rng.lognormal(1.5, 1.4, 1_000_000))
+    histories = [tb.summarize(rng.lognormal(1.5, 1.4, 3000)) for _ in range(40)]
+
+    def refuted(fit):
+        count = 0
+        for history in histories:
+            try:
+                tb.mean_interval(later, fit(history, 0))
+            except tb.AssumptionViolated:
+                count += 1
+        return count
+
+    assert refuted(fit_for_stream) <= 2 < refuted(tb.fit_tail)

@@ -13,6 +13,7 @@ from ...core.arrays import Floats
 from ...core.checks import Side
 from ...core.errors import Remedy, TailboundError
 from ...inference.comparison.live.experiment import ExperimentMonitor
+from ...inference.fitting.fit import fit_for_stream
 from ...inference.sequential.monitor import Monitor
 from ...inference.sequential.quantile_monitor import QuantileMonitor
 from ...inference.summaries.summary import Summary
@@ -21,7 +22,7 @@ from ...tables.blocks import block_means
 from ...tables.table import as_table
 from ..gates import Gate
 from ..layouts import refuse_pooling
-from ..metrics import Fitted, Mean, Quantile
+from ..metrics import Mean, Quantile
 from ..samples.history import read_history
 from ..samples.needs import VALUE, Arrays, old
 from ..statements import Measure
@@ -165,6 +166,6 @@ def _tail(
         summary = Summary.of_checked(values({name: sample[name].array for name in needs.columns}))
     low, high = (end if math.isfinite(end) else None for end in support)
     try:
-        return Fitted(low=low, high=high).tail_for(summary)
+        return fit_for_stream(summary, low, high)
     except TailboundError as error:
         raise error.about("the history") from None

@@ -17,7 +17,9 @@ GAMMA = 0.5
 
 # None of these constants has a proof behind it. Raising any one makes a fit more cautious, and wider.
 #: One value in n may be this many times as far out as the farthest that was seen, and a little more if n is small.
-_BEYOND_FARTHEST, _SMALL_SAMPLE = 1.4, 20
+BEYOND_FARTHEST, _SMALL_SAMPLE = 1.4, 20
+#: The same for a stream, which may run to hundreds of times the history's length, and would refute a closer fit.
+BEYOND_FOR_A_STREAM = 2.2
 #: The line allows this many times the observed share at each distance.
 _SHARE_FACTOR = 2
 #: The mean may move as far as the nearer end of the sample, but by no more than this many standard deviations.
@@ -34,10 +36,10 @@ class _Side(NamedTuple):
     reach: float
 
 
-def covering_tail(*samples: Bins) -> TwoSided | None:
+def covering_tail(*samples: Bins, beyond: float = BEYOND_FARTHEST) -> TwoSided | None:
     """One tail for the noise of all the samples, rounded up for pasting; None if they show no spread to describe."""
     one_value = 1 / sum(float(bins.counts.sum()) for bins in samples)
-    sides = [_sides(bins, _BEYOND_FARTHEST + _SMALL_SAMPLE * one_value) for bins in samples]
+    sides = [_sides(bins, beyond + _SMALL_SAMPLE * one_value) for bins in samples]
     below, above = (_steepest_line(side, one_value) for side in zip(*sides, strict=True))
     if below is None or above is None:
         return None

@@ -11,7 +11,7 @@ from ...core.errors import TailboundError
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary, summarize
 from .contradiction import checked_summary
-from .covering_tail import covering_tail
+from .covering_tail import BEYOND_FARTHEST, BEYOND_FOR_A_STREAM, covering_tail
 from .enough import require_enough
 
 
@@ -64,14 +64,25 @@ def fit_tail(x: Any, low: float | None = None, high: float | None = None, *, nan
     return tail
 
 
-def fit_arms(summaries: Sequence[Summary], low: float | None = None, high: float | None = None) -> Tail:
+def fit_arms(
+    summaries: Sequence[Summary],
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    beyond: float = BEYOND_FARTHEST,
+) -> Tail:
     """One fit for all the arms of a comparison, since an outlier in one could as well have fallen in another.
 
     It covers each arm's distances from its own mean, so those values need no check against it.
     """
     samples = [summary.bins for summary in summaries if summary.n]
     require_enough(samples, [bins.middle() for bins in samples])
-    return _within(covering_tail(*samples), summaries, low, high)
+    return _within(covering_tail(*samples, beyond=beyond), summaries, low, high)
+
+
+def fit_for_stream(history: Summary, low: float | None = None, high: float | None = None) -> Tail:
+    """A more cautious fit, for later rows that have no end."""
+    return fit_arms([history], low, high, beyond=BEYOND_FOR_A_STREAM)
 
 
 def fit_ratio_part(summaries: Sequence[Summary], low: float | None = None, high: float | None = None) -> Tail:
