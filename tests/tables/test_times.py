@@ -119,3 +119,43 @@ def test_early_keys_of_pairs():
     table = tb.read({"model": list("aaabbb"), "id": [1, 2, 3] * 2, "x": [0.5] * 6, "passage": list("ppqppq")})
     (passage,) = read_pairs(table, [Column("x")], by="model", pair_on="id", early_keys=["passage"])[()].keys
     assert passage[0] == passage[1] != passage[2]
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "condition"),
+    [
+        ("2024-03-21", "2024-03-22", "t >= '2024-03-21 18:00'"),
+        ("2024-03-21 17:00", "2024-03-21 19:00", "t >= '2024-03-21 14:00:00 America/New_York'"),
+        ("2024-03-21T17:00Z", "2024-03-21T21:00+02:00", "t::time > '18:00'"),
+        ("2024-03-21T19:00+02:00", "2024-03-21T21:00+02:00", "try_cast(t as timestamp) > '2024-03-21 18:00'"),
+        ("21/03/2024", "02/04/2024", "try_cast(t as date) > '2024-04-01'"),
+        ("never", "13/04/2024", "try_cast(t as date) > '2024-04-01'"),
+        ("2024-03-21 17:00", "2024-03-21 19:00", "t > timestamp '2024-03-21 18:00:00+00:00'"),
+    ],
+)
+def test_a_condition_keeps_only_the_later_row(write, read, early, late, condition):
+    name = write(f"t,x\n{early},1\n{late},2\n")
+    assert read(name, "x", where=condition) == [2]
+    assert read(name, "x", sql=f"select x from data where {condition}") == [2]
+
+
+def test_a_stored_date_is_its_midnight_and_a_stored_time_has_a_time_of_day(read):
+    days = pa.table({"t": [datetime.date(2024, 3, 21), datetime.date(2024, 3, 22)], "x": [1, 2]})
+    assert read(days, "x", where="t >= '2024-03-21 18:00'") == [2]
+    zoned = pd.DataFrame({"t": pd.to_datetime([MIDNIGHT, EVENING], unit="s", utc=True), "x": [1, 2]})
+    assert read(zoned, "x", where="t::time > '18:00'") == [2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "condition", "cause"),
+    [
+        ("21/03/2024", "trim(t) > '2024-04-01'", "Cannot work out"),
+        ("2024-03-21T17:00Z", "nullif(t, '') > '2024-03-21 18:00'", "annot work out"),
+        ("21/03/24", "try_cast(t as date) < '2024-01-01'", "unclear"),
+        ("2024-03-21 19:00", "t < timestamp '2024-03-21 20:00:00+02'", "would be ignored"),
+        ("2024-03-21 19:00 AM", "t < '2024-03-21 18:00'", "not a date or a time"),
+    ],
+)
+def test_a_condition_that_would_keep_the_wrong_row_is_refused(write, read, cell, condition, cause):
+    with pytest.raises(tb.TailboundError, match=cause):
+        read(write(f"t,x\n{cell},1\n"), "x", where=condition)

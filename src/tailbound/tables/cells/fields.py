@@ -17,7 +17,8 @@ from .spelling import PLAIN_SPELLING, Spelling
 from .syntax import Use
 
 Holds = Literal["numbers", "integers", "truths", "times of day", "text", "lists of numbers", "lists"]
-_AS_TEXT = ("text", "time or text")
+_AS_TEXT = ("text", "time or text", "time of day", "attempted time")
+_WITHOUT_ZONE = pa.timestamp("us")
 _TRUTH = "(?i:true|false)"
 _EXACT_IN_A_FLOAT = 2**53
 # A total is named in one of the first columns of short text.
@@ -94,6 +95,8 @@ def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:
         return _as_times(cells, field, use) if _is_time(field, use) else _from_text(cells, field, use)
     if use == "zoned time" and times.is_time_type(cells.type):
         return cells.cast(times.INSTANT, safe=False)
+    if use == "time of day" and pa.types.is_timestamp(cells.type):
+        return cells.cast(_WITHOUT_ZONE, safe=False)
     if pa.types.is_floating(cells.type):
         return arrow.nullify(cells, arrow.to_mask(cells.is_nan()))
     # A truth value can then be added and multiplied, and a narrow integer does not overflow.
@@ -104,14 +107,20 @@ def operand(cells: pa.Array, field: Field, use: Use) -> pa.Array:
 def _is_time(field: Field, use: Use) -> bool:
     if use in ("text", "presence"):
         return False
+    if use == "attempted time":
+        # DuckDB knows some of the other forms, such as those with the name of a zone.
+        return field.dates not in (None, "other")
     return bool(field.dates) or field.holds == "times of day" or use in ("time", "zoned time")
 
 
 def _as_times(cells: pa.Array, field: Field, use: Use) -> pa.Array:
     if field.holds == "times of day" or (field.spelling.is_duration and not field.dates):
         return times.to_times_of_day(cells, field.name)
-    kind = times.INSTANT if use == "zoned time" else field.time_type
-    return times.to_type(cells, field.name, field.dates or "year first", kind)
+    order = field.dates or "year first"
+    if use == "attempted time":
+        return times.to_instants(cells, field.name, order, lenient=order != "unclear").cast(_WITHOUT_ZONE)
+    kind = {"zoned time": times.INSTANT, "time of day": _WITHOUT_ZONE}.get(use, field.time_type)
+    return times.to_type(cells, field.name, order, kind)
 
 
 def _from_text(cells: pa.Array, field: Field, use: Use) -> pa.Array:

@@ -26,7 +26,9 @@ Use = Literal[
     "attempt",  # For its value if it has one, as in `try_cast`.
     "time or text",  # As a time if it holds times, as in `date_trunc('day', x)`.
     "time",  # Compared with a quoted time, so it must hold times.
-    "zoned time",  # Likewise; DuckDB would ignore the quoted zone if the column had none.
+    "zoned time",  # Likewise; DuckDB would drop the quoted zone, or the quoted hour, if the column had none.
+    "time of day",  # As in `x::time`, which DuckDB has only for times with no zone.
+    "attempted time",  # As a time if it is one, as in `try_cast(x as date)`.
     "label",  # A query hands it on, or groups by it.
     "order",  # A query sorts by it.
 ]
@@ -40,6 +42,9 @@ _TEXT_TYPES = re.compile(r"(?i)varchar|text|string|interval|uuid")
 _TIME_TYPES = re.compile(r"(?i)date.*|time.*")
 _TIME_FUNCTIONS = re.compile(r"date_?(?:part|trunc|diff|sub|add)|strftime|time_bucket|timezone|age|greatest|least|[-+]")
 _ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d")
+_ISO_TIME = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?[ T]+\d")
+# A date that has passed through one of these is still meant as a date.
+_TIDYING_FUNCTIONS = re.compile(r"[lr]?trim|nullif")
 _TEXT_FUNCTIONS = re.compile(r"\|\||concat|lower|upper|[lr]?trim|len|length|left|right|substr(ing)?|md5|sha\d+")
 
 
@@ -80,7 +85,8 @@ def references(node: Node, use: Use = "value", variables: tuple[str, ...] = ()) 
     if node["class"] == "LAMBDA" and node["expr"]["class"] != "CONSTANT":
         variables += tuple(each["column_names"][0] for each, _ in references(node["lhs"]))
     children = list(_children(node))
-    use = _use_by(node, children)
+    if use not in ("time", "zoned time") or not _TIDYING_FUNCTIONS.fullmatch(node.get("function_name", "").lower()):
+        use = _use_by(node, children)
     for child in children:
         yield from references(child, "label" if child in node.get("partitions", ()) else use, variables)
 
@@ -92,7 +98,7 @@ def _use_by(node: Node, children: list[Node]) -> Use:
     if node["class"] == "CAST":
         kind = node["type_expr"].get("type_name", "")
         if _TIME_TYPES.fullmatch(kind):
-            return "text" if node["try_cast"] else "time or text"
+            return _use_in_cast_to_time(kind.lower(), children[0], is_attempt=node["try_cast"])
         if _TEXT_TYPES.fullmatch(kind):
             return "text"
         return "attempt" if node["try_cast"] else "value"
@@ -111,6 +117,15 @@ def _use_by(node: Node, children: list[Node]) -> Use:
     return "value"
 
 
+def _use_in_cast_to_time(kind: str, source: Node, *, is_attempt: bool) -> Use:
+    text = source["literal"].get("text", "") if source["class"] == "CONSTANT" else ""
+    if kind in ("timestamp", "datetime") and times.has_offset(text):
+        raise TailboundError(f"The zone of {text!r:.60} would be ignored.", Remedy("Cast it to timestamptz"))
+    if kind == "time":
+        return "text" if is_attempt else "time of day"
+    return "attempted time" if is_attempt else "time or text"
+
+
 def _use_in_order(quoted: list[str]) -> Use:
     """As text, 100 would be less than '60', and 9:30 later than '18:00'."""
     for text in quoted:
@@ -119,7 +134,7 @@ def _use_in_order(quoted: list[str]) -> Use:
                 f"The date {text!r:.60} could be misread.", Remedy("Write it as in '2024-03-21 18:00:00'")
             )
     if any(_ISO_DATE.match(text) or times.is_time_of_day(text) for text in quoted):
-        return "zoned time" if any(map(times.has_zone, quoted)) else "time"
+        return "zoned time" if any(map(_ISO_TIME.match, quoted)) else "time"
     if all(re.fullmatch(PLAIN, text) for text in quoted):
         return "value"
     return "time or text"

@@ -51,6 +51,7 @@ _PATTERNS = {order: rf"(?i)^\[?(?:{date}){_CLOCK}\]?$" for order, date in _DATES
 TIME_OF_DAY = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
 _TRACE_OF_A_DATE = r"\d[-/. ]\w+\.?[-/. ]\d|\d,? \d{4}|\d \d\d:"
 _ZONE = r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|[-+]\d\d)"
+_OFFSET = r"(?i):\d\d(?:\.\d+)?(?: ?[-+][0:]*[1-9]| (?!utc|gmt)[a-z]{3})"
 
 
 def is_time_type(kind: pa.DataType) -> bool:
@@ -63,6 +64,11 @@ def is_time_of_day(text: str) -> bool:
 
 def has_zone(text: str) -> bool:
     return re.search(_ZONE, text) is not None
+
+
+def has_offset(text: str) -> bool:
+    """Whether it names a zone that may not be UTC."""
+    return re.search(_OFFSET, text) is not None
 
 
 def date_order(head: Sequence[Any]) -> DateOrder | None:
@@ -168,6 +174,7 @@ def _parsed(texts: pa.Array, order: DateOrder) -> pa.Array:
     fraction = pc.ascii_rpad(pc.utf8_slice_codeunits(parts["fraction"], 0, 6), 6, "0")
     # 30 February would otherwise be a day in March.
     is_no_time = arrow.to_mask(found.is_null()) | (days.astype("datetime64[M]") != months)
+    is_no_time |= is_word("half", "am") & (number("hour") > 12)
     return arrow.from_numpy(seconds * 10**6 + arrow.to_numpy(fraction, np.int64), is_no_time).cast(INSTANT)
 
 

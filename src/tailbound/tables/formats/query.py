@@ -110,6 +110,11 @@ class _Column(NamedTuple):
 def _column(name: str, uses: set[Use], part: Part, hints: Hints, notes: list[str]) -> _Column:
     """A query sees each column as one type. Text stays as it is written unless the query needs its number."""
     written = field_of(name, part, hints, notes, as_number=False)
+    if written.dates and "time of day" in uses and "zoned time" not in uses:
+        return _Column(written, "time of day")
+    if written.dates and "attempted time" in uses and not uses & {"text", "zoned time"}:
+        return _Column(written, "attempted time")
+    uses = {"text" if use in ("time of day", "attempted time") else use for use in uses}
     if uses & {"time", "zoned time"} or (written.dates and uses & {"time or text", "value", "order"}):
         return _Column(written, "zoned time" if "zoned time" in uses else "time")
     if uses & {"text", "time or text"} and "value" not in uses:
