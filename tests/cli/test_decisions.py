@@ -104,6 +104,13 @@ def test_bandit_replays_the_groups_with_a_seed(shell):
     assert f"{expected.pulls['A'] / 2000:.1%}" in shell(line).stdout
 
 
+def test_bandit_takes_a_cap_from_earlier_data(shell):
+    shell.csv("earlier.csv", x=np.arange(1, 11))
+    shell.csv("arms.csv", g=["A", "B"] * 50, x=[1, 2, 3, 40] * 25)
+    record = shell.json("bandit arms.csv --by g --goal max --horizon 100 --low 0 --cap p50 --tail-from earlier.csv")
+    assert record["means"] == {"A": 2, "B": 3.5}
+
+
 def test_fit_prints_the_flags_that_tail_fit_uses(shell):
     flags = shell("fit wide.csv --column a --low 0").stdout.partition("Flags: ")[2]
     assert shell.json(f"mean wide.csv --column a {flags}") == shell.json("mean wide.csv --column a --low 0 --tail fit")

@@ -120,6 +120,7 @@ def no_assumption(known: Assumed, summaries: Iterable[Summary]) -> AssumptionVio
         "No assumption was stated, and this result needs one: a rare huge value that is not in the data could put the "
         "mean anywhere.",
         Remedy("If the values have a known range", low=..., high=...),
+        Remedy("To cap large values instead", cap=..., low=...),
         Remedy("To say how rare large values are", tail=...),
         Remedy("For a result that is estimated, not guaranteed", tail="fit"),
         suggestion=None if suggestion is None else suggestion.within(low, high),

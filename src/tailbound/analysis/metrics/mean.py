@@ -129,7 +129,7 @@ class Mean(Metric):
         is_relative_pair = in_pairs and self.narrowest == "relative" and self.proxy is None
         is_plain = self.covariate is None and self.proxy is None
         measure = "each column" if is_pair else repr(design.table.resolve(self.name))
-        what = pooled_text(measure, per_unit, design)
+        what = pooled_text("either column" if is_pair else measure, per_unit, design)
         is_randomised = isinstance(design.premise, Randomised)
         return Needs(
             columns=columns,
