@@ -24,8 +24,7 @@ SCALES: tuple[Scale, ...] = ("absolute", "relative")
 _ROUNDING = 1e-15
 
 INDEPENDENT_SAMPLES = (
-    "all {row}s are independent, those of each group share one mean, "
-    "and the sample sizes were fixed in advance"
+    "all {row}s are independent, those of each group share one mean, and the sample sizes were fixed in advance"
 )
 
 

@@ -96,7 +96,7 @@ class PeriodTally:
             counts=counts,
             chances=n * shares,
             left_out=np.zeros_like(counts),
-            totals=np.bincount(rows.arms, rows.values, len(shares)),
+            totals=np.bincount(rows.arms, rows.values, len(shares)).astype(np.float64),
             unguessed=0,
             scores=np.zeros((len(shares), len(POINTS))),
             guesses={},
