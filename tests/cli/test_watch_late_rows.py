@@ -113,6 +113,58 @@ def test_rows_that_wait_to_settle_survive_a_restart(tmp_path, cuts, replay):
     assert limits(watched) == limits(tb.watch(table, metrics, **options))
 
 
+def test_rows_that_wait_pass_no_gate_after_a_gap_that_took_their_slow_neighbours(tmp_path):
+    table = access_log(75_000, seconds=150)
+    options = DESIGN | {"time": "start", "settle": 35, "state": tmp_path / "s", "replay": False}
+    tb.watch(part(table, table["end"] < 29), HUNG, **options)
+    watched = tb.watch(part(table, table["end"] > 70), HUNG, **options)
+    assert watched.passed is False
+    assert "the log has a gap" in repr(watched)
+
+
+def test_rows_that_were_counted_too_soon_are_not_vouched_for_by_a_longer_wait(tmp_path):
+    table, options = access_log(), DESIGN | {"time": "start", "state": tmp_path / "s", "replay": False}
+    tb.watch(part(table, table["end"] < 25), tb.Mean("hung", UNIT), **options, settle=1)
+    with pytest.raises(tb.TailboundError, match="another settle"):
+        tb.watch(part(table, table["end"] >= 25), HUNG, **options, settle=35)
+
+
+def test_rows_that_got_their_arms_before_a_ramp_are_not_counted_with_the_new_split(tmp_path):
+    rng, start = np.random.default_rng(0), np.arange(4000) / 10
+    arm = np.where(rng.random(4000) < np.where(start < 200, 0.1, 0.5), "canary", "baseline")
+    table, metric = {"start": start, "arm": arm, "x": rng.random(4000)}, tb.Mean("x", UNIT)
+    options = DESIGN | {"time": "start", "settle": 60, "state": tmp_path / "s"}
+    tb.watch(part(table, start < 200), metric, **options)
+    options["split"] = {"baseline": 50, "canary": 50}
+    with pytest.raises(tb.TailboundError, match="old split"):
+        tb.watch(table, metric, **options, replay=True)
+    watched = tb.watch(part(table, start >= 200), metric, **options, replay=False)
+    assert watched.n == np.count_nonzero((start < start[1999] - 60) | ((start > 260) & (start < start[-1] - 60)))
+
+
+@pytest.mark.parametrize("settle", ["35s", "1s"])
+def test_an_input_that_overlaps_the_earlier_one_is_refused(shell, settle):
+    shell.csv(**access_log(2000, seconds=20))
+    header, *lines = Path("data.csv").read_text().splitlines(keepends=True)
+    line = f"{LINE} --time start --settle {settle} --state state.json"
+    shell(line, 3, "".join([header, *lines[:1000]]))
+    assert "overlaps" in shell.error(line, "".join([header, *lines[500:1500]]))
+
+
+@pytest.mark.parametrize("name", ["response_time", "bytes_sent", "cold_start_ms"])
+def test_an_outcome_with_a_trend_is_not_taken_for_a_clock(name):
+    rising = np.random.default_rng(0).lognormal(0, 0.2, 2000) * np.linspace(50, 200, 2000)
+    assert tb.watch({name: rising}, tb.Mean(f"{name} > 150", UNIT, require_below=0.01), drift=True).passed is False
+
+
+@pytest.mark.parametrize(("name", "origin"), [("request_time", 1.8e9), ("request_start_time", 0), ("sent_at", 0)])
+def test_a_clock_is_known_by_its_name_or_its_dates(name, origin):
+    table = access_log(3000, seconds=6)
+    table[name] = origin + table.pop("start")
+    with pytest.raises(tb.AssumptionViolated, match=f"'{name}' are out of order"):
+        tb.watch(table, HUNG, **DESIGN)
+
+
 def test_a_repeat_of_rows_that_still_wait_is_noticed(shell):
     shell.csv(**access_log(1000))
     line = f"{LINE} --time start --settle 5m --state state.json"

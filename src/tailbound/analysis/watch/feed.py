@@ -11,10 +11,11 @@ from .settling import Settling
 class Feed:
     """`record` holds the rows that an earlier run left waiting."""
 
-    def __init__(self, question: Question, record: Record | None) -> None:
+    def __init__(self, question: Question, record: Record | None, *, is_ramped: bool) -> None:
         self._block = question.block
-        self.settling = None if question.time is None else Settling(question.time, question.settle, record)
-        self.late_rows = LateRows(question.time)
+        time = question.time
+        self.settling = None if time is None else Settling(time, question.settle, record, is_ramped=is_ramped)
+        self.late_rows = LateRows(time)
         self._in_no_block = NO_ROWS
 
     def to_state(self, unused: Arrival) -> Record | None:

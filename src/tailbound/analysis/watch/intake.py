@@ -3,11 +3,12 @@
 import copy
 
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
-from .arrivals import Arrival
+from .arrivals import NO_ROWS, Arrival
 from .estimates import Prepared
 from .progress import Progress
 from .provenance import Marks, Opening, Replay
 from .reader import Piece
+from .settling import AFTER_THE_OLD_ROWS
 from .state_file import StateFile
 
 
@@ -22,7 +23,8 @@ class Intake:
         self._progress, self._file, self._may_repeat = progress, file, replay is None
         self._estimates, self._provenance = progress.estimates, progress.provenance
         self.replay = Replay(self._estimates.n if replay else 0, self._provenance)
-        self._opening = None if replay and progress.is_resumed else Opening(self._provenance)
+        carried = progress.feed.settling.carried if progress.feed.settling else NO_ROWS
+        self._opening = None if replay and progress.is_resumed else Opening(self._provenance, carried)
         #: The rows that have come from the feed, after those of earlier runs; and the rows that were left out.
         self._seen, self._omitted = (0, 0) if replay else (self._estimates.n, self._provenance.omitted)
         self._last: Prepared | None = None
@@ -95,6 +97,7 @@ class Intake:
             raise TailboundError(
                 "The input starts with rows that the state already holds, and counting them twice would make the "
                 "interval too narrow.",
-                Remedy("To skip them", replay=True),
+                Remedy("If it starts again from the very first row, to skip them", replay=True),
+                AFTER_THE_OLD_ROWS,
                 Remedy("If they only look the same", replay=False),
             )

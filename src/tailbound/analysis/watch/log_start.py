@@ -1,6 +1,6 @@
-"""Where a log that begins in the middle of the traffic is complete. Proof: docs/proofs/watching.md.
+"""Whether a log begins in the middle of the traffic, or after a gap. Proof: docs/proofs/watching.md.
 
-A rotated log has the slow requests from before its start, and lacks their fast neighbours.
+Before such a start it has only the slow requests, and before a gap only the fast ones.
 """
 
 import math
@@ -32,3 +32,16 @@ def complete_after(times: Floats, settle: float) -> float | None:
     earliest, before = times.min(), np.count_nonzero(times < began)
     expected = np.count_nonzero(times > began) * (began - earliest) / (times[-1] - began)
     return float(earliest + settle) if expected >= _FEWEST_EXPECTED and before < _THIN_SHARE * expected else -math.inf
+
+
+def leaves_a_gap(waiting: Floats, next_time: float, settle: float) -> bool:
+    """Whether many rows are missing between the times that an earlier run left `waiting` and the first later one.
+
+    >>> waiting = np.arange(100.0)
+    >>> leaves_a_gap(waiting, 102, 100), leaves_a_gap(waiting, 130, 100)
+    (False, True)
+    """
+    # The longest pause allows for coarse clocks and for bursts.
+    pauses = np.diff(np.unique(waiting))
+    silence = next_time - waiting.max() - pauses.max(initial=0)
+    return bool(len(pauses) and silence * len(waiting) >= _FEWEST_EXPECTED * settle)

@@ -35,6 +35,7 @@ class Progress:
         self.estimates = estimates = Estimates(question, monitors if saved else {})
         #: What to tell someone who resumes.
         self.notes: list[str] = []
+        self._is_ramped = False
         try:
             traced = metadata[_ORDER]["values"]["n"] if _ORDER in metadata else 0
             record = metadata.get(_PROVENANCE)
@@ -43,11 +44,16 @@ class Progress:
                 self._resume(saved, monitors)
             checks = metadata.get(_CHECKS, {"orders": {"": metadata.get(_ORDER)}})
             self.guard = StreamGuard(question, estimates, checks, is_replay=is_replay)
-            self.feed = Feed(question, None if is_replay else metadata.get(_WAITING))
+            self.feed = Feed(question, None if is_replay else metadata.get(_WAITING), is_ramped=self._is_ramped)
         except TailboundError:
             raise
         except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
             raise TailboundError(f"The record of the input in {path} is damaged.", ANOTHER_FILE) from None
+        if self._is_ramped and is_replay and question.time is not None:
+            raise TailboundError(
+                "A replay does not show which of the rows that had not settled got their arms with the old split.",
+                Remedy("Give it only the rows that were logged after the split changed, and say so", replay=False),
+            )
         if (sequence := estimates.only_sequence) is not None:
             self.provenance.check_column(sequence.column)
 
@@ -104,10 +110,9 @@ class Progress:
         then, now = _percentages(monitor.split), _percentages(self._question.split)
         if then.keys() != now.keys():
             self._refuse_changes({"split": then}, {"split": now})
-        was = ", ".join(f"{share}% for {label!r}" for label, share in then.items())
-        note = f"Their split ended at {was}; every new row must have been given its group with the new one."
-        if then != now and note not in self.notes:
-            self.notes.append(note)
+        if then != now and not self._is_ramped:
+            self._is_ramped, was = True, ", ".join(f"{share}% for {label!r}" for label, share in then.items())
+            self.notes.append(f"Their split ended at {was}; every new row must have got its arm with the new one.")
 
     def _refuse_changes(self, then: Record, now: Record) -> None:
         if changed := [name for name in then if _plain(then[name]) != _plain(now.get(name))]:

@@ -15,6 +15,8 @@ from .estimates import Prepared
 
 _OPENING_ROWS = 256
 _OPENINGS_KEPT = 50
+# Fewer distinct rows could well come again by chance.
+_TELLING_ROWS = 8
 ANOTHER_FILE = Remedy("To start again, name another state file")
 
 
@@ -95,9 +97,13 @@ class Provenance:
 
 
 class Opening:
-    """The first rows of this run, however slowly they come, by which a repeat of an earlier run's input is known."""
+    """The first rows of this run, however slowly they come, by which a repeat of an earlier run's input is known.
 
-    def __init__(self, provenance: Provenance) -> None:
+    `carried` are the rows that an earlier run left waiting, in the order of its log.
+    """
+
+    def __init__(self, provenance: Provenance, carried: Arrival) -> None:
+        self._carried = Marks.of_columns(carried).lines.tobytes() if len(carried) else b""
         self._provenance, self._earlier = provenance, provenance.openings
         self._marks: list[Marks] = []
         self._rows = 0
@@ -115,14 +121,19 @@ class Opening:
             for count in (0, _OPENING_ROWS)
         )
         distinct = len(np.unique(opening, axis=0))
-        # A few plain values could well come again by chance.
-        if distinct >= 8 or (distinct > 1 and len(opening) >= 64):
+        if distinct >= _TELLING_ROWS or (distinct > 1 and len(opening) >= 64):
             first, latest = self._earlier[:1], self._earlier[1:][-_OPENINGS_KEPT:]
             self._provenance.openings = [*first, *latest, [len(opening), _checksum(opening)]]
-        return any(
+        return self._overlaps(opening[:_TELLING_ROWS]) or any(
             count <= len(opening) and crc in (_checksum(opening[:count]), _checksum(by_means[:count]))
             for count, crc in self._earlier
         )
+
+    def _overlaps(self, first: Floats) -> bool:
+        if len(first) < _TELLING_ROWS:
+            return False
+        carried, self._carried = self._carried, b""
+        return len(np.unique(first, axis=0)) == _TELLING_ROWS and first.tobytes() in carried
 
 
 class Replay:

@@ -77,8 +77,8 @@ class Question:
 
     def rows_record(self) -> Record:
         """Which rows count, and in what order. A resumed run may not change that."""
-        where = self.design.table.where
-        return {"where": where and " ".join(where.split()), "by": next(iter(self.design.by), None), "time": self.time}
+        where, by = self.design.table.where, next(iter(self.design.by), None)
+        return {"where": where and " ".join(where.split()), "by": by, "time": self.time, "settle": self.settle}
 
     def metrics_record(self) -> Record:
         """All else that a state of several metrics depends on."""

@@ -17,6 +17,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import Remedy, TailboundError
+from ...guards.rows import Keys
 from ...tables.early_keys import Clock, seconds_in
 from ...tables.names import unnamed
 from ...tables.scan import Batch, Column, NoRows, Report, Scan
@@ -30,6 +31,13 @@ from .question import Question
 _SECONDS_OF_QUIET, _SECONDS_FOR_A_PIECE = 0.05, 0.25
 _MOST_CLOCKS = 6
 _TIME_LIKE = re.compile(r"(?i)start|begin|began|stamp|epoch|arriv|(^|[\W_])(t|t0|ts|at|time|msec|sent)($|[\W_])")
+# These are usually outcomes, whose trend would pass for a clock's, so only dates in them count.
+_OUTCOME_LIKE = re.compile(
+    r"(?i)bytes|latency|duration|elapsed|startup|restart|(cold|warm).?start|"
+    r"(resp|response|request|connect|header|wait|queue|load|cpu|wall|exec|execution|run|query|processing|total).?time"
+)
+# As seconds since 1970, this is the year 2001.
+_EARLIEST_DATE = 1e9
 
 
 class Piece(NamedTuple):
@@ -124,7 +132,7 @@ class Reader:
             rows = Arrival(columns | arms, keys.named(hashes))[: len(batch) if stray is None else stray[0]]
             is_used = self._has_a_value(rows)
             omitted = len(rows) - int(np.count_nonzero(is_used))
-            seconds = {name: seconds_in(each) for name, each in zip(clocks, times, strict=True)}
+            seconds = {name: _times_in(name, each) for name, each in zip(clocks, times, strict=True)}
             if (counted_by := self._question.time) is not None:
                 seconds[counted_by] = columns[TIME]
             yield Piece(rows[is_used] if omitted else rows, seconds, omitted)
@@ -167,6 +175,11 @@ class Reader:
             required = [values for name, values in rows.of(each.name).items() if name not in each.needs.optional]
             found |= ~np.isnan(sum(required))
         return found
+
+
+def _times_in(name: str, keys: Keys) -> Floats:
+    seconds = seconds_in(keys)
+    return np.where(seconds >= _EARLIEST_DATE, seconds, np.nan) if _OUTCOME_LIKE.search(name) else seconds
 
 
 def only_column(table: Table, taken: Sequence[str]) -> str:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ...core import checks
+from ...core.arrays import Floats
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ...core.packing import Record, pack, unpack
 from ...core.text import counted, exact
 from .arrivals import NO_ROWS, TIME, Arrival, RowStore
-from .log_start import complete_after
+from .log_start import complete_after, leaves_a_gap
 from .scrambling import in_time_order
 
 MOST_WAITING = 10_000_000
@@ -22,6 +23,7 @@ _MOST_PIECES = 32
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 # As seconds since 1970, this is the year 5138.
 _LATEST_SECONDS = 1e11
+AFTER_THE_OLD_ROWS = Remedy("If the input overlaps the earlier run's, start it just after that run's last row")
 
 
 def seconds_of(settle: Any) -> float:
@@ -39,21 +41,25 @@ def seconds_of(settle: Any) -> float:
 
 
 class Settling:
-    """Rows wait here until they are older than the newest by more than `seconds`."""
+    """Rows wait here until they are older than the newest by more than `seconds`.
 
-    def __init__(self, column: str, seconds: float, record: Record | None = None) -> None:
-        self._column, self._seconds = column, seconds
+    `is_ramped` says that the split has changed since `record` was saved.
+    """
+
+    def __init__(self, column: str, seconds: float, record: Record | None, *, is_ramped: bool) -> None:
+        self._column, self._seconds, self._is_ramped = column, seconds, is_ramped
         #: Every row before this time has been handed on.
         self._settled = -math.inf
         #: The log has every row after this time. No row is handed on until that is known.
         self._complete_after: float | None = None
-        self._waiting: list[Arrival] = []
-        self._before_the_start = 0
+        self._rows_left_out, self._why_left_out = 0, "the log begins in the middle of the traffic"
+        #: What an earlier run left waiting, until this run's log has gone past it.
+        self.carried = NO_ROWS
         if record is not None:
             store = RowStore.from_state(record["waiting"])
-            (self._settled,), self._waiting = unpack(record["settled"], math.inf).tolist(), [store.first(store.n)]
+            (self._settled,), self.carried = unpack(record["settled"], math.inf).tolist(), store.first(store.n)
             (self._complete_after,) = unpack(record["complete_after"], math.inf).tolist() or [None]
-        self.n = sum(map(len, self._waiting))
+        self._waiting, self.n = [self.carried], len(self.carried)
 
     def to_state(self, unused: Sequence[Arrival]) -> Record:
         """`unused` are rows that were handed on and not counted, which a later run must not lose."""
@@ -69,9 +75,8 @@ class Settling:
         return f"every row is logged {within} of its {self._column!r}"
 
     def remarks(self, *, at_the_end: bool) -> Iterator[str]:
-        if self._before_the_start:
-            rows = counted(self._before_the_start, "row")
-            yield f"Left out, since the log begins in the middle of the traffic: the first {rows} by {self._column!r}."
+        if self._rows_left_out:
+            yield f"Left out, since {self._why_left_out}: {counted(self._rows_left_out, 'row')} around that time."
         if self.n and at_the_end:
             yield f"Left out as not yet settled: the last {counted(self.n, 'row')} by {self._column!r}."
 
@@ -82,6 +87,8 @@ class Settling:
         settled = np.maximum(np.maximum.accumulate(times) - self._seconds, self._settled)
         if (is_late := times < settled).any():
             raise self._too_late(float((settled - times)[is_late].max()))
+        if len(self.carried):
+            self._join_the_earlier_run(times)
         self._settled = float(settled[-1])
         self._waiting.append(rows)
         self.n += len(rows)
@@ -94,6 +101,19 @@ class Settling:
             )
         return in_time_order(ready) if len(ready) else ready
 
+    def _join_the_earlier_run(self, times: Floats) -> None:
+        """After a gap the carried rows lack their slow neighbours, and after a ramp they had the old split."""
+        carried = self.carried.columns[TIME]
+        if self._is_ramped:
+            self._start_again(max(times[0] + self._seconds, carried.max()), "the split changed")
+        elif len(later := times[times > carried.max()]):
+            if leaves_a_gap(carried, later[0], self._seconds):
+                self._start_again(later[0] + self._seconds, "the log has a gap after the earlier run")
+            self.carried = NO_ROWS
+
+    def _start_again(self, time: float, reason: str) -> None:
+        self._complete_after, self._why_left_out, self.carried = float(time), reason, NO_ROWS
+
     def _take_settled(self) -> Arrival:
         if self._complete_after is None:
             self._waiting = [Arrival.joined(self._waiting)]
@@ -103,7 +123,7 @@ class Settling:
         ready, self._waiting = self._parted()
         self.n -= len(ready)
         if len(ready) and (is_early := ready.columns[TIME] <= self._complete_after).any():
-            self._before_the_start += int(np.count_nonzero(is_early))
+            self._rows_left_out += int(np.count_nonzero(is_early))
             return ready[~is_early]
         return ready
 
@@ -130,4 +150,5 @@ class Settling:
             f"A row is logged at least {self._seconds + excess:.4g} seconds after its {self._column!r}, but rows are "
             f"counted after {exact(self._seconds)}, so the result would lack the slowest.",
             Remedy("To wait for the longest that a row can take, such as the timeout", settle=...),
+            *([AFTER_THE_OLD_ROWS] if len(self.carried) else []),
         )
