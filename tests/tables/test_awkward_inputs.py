@@ -177,6 +177,10 @@ def test_a_merged_cell_labels_all_its_rows_but_is_not_their_value(mean):
     assert mean(name, "wait", by="arm") == [(2, 62), (2, 80)]
     with pytest.raises(tb.TailboundError, match=r"'cost' .* has merged cells"):
         mean(name, "cost")
+    for query in ("select * from data", "select cost as c from data", "select sum(cost) as c from data group by arm"):
+        with pytest.raises(tb.TailboundError, match=r"'cost' .* has merged cells"):
+            mean(name, "cost", sql=query)
+    assert mean(name, "wait", by="arm", sql="select arm, wait from data") == [(2, 62), (2, 80)]
 
 
 def test_strict_open_xml_is_named(mean):

@@ -148,6 +148,11 @@ class CellViolation(CellError):
         return row_error(source, row, self.problem, kind=RowViolation)
 
 
+def merged_error(name: str, part: Part, *remedies: Remedy) -> TailboundError:
+    problem = f"{name!r} of {part.name} has merged cells, whose one value would count for several rows."
+    return TailboundError(problem, Remedy("Unmerge them, and give each row its own value"), *remedies)
+
+
 def row_error(source: str, row: int, problem: str, *remedies: Remedy, kind: type[RowError] = RowError) -> RowError:
     error = kind(f"{source}, row {row}: {problem}", *remedies)
     error.row = row

@@ -9,7 +9,7 @@ from .batch import Column
 from .cells import expressions
 from .cells.expressions import Term
 from .cells.fields import Field, columns_naming_totals, field_of
-from .part import Part
+from .part import Part, merged_error
 from .rows import RowReader
 from .table import Table
 
@@ -56,10 +56,7 @@ class Planner:
                     f"The column {term.name!r} is asked for twice.", Remedy("Give each column one job")
                 )
             if merged := part.merged.intersection(name for name, _ in term.columns):
-                raise TailboundError(
-                    f"{min(merged)!r} of {part.name} has merged cells, whose one value would count for several rows.",
-                    Remedy("Unmerge them, and give each row its own value"),
-                )
+                raise merged_error(min(merged), part)
 
         fields = {name: Field(name, part.origin(name)) for term in (*by, *units, *keys) for name, _ in term.columns}
         computed = (*values, *where, *(term for term in (*by, *units, *keys) if term.sql is not None))

@@ -1,7 +1,7 @@
 """The result of the user's query, over a DuckDB file or over any other source as the table `data`."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -12,10 +12,10 @@ from .. import arrow, engine
 from ..cells import syntax, totals
 from ..cells.fields import Field, cells_of, columns_naming_totals, field_of, operand
 from ..cells.labels import to_texts
-from ..cells.spelling import MARK_REMEDIES
+from ..cells.spelling import MARK_REMEDIES, holds_numbers
 from ..cells.syntax import Use
 from ..names import name_key, names_of
-from ..part import CellError, Hints, Part
+from ..part import CellError, Hints, Part, merged_error
 from ..pieces import placed
 from ..sources import File
 from . import DATABASE, format_of
@@ -27,6 +27,7 @@ _IN_THE_QUERY = Remedy("For an answer about the other rows, leave it out with WH
 def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hints, refuses_totals: bool) -> Part:
     database = files[0].plain_path() if len(files) == 1 and format_of(files[0], hints) == DATABASE else None
     notes: list[str] = []
+    merged: set[str] = set()
     try:
         with (
             tempfile.TemporaryDirectory(dir=engine.scratch_folder()) as folder,
@@ -36,20 +37,25 @@ def open_query(sql: str, files: Sequence[File], parts: Iterable[Part], hints: Hi
             if [statement.type.name for statement in connection.extract_statements(sql)] != ["SELECT"]:
                 raise engine.QueryFailed("it must be one SELECT statement")
             if database is None:
-                _load(connection, sql, parts, hints, notes, refuses_totals)
+                merged = _load(connection, sql, parts, hints, notes, refuses_totals)
             connection.sql("SELECT setseed(0)").fetchall()
             result = open_stream(engine.stream(connection.sql(sql)), "the query's result")
     except engine.QueryFailed as failure:
         hint = "" if database else " The query sees the source as the table `data`, and no other file."
         raise TailboundError(f"The query failed: {failure}.{hint}") from None
     result.notes += notes
+    result.merged = frozenset(merged)
     return result
 
 
 def _load(
     connection: Any, sql: str, parts: Iterable[Part], hints: Hints, notes: list[str], refuses_totals: bool
-) -> None:
-    """Each piece is a table of its own, so that a later fraction widens a column and is not rounded."""
+) -> set[str]:
+    """Each piece is a table of its own, so that a later fraction widens a column and is not rounded.
+
+    Returns the names of the columns that have merged cells.
+    """
+    merged: set[str] = set()
     count, mentioned, tree = 0, name_key(sql), syntax.tree_of(sql)
     uses = syntax.uses_in_query(tree)
     # A query that filters the rows may be leaving a total out, and then only its result is searched for one.
@@ -59,6 +65,8 @@ def _load(
         names = [name for name in names_of(part) if name_key(name) in mentioned]
         names = names if names and not every & {"label", "value"} else names_of(part)
         columns = [_column(name, uses.get(name_key(name), set()) | every, part, hints, notes) for name in names]
+        _refuse_merged_numbers(part, uses)
+        merged |= part.merged
         labels = columns_naming_totals(part, ()) if refuses_totals else ()
         fields = [column.field for column in columns] + [field for field, _ in labels]
         places = list(dict.fromkeys(field.origin for field in fields if isinstance(field.origin, int))) or [0]
@@ -80,6 +88,14 @@ def _load(
         raise engine.QueryFailed("the source has no rows")
     connection.execute("SET max_expression_depth = 1000000")
     connection.execute("CREATE TEMP VIEW data AS " + " UNION ALL BY NAME ".join(f"FROM piece{n}" for n in range(count)))
+    return merged
+
+
+def _refuse_merged_numbers(part: Part, uses: Mapping[str, set[Use]]) -> None:
+    """A query could add them up or rename them, and its result would not show that they were merged."""
+    for name in sorted(part.merged):
+        if uses.get(name_key(name), set()) & {"value", "attempt", "label"} and holds_numbers(part.leading_cells(name)):
+            raise merged_error(name, part, Remedy(f'If they are labels, write "{name}"::varchar in the query'))
 
 
 class _Column(NamedTuple):
