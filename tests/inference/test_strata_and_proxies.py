@@ -142,10 +142,9 @@ def test_a_biased_judge_does_not_bias_the_result():
     assert wrong.max() <= at_most(runs, 0.1)
 
 
-def test_batches_add_up_and_the_extremes_are_plain():
+def test_with_every_label_the_mean_is_plain_and_with_none_it_is_refused():
     labels, proxies = judged(np.random.default_rng(0), 0.8)
     first, second = ProxyRows.of(labels[:300], proxies[:300]), ProxyRows.of(labels[300:], proxies[300:])
-    assert proxy_mean(first + second, UNIT, 0.05) == proxy_mean(ProxyRows.of(labels, proxies), UNIT, 0.05)
     assert proxy_mean(first, UNIT, 0.05).low == tb.mean_interval(labels[:300], UNIT).low
     with pytest.raises(tb.TailboundError, match="No row has a label"):
         proxy_mean(second, UNIT, 0.05)

@@ -1,11 +1,11 @@
-"""One column of a table by group, for the jobs that take arrays or summaries: fitting, planning and bandits."""
+"""One column of a table by group, for the jobs that take arrays or summaries: fitting and bandits."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..assumptions import Capped, Tail
 from ..core.errors import TailboundError
-from ..guards.premises import Premise
+from ..guards.premises import Vouched
 from ..tables.scan import Column
 from ..tables.table import Table
 from .caps import with_its_cap
@@ -33,18 +33,17 @@ class ColumnGroups(NamedTuple):
         table: Table,
         column: Column,
         by: Sequence[str],
-        premise: Premise,
         *,
         assumed: Assumed | None = None,
         held: bool = False,
         ignore: Sequence[str] = (),
         progress: Callable[[int], None] | None = None,
     ) -> "ColumnGroups":
-        """The rows take the same route as a readout's, and meet the same guard."""
+        """The rows take the same route as a readout's. The job is about these very rows, so they are vouched for."""
         refuse_pooling(table, by)
         name = table.resolve(column.expression or "")
         needs = Needs(columns={VALUE: column}, held=held, history=history_of(name, assumed))
-        design = Design(table=table, premise=premise, by=tuple(by), ignore=tuple(ignore))
+        design = Design(table=table, premise=Vouched(), by=tuple(by), ignore=tuple(ignore))
         found = read_samples(design, {name: needs}, progress=progress)
         capped = None
         if isinstance(assumed, Capped):

@@ -12,7 +12,6 @@ from .render import note
 
 if TYPE_CHECKING:
     from ..analysis.groups import ColumnGroups
-    from ..guards.premises import Premise
 
 
 def read_groups(
@@ -20,12 +19,10 @@ def read_groups(
     column: str | None,
     by: Sequence[str] | None,
     support: tuple[float, float],
-    premise: "Premise | None" = None,
     **options: Any,
 ) -> "ColumnGroups":
-    """`options` are those of `ColumnGroups.read`. With no `premise`, the file's own rows are what the job is about."""
+    """`options` are those of `ColumnGroups.read`."""
     from ..analysis.groups import ColumnGroups
-    from ..guards.premises import Vouched
     from ..tables.scan import Column
 
     if (data.unit is None) != (data.per_unit is None):
@@ -38,7 +35,7 @@ def read_groups(
     wanted = Column(name, per_unit=data.per_unit, nan_policy=data.nan_policy, support=support)
     with progress("Reading") as show:
         options |= {"ignore": data.ignore or (), "progress": lambda rows: show(counted(rows, "row"))}
-        groups = ColumnGroups.read(table, wanted, by or (), premise or Vouched(), **options)
+        groups = ColumnGroups.read(table, wanted, by or (), **options)
     if groups.notes:
         note(*groups.notes)
     return groups

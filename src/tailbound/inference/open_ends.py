@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from ..assumptions import Bounded, Difference, Tail
@@ -10,6 +11,7 @@ from .ceiling_grid import CeilingGrid, OneCeiling
 from .ceilings import Ceilings
 from .interval import Interval
 
+Tails = tuple[Tail, Tail]
 AnyInterval = TypeVar("AnyInterval", bound=Interval)
 
 
@@ -34,25 +36,30 @@ def _known_ends(tail: Tail) -> tuple[float, float]:
     return (-math.inf, math.inf) if isinstance(tail, Bounded) and tail.estimated else tail.support
 
 
-def with_ceilings(
-    result: AnyInterval, solve: Callable[[Bounded], Interval], tails: Sequence[Tail], samples: Sequence[Seen]
+def solved_with_ceilings(
+    solve: Callable[[Tails], AnyInterval],
+    tails: Tails,
+    samples: Sequence[Seen],
+    solve_unfitted: Callable[[Tails], AnyInterval] | None = None,
 ) -> AnyInterval:
-    """A result that was found under `tails`, with ceilings if it is not guaranteed.
+    """The result under `tails`, with ceilings if it is not guaranteed or an end is unknown.
 
-    `solve` gives the same result with one range in place of all the `tails`, and must use nothing that was fitted.
-    It is called later, so its data must not change; and the result can be pickled only if `solve` can.
+    Each ceiling puts one range in place of both `tails`. If `solve` uses anything else that was fitted, give
+    `solve_unfitted`. It is called later, so its data must not change; and the result can be pickled only if it can.
     """
-    return result if result.guaranteed else replace(result, _ceilings=Ceilings(grid_for(tails, samples), solve))
-
-
-def under_ceilings(
-    solve: Callable[[Bounded], AnyInterval], tails: Sequence[Tail], samples: Sequence[Seen]
-) -> AnyInterval:
-    """The result where an end is unknown: it has no limits of its own, and its ceilings say what is shown."""
+    in_range = partial(_in_range, solve_unfitted or solve)
+    if not any(tail.is_open for tail in tails):
+        result = solve(tails)
+        return result if result.guaranteed else replace(result, _ceilings=Ceilings(grid_for(tails, samples), in_range))
+    # The result then has no limits of its own, and its ceilings say what is shown.
     grid = grid_for(tails, samples)
-    ceilings = Ceilings(grid, solve)
+    ceilings = Ceilings(grid, in_range)
     first: Any = ceilings.at(grid.largest)
     return replace(first.without_limits(), tail=_opened(first.tail, grid.known), _ceilings=ceilings)
+
+
+def _in_range(solve: Callable[[Tails], AnyInterval], tail: Bounded) -> AnyInterval:
+    return solve((tail, tail))
 
 
 def _opened(shown: Any, known: Bounded) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .exponential_hull import ROUNDING, ROUNDING_OF_TERMS
+from .margins import nudged_down
 
 # Speed only: any τ in (0, 1/c) is valid.
 _NEAREST_TO_POLE = 0.9
@@ -42,7 +43,7 @@ def bound_at_saddle(coefficients: Floats) -> RoughBound:
     greatest = max(float(pulls.max()), -float(pulls.min()))
     rounding = ROUNDING + ROUNDING_OF_TERMS * len(coefficients) * (1 + tau * math.sqrt(energy))
     log_m = rounding - float(np.log(factors).sum())
-    spread = variance * (1 - ROUNDING) - 2 * greatest * greatest
+    spread = nudged_down(variance, ROUNDING) - 2 * greatest * greatest
     if not spread > 0:
         return RoughBound(min(log_m, 0.0), math.inf)
     log_p = log_m - math.log(max(tau * (1 - tau) * math.sqrt(2 * math.pi * spread), 1))

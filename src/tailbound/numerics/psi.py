@@ -8,7 +8,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
-from .roots import SLACK, least_where
+from .margins import nudged_up
+from .roots import least_where
 
 # Below this value, a formula such as exp(λ) − 1 − λ is mostly rounding error.
 _TRUSTED = 1e-6
@@ -33,7 +34,7 @@ class TabulatedPsi:
     values: Floats
 
     def __call__(self, lam: Floats) -> Floats:
-        return np.asarray(np.interp(lam, self.nodes, self.heights, right=np.inf) * (1 + SLACK))
+        return np.asarray(nudged_up(np.interp(lam, self.nodes, self.heights, right=np.inf)))
 
 
 class HalfPsi:

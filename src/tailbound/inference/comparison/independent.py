@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ...assumptions import Bounded, Tail, shown_tails
+from ...assumptions import Tail, shown_tails
 from ...core import checks
 from ...core.arrays import NanPolicy, as_column, drop_missing
 from ...core.checks import Side
@@ -11,7 +11,7 @@ from ...core.errors import FALSE_ALARM, Remedy, TailboundError
 from ...guards.order.trace import check_order
 from ..capping import capped_sample, with_cuts
 from ..fitting.contradiction import checked_summary
-from ..open_ends import under_ceilings, with_ceilings
+from ..open_ends import solved_with_ceilings
 from ..summaries.summary import Summary
 from .paired.rows import compare_pairs_of_rows
 from .pooled.means import limits_of_means
@@ -100,17 +100,10 @@ def compare_summaries(
     scale: Scale = "absolute",
 ) -> Comparison:
     """The engine of `compare` for independent samples, whose values were capped, and checked against `tails`."""
-    solve = partial(_in_range, a, b, delta, side, scale)
-    if any(tail.is_open for tail in tails):
-        return under_ceilings(solve, tails, (a, b))
-    return with_ceilings(_comparison(a, b, tails, delta, side, scale), solve, tails, (a, b))
+    return solved_with_ceilings(partial(_comparison, a, b, delta, side, scale), tails, (a, b))
 
 
-def _in_range(a: Summary, b: Summary, delta: float, side: Side, scale: Scale, tail: Bounded) -> Comparison:
-    return _comparison(a, b, (tail, tail), delta, side, scale)
-
-
-def _comparison(a: Summary, b: Summary, tails: tuple[Tail, Tail], delta: float, side: Side, scale: Scale) -> Comparison:
+def _comparison(a: Summary, b: Summary, delta: float, side: Side, scale: Scale, tails: tuple[Tail, Tail]) -> Comparison:
     low, high, relative = limits_of_means(a, b, tails, delta, side, scale)
     return Comparison(
         estimate=b.mean - a.mean,

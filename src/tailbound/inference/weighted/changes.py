@@ -8,6 +8,7 @@ import numpy as np
 
 from ...assumptions import Difference, Tail
 from ...core.checks import Side
+from ...numerics.margins import nudged_up
 from ...numerics.roots import SLACK
 from ..comparison.paired.means import BASELINE_SHARE, divided_by_baseline, with_difference
 from ..comparison.pooled.region import Least, Range
@@ -77,7 +78,7 @@ def _least_change(test_at: Callable[[float], Test], sign: int, least: float, a_r
         # sign·(b − ratio·a) = |a|·(c − middle)
         ratio, end = float(ratios[cell]), float(ends[cell])
         test, middle = test_at(ratio), direction * (ratio - 1)
-        if not test.rejects((end - middle) * largest * (1 + SLACK)):
+        if not test.rejects(nudged_up((end - middle) * largest)):
             limit = test.limit()
             divisor = largest if limit >= 0 else smallest
             beyond = limit / divisor if divisor else -math.inf

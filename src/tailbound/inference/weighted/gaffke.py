@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...numerics.exponential_box import CutBox, bound_over_box
+from ...numerics.margins import nudged_down, nudged_up
 from ...numerics.roots import SLACK
 from ..comparison.pooled.terms import expected_gap, last_rejected
 from .box import Box
@@ -44,11 +45,11 @@ class SumTest:
         if 0 < gap < math.inf:
             guess, error = self._expected_gap()
             gap = -last_rejected(lambda shift: self._log_p(-shift), self._log_alpha, (-gap, 0.0), -guess, error)
-        return self._unit * (self._start - gap * (1 + SLACK))
+        return self._unit * (self._start - nudged_up(gap))
 
     def log_p(self, total: float) -> float:
         """At least the log of the p-value of every point of the box whose sum is at most `total`."""
-        gap = (self._start - total / self._unit) * (1 - SLACK)
+        gap = nudged_down(self._start - total / self._unit)
         if not (gap > 0 and self._widest_gap < math.inf):
             return 0.0
         return -math.inf if gap > self._widest_gap else self._log_p(gap)
@@ -59,7 +60,7 @@ class SumTest:
         # A point can be raised to the plane of this gap, where the others' edges leave each mean only so much room.
         room = SLACK * self._widest_gap
         highs = np.minimum(self._highs, self._lows + (self._widest_gap - gap + room) / weights)
-        lows = np.maximum(self._lows, highs - (max(float(weights @ highs) + gap, 0.0) * (1 + SLACK) + room) / weights)
+        lows = np.maximum(self._lows, highs - (nudged_up(max(float(weights @ highs) + gap, 0.0)) + room) / weights)
         means, spreads, reaches, moving, depths = groups.coefficients(self._clips, lows, highs)
         factors = weights / self._sizes
         of_groups = factors[groups.owners]

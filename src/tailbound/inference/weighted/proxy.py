@@ -17,14 +17,13 @@ from ...core.errors import AssumptionViolated, Remedy, TailboundError
 from ..comparison.two_sample import Comparison, Scale
 from ..fixed.mean import mean_of_summary
 from ..interval import Interval
-from ..open_ends import under_ceilings, with_ceilings
+from ..open_ends import Tails, solved_with_ceilings
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary
 from .box import Term
 from .changes import Contrast
 from .comparison import comparison_of
 from .interval import WeightedInterval, interval_of_terms
-from .strata import Tails, solved
 
 #: Near the best slope for a proxy that is worth using, and it needs no tuning.
 DEFAULT_SLOPE = 0.7
@@ -39,7 +38,7 @@ _AT_RANDOM = (
 
 @dataclass(frozen=True)
 class ProxyRows:
-    """Summaries of the labelled rows' y, f and y − slope·f, and of the other rows' f. Add batches with `+`."""
+    """Summaries of the labelled rows' y, f and y − slope·f, and of the other rows' f."""
 
     labels: Summary
     labelled: Summary
@@ -54,11 +53,6 @@ class ProxyRows:
         y, f = labels[has_label], proxies[has_label]
         own, labelled, residuals, unlabelled = map(Summary.of_checked, (y, f, y - slope * f, proxies[~has_label]))
         return cls(own, labelled, residuals, unlabelled, slope)
-
-    def __add__(self, other: "ProxyRows") -> "ProxyRows":
-        labels, labelled = self.labels + other.labels, self.labelled + other.labelled
-        residuals, unlabelled = self.residuals + other.residuals, self.unlabelled + other.unlabelled
-        return ProxyRows(labels, labelled, residuals, unlabelled, self.slope)
 
     @property
     def seen(self) -> list[Summary]:
@@ -104,11 +98,8 @@ def _least_lead(first: Bins, second: Bins) -> float:
 
 def proxy_mean(rows: ProxyRows, tail: Tail, delta: float, *, side: Side = "two-sided") -> WeightedInterval:
     """The mean of the labels."""
-    solve = partial(_mean, rows, delta, side)
     # A label less its proxy has no floor unless the proxy has a ceiling, so one end alone gives no limit.
-    if tail.is_open:
-        return under_ceilings(solve, [tail], rows.seen)
-    return with_ceilings(solve(tail), solve, [tail], rows.seen)
+    return solved_with_ceilings(partial(_mean, rows, delta, side), (tail, tail), rows.seen)
 
 
 def compare_paired_proxies(
@@ -128,14 +119,15 @@ def compare_paired_proxies(
     `baseline_independent=False` only the differences are taken to be independent, and that change has no limits.
     """
     solve = partial(_pairs, a, b, differences, delta, side, scale, baseline_independent)
-    return solved(solve, tails, [*a.seen, *b.seen])
+    return solved_with_ceilings(solve, tails, [*a.seen, *b.seen])
 
 
-def _mean(rows: ProxyRows, delta: float, side: Side, tail: Tail) -> WeightedInterval:
+def _mean(rows: ProxyRows, delta: float, side: Side, tails: Tails) -> WeightedInterval:
+    tail = tails[0]
     premise, sources = _AT_RANDOM.format(rows="{row}s"), f", {rows.labels.n:,} of them labelled"
     terms = rows.terms(tail)
     result = interval_of_terms(terms, tail.support, delta, side, subject="the mean", premise=premise, sources=sources)
-    return replace(result, tail=(tail, tail), _names=("the labels", "the proxy"))
+    return replace(result, tail=tails, _names=("the labels", "the proxy"))
 
 
 def _pairs(

@@ -4,7 +4,7 @@ The summaries are not empty, and were capped and checked against their assumptio
 `stratum_weights`, in the order of the strata.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -12,8 +12,9 @@ import numpy as np
 from ...assumptions import Difference, Tail, shown_tails
 from ...core.arrays import Floats
 from ...core.checks import Side
+from ..comparison.paired.means import tail_of_differences
 from ..comparison.two_sample import Comparison, Scale
-from ..open_ends import Seen, under_ceilings, with_ceilings
+from ..open_ends import Tails, solved_with_ceilings
 from ..summaries.summary import Summary
 from .box import Term
 from .changes import Contrast, TestAt
@@ -27,7 +28,6 @@ _GROUPS = f"all {{row}}s are independent, those of each group in each stratum sh
 _PAIRS = f"the {{pair}}s are independent, those of each stratum share one pair of means, {_FIXED}"
 _DIFFERENCES = f"the differences are independent, those of each stratum share one mean, {_FIXED}"
 
-Tails = tuple[Tail, Tail]
 #: One stratum's a, b and b − a.
 PairedSummaries = tuple[Summary, Summary, Summary]
 Columns = tuple[Floats, Floats]
@@ -52,7 +52,7 @@ def compare_strata(
     scale: Scale = "absolute",
 ) -> Comparison:
     """Two independent groups, each averaged over the strata with the same weights."""
-    return solved(partial(_groups, a, b, weights, delta, side, scale), tails, [*a, *b])
+    return solved_with_ceilings(partial(_groups, a, b, weights, delta, side, scale), tails, [*a, *b])
 
 
 def compare_paired_strata(
@@ -73,24 +73,7 @@ def compare_paired_strata(
     solve = partial(_pairs, strata, weights, delta, side, columns, baseline_independent)
     samples = [each for stratum in strata for each in stratum[:2]]
     guaranteed = difference_tail if difference_tail and difference_tail.guaranteed else None
-    return solved(partial(solve, difference_tail), tails, samples, partial(solve, guaranteed))
-
-
-def solved(
-    solve: Callable[[Tails], Comparison],
-    tails: Tails,
-    samples: Sequence[Seen],
-    solve_unfitted: Callable[[Tails], Comparison] | None = None,
-) -> Comparison:
-    """The comparison under `tails`, with ceilings if an end is unknown or a tail was fitted."""
-    in_range = partial(_in_range, solve_unfitted or solve)
-    if any(tail.is_open for tail in tails):
-        return under_ceilings(in_range, tails, samples)
-    return with_ceilings(solve(tails), in_range, tails, samples)
-
-
-def _in_range(solve: Callable[[Tails], Comparison], tail: Tail) -> Comparison:
-    return solve((tail, tail))
+    return solved_with_ceilings(partial(solve, difference_tail), tails, samples, partial(solve, guaranteed))
 
 
 def terms_of(strata: Sequence[Summary], weights: Sequence[float], tail: Tail) -> list[Term]:
@@ -137,12 +120,11 @@ def _pairs(
     stated: Tail | None,
     tails: Tails,
 ) -> Comparison:
-    implied = Difference(*tails)
-    of_difference = implied if stated is None else stated.within(*implied.support)
+    of_difference = tail_of_differences(tails, stated)
     a, b, differences = map(terms_of, zip(*strata, strict=True), [weights] * 3, [*tails, of_difference])
     contrast = Contrast(a, b, differences, tails, baseline_independent)
     test_at = None if columns is None else _tests_of_pairs(columns, weights, side, tails, stated and of_difference)
-    limits, shown = contrast.limits(delta, side, test_at), implied if stated is None else (*tails, stated)
+    limits, shown = contrast.limits(delta, side, test_at), Difference(*tails) if stated is None else (*tails, stated)
     scale: Scale = "absolute" if columns is None else "relative"
     premise = _PAIRS if baseline_independent else _DIFFERENCES
     return comparison_of(contrast, limits, delta, side, scale, paired=True, tail=shown, premise=premise)

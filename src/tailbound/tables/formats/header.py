@@ -145,12 +145,10 @@ def _guess(rows: list[Row], wanted: Sequence[str], source: str, delimiter: str |
     if len(used) == 1 and not (start and width > 1) and not _may_be_name(first, rows[start + 1 :], used[0]):
         return start, False
     commas = delimiter == "," and (start > 0 or width == 2) and all(is_number(",".join(row.cells[-2:])) for row in body)
-    raise row_error(
-        source,
-        first.number,
-        f"this row has numbers where the names of {counted(len(first.cells), 'column')} should be."
-        + QUOTE_COMMAS * (commas and width > 2),
-        *[Remedy("If the commas are decimal commas", decimal=",")] * (commas and width == 2),
-        Remedy("If it holds the names", header_row=first.number),
-        Remedy("If no row does", header_row=0),
-    )
+    problem = f"this row has numbers where the names of {counted(len(first.cells), 'column')} should be."
+    remedies = [Remedy("If it holds the names", header_row=first.number), Remedy("If no row does", header_row=0)]
+    if commas and width > 2:
+        problem += QUOTE_COMMAS
+    if commas and width == 2:
+        remedies.insert(0, Remedy("If the commas are decimal commas", decimal=","))
+    raise row_error(source, first.number, problem, *remedies)

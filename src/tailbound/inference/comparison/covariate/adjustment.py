@@ -8,7 +8,7 @@ import numpy as np
 from ....assumptions import Bounded, Difference, Tail
 from ....core.arrays import Floats
 from ....core.checks import LARGEST
-from ....numerics.roots import SLACK
+from ....numerics.margins import nudged_up
 from ...summaries.bins import CHUNK
 
 # Width only: the range leaves out one value in this many at each end, so that an outlier in a long history is clipped.
@@ -63,7 +63,7 @@ class _LessBounded(Difference):
     """B − A for a bounded A. Clipping B − A further out by A's whole range costs no more than clipping B."""
 
     def _shortfall(self, y: Floats) -> Floats:
-        left = y - self.a.noise_radius * (1 + SLACK)
+        left = y - nudged_up(self.a.noise_radius)
         return np.minimum(super()._shortfall(y), np.where(left >= 0, self.b.shortfall(np.maximum(left, 0)), np.inf))
 
 

@@ -6,8 +6,9 @@ from functools import partial
 from ....assumptions import Tail, shown_tails
 from ....core.checks import Side
 from ...fitting.contradiction import checked_summary
+from ...open_ends import solved_with_ceilings
 from ...summaries.summary import Summary
-from ...weighted.strata import solved, terms_of
+from ...weighted.strata import terms_of
 from ...weighted.sums import limits_of_sum, support_of
 from ..pooled.means import limits_of_means
 from ..two_sample import (
@@ -56,7 +57,8 @@ def compare_adjusted_arms(
     for name, samples, assumed in zip("ab", (arms.a, arms.b), tails, strict=True):
         for sample in samples:
             checked_summary(sample.own, assumed, name)
-    return solved(partial(_compare, arms, delta, side, scale), tails, [sample.own for sample in (*arms.a, *arms.b)])
+    seen = [sample.own for sample in (*arms.a, *arms.b)]
+    return solved_with_ceilings(partial(_compare, arms, delta, side, scale), tails, seen)
 
 
 def _compare(arms: AdjustedArms, delta: float, side: Side, scale: Scale, tails: tuple[Tail, Tail]) -> Comparison:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ....assumptions import Bounded, Difference, Tail, require_tail
+from ....assumptions import Difference, Tail, require_tail
 from ....core import checks
 from ....core.arrays import Floats
 from ....core.checks import Side
@@ -13,13 +13,13 @@ from ....numerics.roots import SLACK
 from ...fitting.contradiction import checked_summary
 from ...fixed.mean import mean_of_summary
 from ...interval import Interval
-from ...open_ends import under_ceilings, with_ceilings
+from ...open_ends import solved_with_ceilings
 from ...summaries.summary import Summary, summarize_column
 from ..pooled.clipping import RatioTails
 from ..pooled.region import Least, Range, least_above, negated
 from ..pooled.residuals import Residuals
 from ..ratio.rows import RatioRows
-from ..two_sample import Comparison, Limits, Scale, Tails, pair_of_tails, verdict_of
+from ..two_sample import Comparison, Limits, Scale, verdict_of
 
 # The share of delta for the mean of a, which turns one scale into the other. It is set aside even where it goes unused.
 BASELINE_SHARE = 0.02
@@ -27,6 +27,12 @@ BASELINE_SHARE = 0.02
 _FIXED_NUMBER = "and the number of {pair}s was fixed in advance"
 _INDEPENDENT_PAIRS = f"the {{pair}}s are independent and share one pair of means, {_FIXED_NUMBER}"
 _INDEPENDENT_DIFFERENCES = f"the differences are independent and share one mean, {_FIXED_NUMBER}"
+
+
+def tail_of_differences(tails: tuple[Tail, Tail], stated: Tail | None) -> Tail:
+    """The assumption on b − a: the one that follows from the columns', or the stated one within its ends."""
+    implied = Difference(*tails)
+    return implied if stated is None else stated.within(*implied.support)
 
 
 class _Pairs(NamedTuple):
@@ -39,8 +45,9 @@ class _Pairs(NamedTuple):
     stated: Tail | None
 
     @classmethod
-    def checked(cls, a: Summary, b: Summary, differences: Summary, tail: Tails, stated: Tail | None) -> "_Pairs":
-        tails = pair_of_tails(tail, open_ends=True)
+    def checked(
+        cls, a: Summary, b: Summary, differences: Summary, tails: tuple[Tail, Tail], stated: Tail | None
+    ) -> "_Pairs":
         pairs = cls(a, b, differences, tails, stated and require_tail(stated, "difference_tail"))
         checked_summary(differences if differences.n == 0 else a, pairs.tails[0], "a")
         checked_summary(b, pairs.tails[1], "b")
@@ -49,15 +56,12 @@ class _Pairs(NamedTuple):
 
     @property
     def difference_tail(self) -> Tail:
-        implied = Difference(*self.tails)
-        return implied if self.stated is None else self.stated.within(*implied.support)
+        return tail_of_differences(self.tails, self.stated)
 
     def solved(self, engine: Callable[["_Pairs"], Comparison]) -> Comparison:
         """The engine's result, with its ceilings."""
-        solve = partial(self._in_range, engine)
-        if any(tail.is_open for tail in self.tails):
-            return under_ceilings(solve, self.tails, (self.a, self.b))
-        return with_ceilings(engine(self), solve, self.tails, (self.a, self.b))
+        solve, unfitted = (partial(each._under, engine) for each in (self, self._replace(stated=None)))
+        return solved_with_ceilings(solve, self.tails, (self.a, self.b), unfitted)
 
     def on_absolute_scale(self, delta: float, side: Side, baseline_independent: bool) -> Comparison:
         engine = partial(_compare_differences, delta, side, baseline_independent)
@@ -65,8 +69,8 @@ class _Pairs(NamedTuple):
         is_enough = self.stated is not None and all(each.guaranteed for each in (self.stated, *self.tails))
         return engine(self) if is_enough else self.solved(engine)
 
-    def _in_range(self, engine: Callable[["_Pairs"], Comparison], tail: Bounded) -> Comparison:
-        return engine(self._replace(tails=(tail, tail), stated=None))
+    def _under(self, engine: Callable[["_Pairs"], Comparison], tails: tuple[Tail, Tail]) -> Comparison:
+        return engine(self._replace(tails=tails))
 
     def baseline(self, delta: float) -> Range:
         if delta * BASELINE_SHARE == 0:
@@ -100,8 +104,8 @@ def compare_paired(
     a: Summary,
     b: Summary,
     differences: Summary,
-    tail: Tails,
-    delta: float = 0.05,
+    tails: tuple[Tail, Tail],
+    delta: float,
     *,
     difference_tail: Tail | None = None,
     side: Side = "two-sided",
@@ -112,8 +116,7 @@ def compare_paired(
     With `baseline_independent=False` only the differences are taken to be independent, and the relative change has no
     limits.
     """
-    checks.log_level(delta, side)
-    pairs = _Pairs.checked(a, b, differences, tail, difference_tail)
+    pairs = _Pairs.checked(a, b, differences, tails, difference_tail)
     return pairs.on_absolute_scale(delta, side, baseline_independent)
 
 

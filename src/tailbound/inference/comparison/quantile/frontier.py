@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ....core.arrays import Floats
+from ....numerics.margins import nudged_down
 
 Counts = NDArray[np.int64]
 
@@ -59,7 +60,7 @@ def corners(first: tuple[int, float], second: tuple[int, float], alpha: float) -
     unsafe, safe = 0.0, one.scores[0] + other.scores[0] + 1
     for _ in range(_BISECTIONS):
         middle = (unsafe + safe) / 2
-        unsafe, safe = (unsafe, middle) if chance_rejected(middle) <= alpha * (1 - _MARGIN) else (middle, safe)
+        unsafe, safe = (unsafe, middle) if chance_rejected(middle) <= nudged_down(alpha, _MARGIN) else (middle, safe)
     places = partners(safe)
     survives = places < len(other.counts)
     return one.counts[survives], other.counts[places[survives]]
