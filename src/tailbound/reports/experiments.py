@@ -45,9 +45,14 @@ def experiment_document(readout: Record, title: str, spell: Speller, days: Seque
         tone=tones.pop() if len(tones) == 1 else "plain",
         body=[*table, *_waiting(readout), _looks(readout), *figure, *explored],
         remarks=[*left_out(experiment), *general.remarks],
-        premise=[*general.premise[:1], *(line for line in general.premise[1:] if ESTIMATED in line)],
+        premise=[*map(_with_dates, general.premise[:1]), *(line for line in general.premise[1:] if ESTIMATED in line)],
         details=[*_definitions(experiment), *general.details],
     )
+
+
+def _with_dates(premise: str) -> str:
+    """Each look has a fixed size, but what the reader must keep to is the schedule."""
+    return premise.replace("the sample size was fixed", "the dates and the metrics were fixed")
 
 
 def _decisions(readout: Record) -> str:
@@ -151,6 +156,8 @@ def _looks(readout: Record) -> str:
         f"{confidence(experiment['delta'])} confidence, so you may stop on any day that shows a decision."
     )
     fixed = f"The end date, {experiment['ends']}, must not be moved: a test that is extended loses that guarantee."
+    if "exposures" not in experiment:
+        fixed += f" The table must be as it was at the end of {experiment['as_of']}."
     return f"{together} {fixed}" if readout["results"] else fixed
 
 

@@ -35,6 +35,9 @@ class Enrolment:
             )
         # All units may have been assigned on one day.
         if span.end - span.first > DAY:
+            # Where a unit's first exposure is missing, its return would stand in, which its arm may have caused.
+            if exposures.repeats.any():
+                span.require_since(log, opens, min(closes, cutoff))
             span.require_until(log, opens, min(closes, cutoff))
         self._refuse_shared(shared_units, is_even)
 

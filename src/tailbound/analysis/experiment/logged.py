@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -19,11 +20,12 @@ from ..shares import shares_of_metrics
 from .caps import with_known_cap
 from .enrolment import SHARED_UNITS, Enrolment
 from .logs.cohort import Cohort
+from .logs.coverage import Span
 from .logs.join import joining
 from .logs.sources import Assignments, EventMetric
 from .look import Look, free_names, look_at, on_units
 from .phases import Phase, check_days, check_kinds
-from .schedule import Schedule, duration_text, end_of
+from .schedule import DAY, Schedule, day_at, duration_text, end_of
 
 _MOST_OTHER_COLUMNS = 20
 
@@ -61,6 +63,7 @@ class LoggedUnits:
             metrics = {name: with_known_cap(metric, log.unit, exposures.ids) for name, metric in metrics.items()}
             self._cohort = Cohort(join, exposures, self._enrolment.in_period, metrics, cutoff)
         self.notes = list(dict.fromkeys(join.notes))
+        _require_over(day, [exposures.span, *self._cohort.spans.values()])
         self._cohort.require_exports(self._enrolment.in_period, cutoff)
         # A metric keeps its share of δ on the days when the others have no result.
         shares = shares_of_metrics({name: each.metric.delta_share for name, each in metrics.items()})
@@ -97,6 +100,16 @@ class LoggedUnits:
         if (window := self._cohort.metrics[metric].window) is None:
             return "Some arm has no unit yet."
         return f"Its window of {duration_text(window)} has not yet closed for a unit of each arm."
+
+
+def _require_over(day: datetime.date, spans: list[Span]) -> None:
+    """A look at a day that still runs could be taken again and again, each time with that day's share of δ."""
+    now = time.time()
+    if now < end_of(day) and all(span.has_happened(now) for span in spans):
+        raise TailboundError(
+            f"The look is at the end of {day} in UTC, which is yet to come.",
+            Remedy("For the last day that is over", as_of=str(day_at(now - DAY))),
+        )
 
 
 def _other_columns(log: Assignments, ignored: tuple[str, ...]) -> list[str]:

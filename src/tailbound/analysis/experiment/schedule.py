@@ -11,12 +11,12 @@ from ...core.errors import Remedy, TailboundError
 Day = datetime.date | str
 Duration = datetime.timedelta | str
 
-DAY = 86_400
+HOUR, DAY = 3600, 86_400
 LAST_SHARE = 0.8
 #: Past this, a page would take minutes to draw, and the early looks would show next to nothing.
 MOST_DAYS = 400
 _EPOCH = datetime.date(1970, 1, 1)
-_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_SECONDS = {"s": 1, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 def day_of(name: str, given: object) -> datetime.date:
@@ -41,7 +41,7 @@ def seconds_of(name: str, given: object) -> float:
 
 
 def duration_text(seconds: float) -> str:
-    whole = (each for each in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds % each[0] == 0)
+    whole = (each for each in ((DAY, "day"), (HOUR, "hour"), (60, "minute")) if seconds % each[0] == 0)
     size, noun = next(whole, (1, "second"))
     return f"{seconds / size:g} {noun}{'' if seconds == size else 's'}"
 

@@ -18,10 +18,14 @@ from ....tables.table import Table
 from .coverage import Span
 from .reading import LogReader
 from .sources import Assignments, Events
+from .spelling import misspelt_id
 
 NO_LABEL = "(none)"
 # Each join builds its hash table again, and holds this many events twice.
 _EVENTS_AT_ONCE = 1 << 21
+# Of each such piece, about this many ids are checked for their spelling.
+_SAMPLED = 5000
+_SPELT_ALIKE = Remedy("To name the column of ids, or an expression that spells them alike", unit=...)
 
 
 class Exposures(NamedTuple):
@@ -100,11 +104,12 @@ class Join:
     def events(self, log: Events, columns: Sequence[str]) -> JoinedEvents:
         if len(log.unit or self._assignments.unit) != len(self._assignments.unit):
             raise TailboundError(f"The unit of {log.table.name} must have as many columns as that of the assignments.")
-        reader, examples = self._reader(log, values=columns), []
+        reader, sampled = self._reader(log, values=columns), []
         selected = ["units.rowid::INTEGER", "piece.time", *(f"value{place}" for place in range(len(columns)))]
         pieces: list[list[NDArray[Any]]] = [[] for _ in selected]
         for table in arrow.recut(reader.batches(), _EVENTS_AT_ONCE):
-            examples = table["unit"][:3].to_pylist()
+            places = np.arange(0, len(table), len(table) // _SAMPLED + 1)
+            sampled += arrow.take(arrow.whole(table["unit"]), places).to_pylist()
             self._connection.register("piece", table.__arrow_c_stream__())
             joined = self._connection.sql(f"SELECT {', '.join(selected)} FROM piece JOIN units USING (unit)")
             for column, cells in zip(pieces, joined.fetchnumpy().values(), strict=True):
@@ -115,17 +120,30 @@ class Join:
         if not len(unit):
             (assigned,) = self._columns("SELECT unit FROM units LIMIT 3")
             raise TailboundError(
-                f"No id in {log.table.name} is among the assignments. Its ids are like {_shown(examples)}, and those "
+                f"No id in {log.table.name} is among the assignments. Its ids are like {_shown(sampled)}, and those "
                 f"of {self._assignments.table.name} like {_shown(assigned.to_pylist())}.",
-                Remedy("To name the column of ids, or an expression that spells them alike", unit=...),
+                _SPELT_ALIKE,
             )
+        if unassigned := reader.report.rows.total() - len(unit):
+            self._refuse_misspelt(log, sampled)
         return JoinedEvents(
             unit,
             time,
             dict(zip(columns, values, strict=True)),
-            reader.report.rows.total() + reader.report.rows_unlabelled - len(unit),
+            unassigned + reader.report.rows_unlabelled,
             reader.span,
         )
+
+    def _refuse_misspelt(self, log: Events, sampled: list[str]) -> None:
+        ids = pa.Table.from_arrays([arrow.from_texts(sampled)], ["unit"])
+        self._connection.register("piece", ids.__arrow_c_stream__())
+        self._connection.execute("CREATE OR REPLACE TABLE sampled AS FROM piece")
+        if example := misspelt_id(self._connection):
+            raise TailboundError(
+                f"Only some ids match, since the logs spell them differently: {log.table.name} has {example[0]!r:.40} "
+                f"where {self._assignments.table.name} has {example[1]!r:.40}.",
+                _SPELT_ALIKE,
+            )
 
     def _reader(self, log: Assignments | Events, **columns: Sequence[str]) -> LogReader:
         def progress(rows: int) -> None:
@@ -158,4 +176,4 @@ def _filled(label: str, table: Table) -> str:
 
 
 def _shown(ids: list[str]) -> str:
-    return ", ".join(f"{each!r:.40}" for each in dict.fromkeys(ids))
+    return ", ".join(f"{each!r:.40}" for each in dict.fromkeys(ids[:3]))

@@ -43,7 +43,7 @@ class Assignments(Log):
     time : str
         The column of dates or times. Those with no zone are in UTC.
     complete : bool
-        States that no row is missing, though the log stops long before the experiment's last day.
+        States that no row is missing, though the log begins late, pauses or stops early.
 
     Raises
     ------
@@ -86,7 +86,7 @@ class Events(Log):
     unit : str or list of str, optional
         The columns that name the unit, if they are not called as in the assignments.
     complete : bool
-        States that no row is missing, though the log begins late or stops early.
+        States that no row is missing, though the log begins late, pauses or stops early.
 
     Raises
     ------

@@ -17,21 +17,30 @@ from .values import Chosen, Fixed, Growing
 class Timeline:
     """The events before `cutoff` of the units that are `enrolled`.
 
-    Where events have only a date, those on the day of an exposure count as after it. Were they taken as before, the
-    arm would affect the covariate, and the adjustment would take the effect away.
+    Where events have only a date or an hour, those in that of an exposure count as after it. Were they taken as before,
+    the arm would affect the covariate, and the adjustment would take the effect away.
     """
 
     def __init__(self, log: Events, events: JoinedEvents, exposures: Exposures, enrolled: Mask, cutoff: float) -> None:
         self._log, self._events, self._units = log, events, len(enrolled)
-        self._is_daily = events.span.is_daily or exposures.span.is_daily
-        origins = exposures.time // DAY * DAY if events.span.is_daily else exposures.time
+        clock, theirs = events.span.clock, exposures.span.clock
+        self._is_daily = clock.is_daily or theirs.is_daily
+        origins = np.where(enrolled, clock.rounded(exposures.time, theirs), np.nan)
         #: The time since its unit's exposure, for each event; NaN for one that is not used.
-        self._age: Floats = events.time - np.where(enrolled, origins, np.nan)[events.unit]
+        self._age: Floats = events.time - origins[events.unit]
+        dated = clock.dates_among(events.time)
+        self._age[dated] = events.time[dated] - origins[events.unit[dated]] // DAY * DAY
         self._age[events.time >= cutoff] = np.nan
         self.counts = {"unassigned": events.unassigned, "before_exposure": int(np.count_nonzero(self._age < 0))}
         self.remarks: list[str] = []
-        if events.span.is_daily and not exposures.span.is_daily:
-            self.remarks.append(f"{log.table.name} has only dates, so a unit's day of exposure counts in full.")
+        moved = np.nanmax(exposures.time - origins, initial=0)
+        if not theirs.is_daily and (clock.is_daily or len(dated)):
+            some = " in some rows" if len(dated) else ""
+            self.remarks.append(f"{log.table.name} has only dates{some}, so a unit's day of exposure counts in full.")
+        elif moved >= 1:
+            self.remarks.append(
+                f"{log.table.name} has rounded times, so a window begins with the last of them up to the exposure."
+            )
 
     def after(self, metric: EventMetric, measure: Measure) -> Fixed | Growing:
         kept = self._between(0, metric.window or math.inf, metric)

@@ -96,6 +96,9 @@ def plan_from_logs(
     if starts is None:
         return plan
     window = math.ceil(max(metric.window or 0 for metric in metrics.values()) / DAY)
+    if rehearsal.has_visits_from(starts):
+        begun = "The history reaches past `starts`. If this experiment has begun, its `ends` must not be moved."
+        plan = replace(plan, remarks=[begun, *plan.remarks])
     last_day = starts + datetime.timedelta(days=days - 1)
     return replace(plan, ends=last_day, last_look=last_day + datetime.timedelta(days=window))
 

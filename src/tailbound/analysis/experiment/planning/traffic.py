@@ -1,5 +1,6 @@
 """Earlier logs as a rehearsal of an experiment: how many units each day brings, and what their values are."""
 
+import datetime
 import math
 from collections.abc import Callable, Mapping
 
@@ -12,7 +13,7 @@ from ..caps import with_known_cap
 from ..logs.cohort import Cohort, ColumnNames
 from ..logs.join import Join, joining
 from ..logs.sources import Assignments, EventMetric
-from ..schedule import DAY, day_at, duration_text
+from ..schedule import DAY, day_at, duration_text, midnight
 from .history import population_of
 
 _WEEK = 7
@@ -36,7 +37,7 @@ class Rehearsal:
                 self._cohort = _cohort_since(math.ceil(covered / DAY) * DAY, join, log, metrics)
         self.metrics, self.notes = self._cohort.metrics, list(dict.fromkeys(join.notes))
         self._times = self._cohort.exposures.time
-        self._start = self._times[0] // DAY * DAY
+        self._start = max(self._times[0], visits.first) // DAY * DAY
         self._longest_window = max(each.window or 0 for each in metrics.values())
         #: The days of visits. A last day that was exported before its end would understate the traffic.
         self.days = max(int((visits.end + DAY / 4 - self._start) // DAY), 1)
@@ -48,6 +49,9 @@ class Rehearsal:
     def _events_end(self, metric: str) -> float:
         ends = (self._cohort.spans[each.events].end for each in self._cohort.metrics[metric].measures)
         return math.ceil(min(ends) / DAY) * DAY
+
+    def has_visits_from(self, day: datetime.date) -> bool:
+        return self._cohort.exposures.span.end > midnight(day)
 
     def units_in(self, days: int) -> int:
         """The distinct units of the first days. Past the log's end, new ones come as in its last week."""
