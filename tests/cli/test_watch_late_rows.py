@@ -142,6 +142,23 @@ def test_rows_that_got_their_arms_before_a_ramp_are_not_counted_with_the_new_spl
     assert watched.n == np.count_nonzero((start < start[1999] - 60) | ((start > 260) & (start < start[-1] - 60)))
 
 
+def test_a_ramp_that_is_taken_back_before_any_row_has_settled_is_noticed(tmp_path):
+    rng, start = np.random.default_rng(0), np.arange(4000) / 10
+    arm = np.where(rng.random(4000) < np.where((start >= 100) & (start < 200), 0.5, 0.1), "canary", "baseline")
+    table, metric = {"start": start, "arm": arm, "x": rng.random(4000)}, tb.Mean("x", UNIT)
+    options = {"by": "arm", "time": "start", "settle": 60, "state": tmp_path / "s", "replay": False}
+    for rows, canary in [(slice(1000), 10), (slice(1000, 2000), 50), (slice(2000, None), 10)]:
+        watched = tb.watch(part(table, rows), metric, **options, split={"baseline": 100 - canary, "canary": canary})
+    assert watched.n == np.count_nonzero((start < start[999] - 60) | ((start > 260) & (start < start[-1] - 60)))
+
+
+def test_milliseconds_since_the_start_of_a_test_are_not_taken_for_seconds(shell):
+    table = access_log(3000, seconds=60)
+    shell.csv(start_ms=1000 * table.pop("start"), **table)
+    assert "start_ms / 1000" in shell.error(f"{LINE} data.csv --time start_ms --settle 5m")
+    shell(f"{LINE} data.csv --time 'start_ms / 1000' --settle 5m", 3)
+
+
 @pytest.mark.parametrize("settle", ["35s", "1s"])
 def test_an_input_that_overlaps_the_earlier_one_is_refused(shell, settle):
     shell.csv(**access_log(2000, seconds=20))
@@ -174,7 +191,7 @@ def test_a_repeat_of_rows_that_still_wait_is_noticed(shell):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [("--settle 5s", "--time"), ("--time start --settle soon", "duration"), ("--time 'start + 1.8e12'", "/ 1000")],
+    [("--settle 5s", "--time"), ("--time start --settle soon", "duration"), ("--time 'start + 1.8e12'", ") / 1000")],
 )
 def test_bad_times_are_refused(shell, flags, message):
     shell.csv(**access_log(100))

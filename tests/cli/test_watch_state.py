@@ -115,3 +115,11 @@ def test_the_split_is_tested_over_all_runs(shell):
         shell.csv(x=rng.random(1000), arm=rng.permutation(["a"] * 533 + ["b"] * 467))
         result = shell(line, code)
     assert "Sample ratio mismatch" in result.stderr
+
+
+def test_the_draft_of_a_save_that_was_killed_is_removed_and_no_other_file(tmp_path):
+    draft, others = tmp_path / ".s[1].0123abcd.tmp", [tmp_path / ".s[1].notes.tmp", tmp_path / ".s1.0123abcd.tmp"]
+    for each in (draft, *others):
+        each.touch()
+    tb.watch(TABLE, tb.Mean("x", UNIT), state=tmp_path / "s[1]")
+    assert [each.exists() for each in (draft, *others)] == [False, True, True]

@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves what was there."""
 
+import glob
 import os
 import shutil
 from pathlib import Path
@@ -21,4 +22,11 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
         error.filename = os.fspath(path)
         raise
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that `write_whole` left when its process was killed. The caller must be the file's only writer."""
+    target = path.resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name[:200])}.{'[0-9a-f]' * 8}.tmp"):
         draft.unlink(missing_ok=True)

@@ -4,13 +4,13 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from ..core import checks
 from ..core.errors import TailboundError
-from ..core.files import write_whole
+from ..core.files import remove_drafts, write_whole
 from .kinds import KINDS
 
 FORMAT = "tailbound"
@@ -106,6 +106,8 @@ def held(path: Path) -> Iterator[None]:
     except OSError as error:
         raise TailboundError(f"Cannot write {path}: {error.strerror}.") from error
     try:
+        with suppress(OSError):
+            remove_drafts(path)
         yield
     finally:
         lock.release()

@@ -38,10 +38,10 @@ def leaves_a_gap(waiting: Floats, next_time: float, settle: float) -> bool:
     """Whether many rows are missing between the times that an earlier run left `waiting` and the first later one.
 
     >>> waiting = np.arange(100.0)
-    >>> leaves_a_gap(waiting, 102, 100), leaves_a_gap(waiting, 130, 100)
-    (False, True)
+    >>> leaves_a_gap(waiting, 102, 100), leaves_a_gap(waiting, 130, 100), leaves_a_gap(waiting, 102, 0)
+    (False, True, False)
     """
     # The longest pause allows for coarse clocks and for bursts.
     pauses = np.diff(np.unique(waiting))
     silence = next_time - waiting.max() - pauses.max(initial=0)
-    return bool(len(pauses) and silence * len(waiting) >= _FEWEST_EXPECTED * settle)
+    return bool(len(pauses) and silence * len(waiting) >= _FEWEST_EXPECTED * max(settle, pauses.sum()))

@@ -35,27 +35,23 @@ class Progress:
         self.estimates = estimates = Estimates(question, monitors if saved else {})
         #: What to tell someone who resumes.
         self.notes: list[str] = []
-        self._is_ramped = False
         try:
             traced = metadata[_ORDER]["values"]["n"] if _ORDER in metadata else 0
             record = metadata.get(_PROVENANCE)
             self.provenance = Provenance.from_state(record, traced) if record else Provenance(block=question.block)
             if saved is not None:
+                self._refuse_another_kind(saved)
+            if estimates.only_sequence:
+                self.provenance.check_column(estimates.only_sequence.column)
+            if saved is not None:
                 self._resume(saved, monitors)
             checks = metadata.get(_CHECKS, {"orders": {"": metadata.get(_ORDER)}})
             self.guard = StreamGuard(question, estimates, checks, is_replay=is_replay)
-            self.feed = Feed(question, None if is_replay else metadata.get(_WAITING), is_ramped=self._is_ramped)
+            self.feed = Feed(question, metadata.get(_WAITING), is_replay=is_replay)
         except TailboundError:
             raise
         except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
             raise TailboundError(f"The record of the input in {path} is damaged.", ANOTHER_FILE) from None
-        if self._is_ramped and is_replay and question.time is not None:
-            raise TailboundError(
-                "A replay does not show which of the rows that had not settled got their arms with the old split.",
-                Remedy("Give it only the rows that were logged after the split changed, and say so", replay=False),
-            )
-        if (sequence := estimates.only_sequence) is not None:
-            self.provenance.check_column(sequence.column)
 
     def as_text(self, unused: Arrival = NO_ROWS) -> str:
         """`unused` are rows that came from the feed and were not counted."""
@@ -79,7 +75,7 @@ class Progress:
         split = {"split": _percentages(question.split)} if estimates.planned and question.split else {}
         return question.rows_record() | question.metrics_record() | split
 
-    def _resume(self, saved: Saved, monitors: dict[str, Any]) -> None:
+    def _refuse_another_kind(self, saved: Saved) -> None:
         estimates, fresh = self.estimates, self.estimates.monitors.by_name
         wanted = type(next(iter(fresh.values()))) if estimates.only_sequence else WatchState
         if not isinstance(saved, wanted):
@@ -87,8 +83,9 @@ class Progress:
                 f"{self._path} was started for another kind of question ({type(saved).__name__}).",
                 Remedy("Ask the same one, or name another state file"),
             )
-        if estimates.only_sequence:
-            self.provenance.check_column(estimates.only_sequence.column)
+
+    def _resume(self, saved: Saved, monitors: dict[str, Any]) -> None:
+        estimates, fresh = self.estimates, self.estimates.monitors.by_name
         blocks = ({"block": each if each > 1 else None} for each in (self.provenance.block, self._question.block))
         self._refuse_changes(*blocks)
         self._refuse_changes(saved.metadata.get(_QUESTION, {}), self._question_record())
@@ -110,9 +107,10 @@ class Progress:
         then, now = _percentages(monitor.split), _percentages(self._question.split)
         if then.keys() != now.keys():
             self._refuse_changes({"split": then}, {"split": now})
-        if then != now and not self._is_ramped:
-            self._is_ramped, was = True, ", ".join(f"{share}% for {label!r}" for label, share in then.items())
-            self.notes.append(f"Their split ended at {was}; every new row must have got its arm with the new one.")
+        was = ", ".join(f"{share}% for {label!r}" for label, share in then.items())
+        note = f"Their split ended at {was}; every new row must have got its arm with the new one."
+        if then != now and note not in self.notes:
+            self.notes.append(note)
 
     def _refuse_changes(self, then: Record, now: Record) -> None:
         if changed := [name for name in then if _plain(then[name]) != _plain(now.get(name))]:

@@ -27,6 +27,7 @@ from ..samples.guarding import guard_for, key_columns
 from ..samples.keys import KeyColumns
 from .arrivals import ARM, TIME, Arrival
 from .question import Question
+from .settling import EARLIEST_DATE
 
 _SECONDS_OF_QUIET, _SECONDS_FOR_A_PIECE = 0.05, 0.25
 _MOST_CLOCKS = 6
@@ -36,8 +37,6 @@ _OUTCOME_LIKE = re.compile(
     r"(?i)bytes|latency|duration|elapsed|startup|restart|(cold|warm).?start|"
     r"(resp|response|request|connect|header|wait|queue|load|cpu|wall|exec|execution|run|query|processing|total).?time"
 )
-# As seconds since 1970, this is the year 2001.
-_EARLIEST_DATE = 1e9
 
 
 class Piece(NamedTuple):
@@ -179,7 +178,7 @@ class Reader:
 
 def _times_in(name: str, keys: Keys) -> Floats:
     seconds = seconds_in(keys)
-    return np.where(seconds >= _EARLIEST_DATE, seconds, np.nan) if _OUTCOME_LIKE.search(name) else seconds
+    return np.where(seconds >= EARLIEST_DATE, seconds, np.nan) if _OUTCOME_LIKE.search(name) else seconds
 
 
 def only_column(table: Table, taken: Sequence[str]) -> str:

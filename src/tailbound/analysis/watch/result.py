@@ -1,5 +1,6 @@
 """The readout of a watch, with how it ended."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -90,7 +91,8 @@ def readout_of(question: Question, progress: Progress, found: Found) -> Watched:
 
 
 def _assuming(entry: Entry, clause: str) -> Any:
-    return replace(entry.result, _stated_premise=that_clauses([clause, entry.result.assumptions()[0]]))
+    own = re.split(r", (?:and )?that ", entry.result.assumptions()[0])
+    return replace(entry.result, _stated_premise=that_clauses([clause, *own]))
 
 
 def with_doubts(watched: Watched, doubts: dict[str, str]) -> Watched:

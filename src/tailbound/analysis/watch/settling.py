@@ -21,8 +21,8 @@ MOST_WAITING = 10_000_000
 # Each arrival looks through all the pieces that wait.
 _MOST_PIECES = 32
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
-# As seconds since 1970, this is the year 5138.
-_LATEST_SECONDS = 1e11
+#: As seconds since 1970, these are the years 2001 and 5138.
+EARLIEST_DATE, _LATEST_SECONDS = 1e9, 1e11
 AFTER_THE_OLD_ROWS = Remedy("If the input overlaps the earlier run's, start it just after that run's last row")
 
 
@@ -139,10 +139,12 @@ class Settling:
         return Arrival.joined(ready), [Arrival.joined(waiting)] if len(waiting) > _MOST_PIECES else waiting
 
     def _refuse_other_units(self, latest: float) -> None:
-        if latest > _LATEST_SECONDS:
+        is_named_so = latest < EARLIEST_DATE and re.fullmatch(r"(?i)\w*_(ms|millis)", self._column)
+        if latest > _LATEST_SECONDS or is_named_so:
+            numbers = self._column if self._column.isidentifier() else f"({self._column})"
             raise TailboundError(
-                f"Numbers in {self._column!r} are read as seconds, but it has {latest:.0f}.",
-                Remedy("If they are milliseconds", time=f"{self._column} / 1000"),
+                f"Numbers in {self._column!r} are read as seconds, but they seem to be in a smaller unit.",
+                Remedy("If they are milliseconds", time=f"{numbers} / 1000"),
             )
 
     def _too_late(self, excess: float) -> AssumptionViolated:

@@ -20,7 +20,6 @@ class StateFile:
 
     def __init__(self, path: Path | None, progress: Progress, note: Callable[[str], None]) -> None:
         self._path, self._progress, self._note = path, progress, note
-        self.rows_at_start = progress.estimates.n
         self._at_start = self._saved = self._counts()
         self._due = time.monotonic() + _SECONDS_BETWEEN_SAVES
         self.has_failed = self.took_back = False
@@ -57,7 +56,7 @@ class StateFile:
         if self._path is None or was_done:
             return
         if self._saved == self._at_start or self._write(self._path, self._text_at_start):
-            self._note(f"{self._path} keeps none of this run's rows, and holds {counted(self.rows_at_start, 'row')}.")
+            self._note(f"{self._path} keeps none of this run's rows, and holds {counted(self._at_start[0], 'row')}.")
         else:
             self._note(f"{self._path} still holds rows that were refused. Do not resume from it.")
 
