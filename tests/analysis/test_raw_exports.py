@@ -117,3 +117,18 @@ def test_stray_rows_do_not_change_a_plan():
     stray = experiment(with_a_stray(exposures, user=-1, seen=far), with_a_stray(orders, placed=far)).plan(n=2000)
     assert (stray.days, stray.baseline) == (clean.days, clean.baseline)
     assert "must not be moved" in clean.remarks[0]
+
+
+def test_a_ramp_may_change_during_a_day():
+    (exposures, orders), change = logs(), START + 3.5 * DAY
+    phases = {START: {"A": 1, "B": 1}, change.tz_localize("UTC").tz_convert("Japan"): {"A": 1, "B": 1}}
+    metrics = {"bought": tb.Events(orders, time="placed").conversion(window="3d")}
+
+    def ramp(rows):
+        assignments = tb.Assignments(rows, unit="user", arm="arm", time="seen")
+        return tb.Experiment(assignments, metrics, phases=phases, starts=START, ends=START + 9 * DAY)
+
+    found = ramp(exposures).units()["phase of the split"].to_pylist()
+    assert found.count("from 2026-03-26 12:00:00") == (exposures.seen >= change).sum()
+    with pytest.raises(tb.TailboundError, match="only dates"):
+        ramp(exposures.assign(seen=exposures.seen.dt.date)).units()

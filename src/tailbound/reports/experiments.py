@@ -116,7 +116,8 @@ def _units(readout: Record) -> str:
     if not (split := readout.get("split")):
         return ""
     counts = ", ".join(f"{count:,} in {arm}" for arm, count in split["counts"].items())
-    begun = [each for each in readout["experiment"].get("phases", ()) if each["from"] <= readout["experiment"]["as_of"]]
+    as_of = readout["experiment"]["as_of"]
+    begun = [each for each in readout["experiment"].get("phases", ()) if each["from"].split()[0] <= as_of]
     phases = begun or [{"split": split["shares"]}]
     shares = " then ".join(_ratio(list(each["split"].values())) for each in phases)
     noun = unit_noun(readout["experiment"]).capitalize()

@@ -44,7 +44,7 @@ class Experiment:
         The first and the last day of exposure, in UTC. The last look is at `ends` plus the longest window. Fix them
         beforehand. A table of units that has neither is analysed once, with all of `delta`.
     phases : dict, optional
-        For a ramp, in place of `split`: each phase's first day, with its split. The phases become strata.
+        For a ramp, in place of `split`: each phase's first day or time, with its split. The phases become strata.
     title : str
         The heading of the page.
     **design

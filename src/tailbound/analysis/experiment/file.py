@@ -10,7 +10,7 @@ from ..metrics import Mean, Quantile, Ratio
 from ..readout import Readout
 from .experiment import Experiment
 from .logs.sources import EACH_EVENT, Assignments, EventMetric, Events
-from .schedule import Day, day_of
+from .schedule import Day, moment_of, moment_text
 from .settings import DESIGN, READING, Settings, SettingsFile, kind_of, metric_of, refuse_unknown, require
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -106,9 +106,9 @@ def _phases(sections: Any) -> dict[Any, Any]:
         raise TailboundError(
             "Each [[phases]] section has `from` and `split`, and nothing else. Put the other settings above them."
         )
-    phases = {day_of("from", each["from"]): each["split"] for each in sections}
+    phases = {moment_text(moment_of("from", each["from"])): each["split"] for each in sections}
     if len(phases) < len(sections):
-        raise TailboundError("Two phases begin on one day.")
+        raise TailboundError("Two phases begin at one time.")
     return phases
 
 

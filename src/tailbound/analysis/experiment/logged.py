@@ -24,8 +24,8 @@ from .logs.coverage import Span
 from .logs.join import joining
 from .logs.sources import Assignments, EventMetric
 from .look import Look, free_names, look_at, on_units
-from .phases import Phase, check_days, check_kinds
-from .schedule import DAY, Schedule, day_at, duration_text, end_of
+from .phases import Phase, check_days, check_kinds, require_midnights
+from .schedule import DAY, Schedule, day_at, duration_text, end_of, moment_text
 
 _MOST_OTHER_COLUMNS = 20
 
@@ -58,6 +58,8 @@ class LoggedUnits:
         self._others = free_names(others, [log.arm, *labels], metrics)[:_MOST_OTHER_COLUMNS]
         with joining(log, tell) as join:
             exposures = join.exposures(log.arm, labels, self._others, since=-math.inf)
+            if exposures.span.clock.is_daily:
+                require_midnights(phases)
             is_even = all(phase.is_even for phase in phases)
             self._enrolment = Enrolment(log, exposures, schedule, cutoff, shared_units, is_even)
             metrics = {name: with_known_cap(metric, log.unit, exposures.ids) for name, metric in metrics.items()}
@@ -92,7 +94,9 @@ class LoggedUnits:
             "exposures": self._enrolment.counts(),
             "events": [{"source": log.table.name, **counts} for log, counts in cohort.counts.items()],
             "metrics": {name: metric.described() for name, metric in cohort.metrics.items()},
-            "phases": [{"from": str(each.starts), "split": each.shares} for each in self._phases if each.starts],
+            "phases": [
+                {"from": moment_text(each.starts), "split": each.shares} for each in self._phases if each.starts
+            ],
             "remarks": cohort.remarks,
         }
 

@@ -1,6 +1,5 @@
 """A split that changes on stated days, as in a ramp. Each phase is a stratum. Proof: docs/proofs/looks.md."""
 
-import datetime
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,12 +13,12 @@ from ...guards.split import checked_shares
 from ...tables.arrow import Indices
 from ..metrics import Mean
 from .logs.sources import EventMetric
-from .schedule import Schedule, day_of, midnight
+from .schedule import DAY, Schedule, day_at, moment_of, moment_text
 
 
 class Phase(NamedTuple):
-    #: None for the one phase of an experiment that has a plain `split`.
-    starts: datetime.date | None
+    #: In seconds since 1970; None for the one phase of an experiment that has a plain `split`.
+    starts: float | None
     #: The split as it was written.
     given: Mapping[Any, float]
 
@@ -29,7 +28,7 @@ class Phase(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"from {self.starts}"
+        return f"from {moment_text(self.starts or 0)}"
 
     @property
     def is_even(self) -> bool:
@@ -37,7 +36,7 @@ class Phase(NamedTuple):
 
 
 def phases_of(split: Any, phases: Any) -> list[Phase]:
-    """From one `split`; or from `phases`, which maps each phase's first day to its split."""
+    """From one `split`; or from `phases`, which maps each phase's first day or moment to its split."""
     if (split is None) == (phases is None):
         raise TailboundError(
             "An experiment needs either one split or phases, to state how its units were randomised.",
@@ -48,9 +47,9 @@ def phases_of(split: Any, phases: Any) -> list[Phase]:
         return [Phase(None, _checked(split))]
     if not isinstance(phases, Mapping) or not phases:
         checks.refuse("phases", phases, "a split for the first day of each phase")
-    found = [Phase(day_of("A phase's first day", day), _checked(shares)) for day, shares in phases.items()]
+    found = [Phase(moment_of("A phase's start", day), _checked(shares)) for day, shares in phases.items()]
     for earlier, later in pairwise(found):
-        if str(earlier.starts) >= str(later.starts):
+        if (earlier.starts or 0) >= (later.starts or 0):
             raise TailboundError(f"The phase {later.label} must begin after the one before it, {earlier.label}.")
         if earlier.shares.keys() != later.shares.keys():
             raise TailboundError(f"The phase {later.label} must have the same arms as the one before it.")
@@ -64,16 +63,26 @@ def _checked(split: Any) -> dict[Any, float]:
 
 def phase_at(phases: list[Phase], times: Floats) -> Indices:
     """Each time's place among the phases."""
-    return np.searchsorted([midnight(phase.starts) for phase in phases[1:] if phase.starts], times, side="right")
+    return np.searchsorted([phase.starts or 0 for phase in phases[1:]], times, side="right")
 
 
 def check_days(phases: list[Phase], schedule: Schedule) -> None:
-    first, last = phases[0].starts or schedule.starts, phases[-1].starts or schedule.starts
+    first, last = (schedule.starts if each.starts is None else day_at(each.starts) for each in (phases[0], phases[-1]))
     if first != schedule.starts or last > schedule.ends:
         raise TailboundError(
             f"The first phase must begin on the day that the experiment starts, {schedule.starts}, and the last by "
             f"the day that it ends, {schedule.ends}."
         )
+
+
+def require_midnights(phases: list[Phase]) -> None:
+    """For assignments that have only dates."""
+    for phase in phases[1:]:
+        if (phase.starts or 0) % DAY:
+            raise TailboundError(
+                f"The assignments have only dates, so they cannot tell which units came in the phase {phase.label}.",
+                Remedy("For a column with the time of day", time=...),
+            )
 
 
 def check_kinds(phases: list[Phase], metrics: Mapping[str, EventMetric], design: Mapping[str, Any]) -> None:
@@ -84,9 +93,9 @@ def check_kinds(phases: list[Phase], metrics: Mapping[str, EventMetric], design:
         raise TailboundError("The phases are the strata, weighted by their sizes. Leave out strata and weights.")
     for name, metric in metrics.items():
         if not isinstance(metric.metric, Mean):
+            # A day on which the split changed belongs to two phases.
+            first_whole_day = day_at((phases[-1].starts or 0) + DAY - 1)
             raise TailboundError(
                 f"{name!r} is a {type(metric.metric).__name__.lower()}, and only means can be combined over phases.",
-                Remedy(
-                    "To analyse one phase, in place of the phases", starts=phases[-1].starts, split=phases[-1].given
-                ),
+                Remedy("To analyse one phase, in place of the phases", starts=first_whole_day, split=phases[-1].given),
             )

@@ -30,6 +30,21 @@ def day_of(name: str, given: object) -> datetime.date:
     return moment.date()
 
 
+def moment_of(name: str, given: object) -> float:
+    """Seconds since 1970, from a date or a time, or its text. With no zone, it is in UTC."""
+    try:
+        moment = datetime.datetime.fromisoformat(str(given))
+    except ValueError:
+        checks.refuse(name, str(given), "a date or a time, such as 2027-01-04 or 2027-01-04T10:30:00Z")
+    return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
+
+
+def moment_text(seconds: float) -> str:
+    if seconds % DAY == 0:
+        return str(day_at(seconds))
+    return datetime.datetime.fromtimestamp(seconds, datetime.UTC).replace(tzinfo=None).isoformat(" ")
+
+
 def seconds_of(name: str, given: object) -> float:
     """A length of time, from a timedelta or text such as "7d"."""
     seconds = given.total_seconds() if isinstance(given, datetime.timedelta) else 0.0

@@ -108,7 +108,7 @@ def _arms(phases: list[Phase], baseline: Any, rehearsal: Rehearsal, days: int | 
     arms, first = Arms.of(phases[-1].given, baseline), phases[0].starts
     if days is None or first is None or not (total := rehearsal.units_in(days)):
         return arms
-    marks = [rehearsal.units_in(min((phase.starts - first).days, days)) for phase in phases if phase.starts]
+    marks = [rehearsal.units_in(min(round((phase.starts - first) / DAY), days)) for phase in phases if phase.starts]
     weights = [(stop - start) / total for start, stop in zip(marks, [*marks[1:], total], strict=True)]
     shares = {
         str(arm): 1 / sum(weight / phase.shares[arm] for weight, phase in zip(weights, phases, strict=True))
