@@ -58,6 +58,14 @@ def test_ids_of_which_only_some_match_are_refused(assigned, ordered):
         ).units()
 
 
+def test_long_ids_that_went_through_floats_are_refused():
+    exposures, orders = logs()
+    long, rounded = 7 * exposures.user + 2**55, (7 * orders.user + 2**55).astype(float)
+    with pytest.raises(tb.TailboundError, match="spell them differently"):
+        experiment(exposures.assign(user=long), orders.assign(user=rounded)).units()
+    assert len(experiment(exposures.assign(user=long), orders.assign(user=7 * orders.user + 2**55)).units()) == 1500
+
+
 def test_an_expression_spells_ids_alike():
     exposures, orders = logs()
     padded = experiment(exposures.assign(user=exposures.user.map("{:04d}".format)), orders, unit='"user"::BIGINT')

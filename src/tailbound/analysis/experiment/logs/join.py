@@ -25,7 +25,7 @@ NO_LABEL = "(none)"
 _EVENTS_AT_ONCE = 1 << 21
 # Of each such piece, about this many ids are checked for their spelling.
 _SAMPLED = 5000
-_SPELT_ALIKE = Remedy("To name the column of ids, or an expression that spells them alike", unit=...)
+_SPELT_ALIKE = Remedy("Give each log a `unit` that spells its ids alike, such as lower(id) or id::BIGINT")
 
 
 class Exposures(NamedTuple):
