@@ -182,6 +182,16 @@ def test_a_clock_is_known_by_its_name_or_its_dates(name, origin):
         tb.watch(table, HUNG, **DESIGN)
 
 
+def test_a_row_with_no_time_is_a_missing_value(shell):
+    table = access_log(1000)
+    table["start"][50] = np.nan
+    shell.csv(**table)
+    line = f"{LINE} data.csv --time start --settle 35s"
+    assert "--omit-missing" in shell.error(line)
+    settled = np.count_nonzero(table["start"] < np.nanmax(table["start"]) - 35)
+    assert json.loads(shell(f"{line} --omit-missing --json", 3).stdout)["rows"] == settled
+
+
 def test_a_repeat_of_rows_that_still_wait_is_noticed(shell):
     shell.csv(**access_log(1000))
     line = f"{LINE} --time start --settle 5m --state state.json"

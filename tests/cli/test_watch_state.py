@@ -123,3 +123,11 @@ def test_the_draft_of_a_save_that_was_killed_is_removed_and_no_other_file(tmp_pa
         each.touch()
     tb.watch(TABLE, tb.Mean("x", UNIT), state=tmp_path / "s[1]")
     assert [each.exists() for each in (draft, *others)] == [False, True, True]
+
+
+def test_the_split_that_is_suggested_for_resuming_works(tmp_path):
+    metric, options = tb.Quantile("x", 0.5), {"by": "arm", "baseline": "a", "state": tmp_path / "s", "replay": True}
+    tb.watch(TABLE, metric, split={"a": 1, "b": 1}, **options)
+    with pytest.raises(tb.TailboundError, match="another split") as refusal:
+        tb.watch(TABLE, metric, split={"a": 3, "b": 2}, **options)
+    assert tb.watch(TABLE, metric, **refusal.value.remedies[0].options, **options).n == len(ROW)

@@ -16,8 +16,9 @@ class PathRecorder:
 
     def __init__(self, estimates: Estimates, *, is_wanted: bool, has_all_rows: bool) -> None:
         monitor = next(iter(estimates.monitors.by_name.values())) if estimates.only_sequence else None
-        is_steady = isinstance(monitor, Monitor) and not monitor.drift and monitor.horizon is None
-        self._monitor = monitor if is_wanted and is_steady and isinstance(monitor, Monitor) else None
+        self._monitor: Monitor | None = None
+        if is_wanted and isinstance(monitor, Monitor) and not monitor.drift and monitor.horizon is None:
+            self._monitor = monitor
         self._values: list[Floats] = []
         self._rows = 0
         if self._monitor is not None and not has_all_rows:

@@ -116,6 +116,10 @@ class Progress:
         if changed := [name for name in then if _plain(then[name]) != _plain(now.get(name))]:
             was = ", ".join(_described(name, then[name]) for name in changed)
             given = {name: then[name] for name in changed if then[name] and name != "metrics"}
+            if "split" in given:
+                given["split"] = {
+                    arm: int(text) if text.isdigit() else float(text) for arm, text in given["split"].items()
+                }
             raise TailboundError(
                 f"{self._path} was started with {was}, and its rows cannot answer another question.",
                 Remedy("To resume", **given) if given else Remedy("To resume, ask the same question as before"),

@@ -44,7 +44,7 @@ class Piece(NamedTuple):
 
     rows: Arrival
     clocks: dict[str, Floats]
-    #: The rows among them that were left out, because no metric has a value there.
+    #: The rows among them that were left out, because they have no time or no value.
     omitted: int
 
 
@@ -54,7 +54,8 @@ class Reader:
         self._live = table.replace(block=None, live=True, hold_last_line=hold_last_line)
         self._columns = {(m.name, name): each for m in question.measures for name, each in m.needs.columns.items()}
         if question.time is not None:
-            self._columns[TIME] = Column(question.time, is_time=True)
+            omits = all(each.nan_policy == "omit" for each in self._columns.values())
+            self._columns[TIME] = Column(question.time, nan_policy="omit" if omits else "raise", is_time=True)
         self._distinct = list(dict.fromkeys(self._columns.values()))
         self._scan: Scan | None = None
         #: Pieces, and then None at the end of the input, or the error that ended it.
@@ -173,7 +174,7 @@ class Reader:
         for each in self._question.measures:
             required = [values for name, values in rows.of(each.name).items() if name not in each.needs.optional]
             found |= ~np.isnan(sum(required))
-        return found
+        return found & ~np.isnan(rows.columns[TIME]) if TIME in rows.columns else found
 
 
 def _times_in(name: str, keys: Keys) -> Floats:
