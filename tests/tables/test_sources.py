@@ -228,7 +228,7 @@ def pipe(monkeypatch):
 
 @pytest.mark.parametrize(("header", "row"), [("x\n", "{}\n"), ("", '{{"x": {}}}\n')])
 def test_a_live_pipe_gives_rows_as_they_come_and_the_good_ones_before_an_error(pipe, header, row):
-    batches = Scan(table.read("-"), [Column(None, support=(0, 9))], live=True).batches()
+    batches = Scan(table.read("-").replace(live=True), [Column(None, support=(0, 9))]).batches()
     pipe.write((header + row.format(1)).encode())
     assert next(batches).values.tolist() == [[1]]
     pipe.write("".join(map(row.format, [2, 3, 4, 50, 6])).encode())
@@ -240,11 +240,11 @@ def test_a_live_pipe_gives_rows_as_they_come_and_the_good_ones_before_an_error(p
 
 @pytest.mark.parametrize("text", [b"", b"x\n"])
 def test_a_live_pipe_may_be_empty(monkeypatch, text):
-    assert not list(Scan(table.read(**piped(text, monkeypatch)), [Column(None)], live=True).batches())
+    assert not list(Scan(table.read(**piped(text, monkeypatch)).replace(live=True), [Column(None)]).batches())
 
 
 def test_an_unfinished_last_line_can_be_held_back(write):
-    scan = Scan(table.read(write("x\n1\n2\n3")), [Column("x")], live=True, hold_last_line=True)
+    scan = Scan(table.read(write("x\n1\n2\n3")).replace(live=True, hold_last_line=True), [Column("x")])
     assert [batch.values.tolist() for batch in scan.batches()] == [[[1, 2]]]
     assert scan.report.notes == ["Row 4 of data.csv has no line end yet, so it was held back as unfinished."]
 
@@ -254,7 +254,9 @@ def test_a_live_file_gives_the_rows_before_a_bad_one(write, small_pieces, bad):
     name = write("g,x\n" + "a,1\n" * 700 + bad + "\n")
     seen = []
     with pytest.raises(TailboundError, match="row 702"):
-        seen.extend(len(batch) for batch in Scan(table.read(name), [Column("x", support=(0, 9))], live=True).batches())
+        seen.extend(
+            len(batch) for batch in Scan(table.read(name).replace(live=True), [Column("x", support=(0, 9))]).batches()
+        )
     assert sum(seen) == 700
 
 

@@ -16,7 +16,7 @@ MIDNIGHT = EVENING - 18 * 3600 - 300
 
 
 def seconds(source, column="t", **options):
-    scan = Scan(tb.read(source), [Column(column, is_time=True, nan_policy="omit")], **options)
+    scan = Scan(tb.read(source).replace(**options), [Column(column, is_time=True, nan_policy="omit")])
     return np.concatenate([batch.values[0] for batch in scan.batches()]).tolist()
 
 

@@ -14,6 +14,7 @@ from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
 from ..core.text import exact
+from ..numerics.margins import nudged_up
 from ..numerics.roots import SLACK, least_where
 
 _OCTAVES = 2.0 ** np.arange(-90, 61)
@@ -114,7 +115,7 @@ class Tail(ABC):
         """A t with log P(|Y| > t) ≤ log_p."""
         log_p = np.asarray(log_p, dtype=np.float64)
         chebyshev = np.sqrt(self.variance_bound) * np.exp(-log_p / 2)
-        return np.fmin(np.fmin(self._inverse_log_survival(log_p), chebyshev) * (1 + SLACK), self.noise_radius)
+        return np.fmin(nudged_up(np.fmin(self._inverse_log_survival(log_p), chebyshev)), self.noise_radius)
 
     def inverse_survival(self, p: ArrayLike) -> Floats:
         """A t with P(|Y| > t) ≤ p."""
@@ -138,7 +139,7 @@ class Tail(ABC):
     def distance_below(self, log_p: ArrayLike) -> Floats:
         """A t with log P(Y < −t) ≤ log_p. `mirrored` gives the distance above."""
         log_p = np.asarray(log_p, dtype=np.float64)
-        return np.fmin(self._distance_below(log_p) * (1 + SLACK), self.inverse_log_survival(log_p))
+        return np.fmin(nudged_up(self._distance_below(log_p)), self.inverse_log_survival(log_p))
 
     @np.errstate(all="ignore")
     def log_overshoot(self, y: ArrayLike) -> Floats:
@@ -154,7 +155,7 @@ class Tail(ABC):
         """At least E(Y − y)₊ and E(−Y − y)₊, for y ≥ 0: the bias of clipping one side at y."""
         y = np.asarray(y, dtype=np.float64)
         one_side = np.fmin(self._excess_by_variance(y), self._excess(y))
-        return np.fmin(np.exp(self.log_overshoot(y)), one_side * (1 + SLACK))
+        return np.fmin(np.exp(self.log_overshoot(y)), nudged_up(one_side))
 
     def _excess_by_variance(self, y: Floats) -> Floats:
         return self.variance_bound / (2 * (np.hypot(np.sqrt(self.variance_bound), y) + y))
@@ -179,7 +180,7 @@ class Tail(ABC):
 
     def least_mean(self, greatest: float) -> float:
         """A sure lower bound on the mean of a law that has given the value `greatest`, with room for rounding."""
-        return max(self.support[0], greatest - self.noise_radius * (1 + SLACK) - 4 * math.ulp(greatest))
+        return max(self.support[0], greatest - nudged_up(self.noise_radius) - 4 * math.ulp(greatest))
 
     def clip_level(self, price: float) -> float:
         """The y that about minimises shortfall(y) + price·y. Any y is valid; this one is narrow."""

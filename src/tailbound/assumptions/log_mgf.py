@@ -11,8 +11,8 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
+from ..numerics.margins import nudged_up
 from ..numerics.psi import HalfPsi, TabulatedPsi
-from ..numerics.roots import SLACK
 from .base import Tail
 from .rarity import rarity
 
@@ -76,7 +76,7 @@ class LogMGF(Tail):
             lams = upper.lams
         with np.errstate(all="ignore"):
             bounds = (np.expm1(upper(lams)) + np.expm1(lower(lams))) * (self._factor / lams) ** 2
-        return float(np.min(bounds, initial=np.inf)) * (1 + 1e-8)
+        return nudged_up(float(np.min(bounds, initial=np.inf)), 1e-8)
 
     @cached_property
     def noise_scale(self) -> float:
@@ -105,7 +105,7 @@ class LogMGF(Tail):
         return np.asarray(np.exp(np.maximum(*self._log_excesses(y))))
 
     def _shortfall(self, y: Floats) -> Floats:
-        return np.fmin(self.excess(y), np.exp(self._log_excesses(y)[1]) * (1 + SLACK))
+        return np.fmin(self.excess(y), nudged_up(np.exp(self._log_excesses(y)[1])))
 
     def _scaled(self, factor: float) -> Self:
         return replace(self, _factor=factor * self._factor)

@@ -9,6 +9,7 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.errors import TailboundError
+from ..numerics.margins import nudged_down, nudged_up
 
 _STEPS_PER_OCTAVE = 512
 # How far SciPy's distribution functions and moments are trusted, as a relative error.
@@ -50,24 +51,24 @@ def tabulate(distribution: Any) -> SurvivalTable:
     if not (math.isfinite(mean) and 0 < variance < math.inf):
         checks.refuse("the distribution's variance", variance, "finite and above 0")
     low, high = map(float, law.support())
-    radius = max(mean - low, high - mean) * (1 + _TRUST)
+    radius = nudged_up(max(mean - low, high - mean), _TRUST)
     outside, last_octave = _reader(law)
     points, survival = [np.zeros(1)], [np.ones(1)]
     for octave in range(-8, last_octave):
         t = math.sqrt(variance) * 2 ** (octave + np.arange(_STEPS_PER_OCTAVE) / _STEPS_PER_OCTAVE)
         # Looking slightly inward counts the atoms at distance t.
-        inward = t * (1 - _TRUST) - 4 * math.ulp(mean)
+        inward = nudged_down(t, _TRUST) - 4 * math.ulp(mean)
         mass = outside(mean - inward, mean + inward)
         # A zero may be underflow or cancellation, so the last positive value stands from there on.
         known = np.logical_and.accumulate(mass > 0)
         points.append(t[known])
-        survival.append(mass[known] * (1 + _TRUST))
+        survival.append(nudged_up(mass[known], _TRUST))
         if not known.all():
             break
     grid, steps = np.concatenate(points), np.minimum.accumulate(np.concatenate(survival))
     beyond = min(math.sqrt(variance * steps[-1]), steps[-1] * (radius - grid[-1]))
     areas = np.append(steps[:-1] * np.diff(grid), max(beyond, 0))
-    return SurvivalTable(grid, steps, np.cumsum(areas[::-1])[::-1], variance * (1 + _TRUST), radius)
+    return SurvivalTable(grid, steps, np.cumsum(areas[::-1])[::-1], nudged_up(variance, _TRUST), radius)
 
 
 def _unshifted(distribution: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import checks
 from ..core.arrays import Floats
+from ..numerics.margins import nudged_up
 from ..numerics.roots import SLACK
 from .base import Tail
 from .rarity import rarity
@@ -81,7 +82,7 @@ class TwoSided(Tail):
 
     def _curve(self, start: float, scale: float, share: float) -> WeibullCurve:
         with np.errstate(over="ignore"):
-            log_c = float(np.float64(start / scale) ** self.gamma) * (1 + SLACK) + math.log(share) * (1 - SLACK)
+            log_c = nudged_up(float(np.float64(start / scale) ** self.gamma)) + math.log(share) * (1 - SLACK)
         return WeibullCurve(self.gamma, scale, log_c)
 
     @cached_property
@@ -99,7 +100,7 @@ class TwoSided(Tail):
         if sigma > checks.LARGEST:
             return None
         c = sum(math.exp((start / sigma) ** self.gamma) for start in (self.below, self.above))
-        return SubWeibull(gamma=self.gamma, sigma=sigma, c=c * (1 + SLACK))
+        return SubWeibull(gamma=self.gamma, sigma=sigma, c=nudged_up(c))
 
     @cached_property
     def variance_bound(self) -> float:
@@ -141,7 +142,7 @@ class TwoSided(Tail):
         return np.exp(np.maximum(self._lower.log_overshoot(y), self._upper.log_overshoot(y)))
 
     def _shortfall(self, y: Floats) -> Floats:
-        return np.fmin(np.exp(self._lower.log_overshoot(y)), self._excess_by_variance(y)) * (1 + SLACK)
+        return nudged_up(np.fmin(np.exp(self._lower.log_overshoot(y)), self._excess_by_variance(y)))
 
     def _scaled(self, factor: float) -> Self:
         scaled: dict[str, Any] = {}

@@ -14,7 +14,7 @@ from ..core.arrays import Floats, NanPolicy, as_floats, drop_missing
 from ..core.errors import TailboundError
 from ..core.result import Result
 from ..core.text import confidence, counted, exact, round_up
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 
 _CELLS_PER_BLOCK = 1 << 20
 _NORMS = ("l2", "l1")
@@ -117,7 +117,7 @@ def rademacher(
         total += float(_signed_sums(centred, min(block, draws - done), generator).max(axis=1).sum())
     estimate = max(total / (draws * n), 0.0)
     reaches = np.abs(centred).max(axis=1, keepdims=True)
-    error_scale = _longest_column(reaches) / (n * math.sqrt(draws)) * (1 + SLACK)
+    error_scale = nudged_up(_longest_column(reaches) / (n * math.sqrt(draws)))
     value = estimate + error_scale * math.sqrt(-2 * math.log(delta))
     return Rademacher(
         value=value,
@@ -236,7 +236,7 @@ def expected_linear_rademacher(
 
 
 def _linear_factor(weight_norm: float, lipschitz: float, norm: str, dimension: int) -> float:
-    factor = checks.scale("weight_norm", weight_norm) * checks.scale("lipschitz", lipschitz) * (1 + SLACK)
+    factor = nudged_up(checks.scale("weight_norm", weight_norm) * checks.scale("lipschitz", lipschitz))
     corners = 2 * checks.count("dimension", dimension)
     return factor if checks.one_of("norm", norm, _NORMS) == "l2" else factor * math.sqrt(2 * math.log(corners))
 

@@ -12,7 +12,7 @@ from ..core.errors import FALSE_ALARM, TailboundError
 from ..core.result import Result
 from ..core.text import confidence, counted, round_up
 from ..inference.fitting.contradiction import checked_summary
-from ..numerics.roots import SLACK
+from ..numerics.margins import nudged_up
 from ..reduction import lift
 from .complexity import Rademacher
 
@@ -148,7 +148,7 @@ def erm_bound(
     else:
         description += ", that the tail describes each model's loss"
     if method == "best":
-        value = min(value * (1 + SLACK), _span(tail))
+        value = min(nudged_up(value), _span(tail))
     trivial = value >= _span(tail)
     return ERMBound(value=value, n=n, trivial=trivial, delta=delta, tail=tail, method=method, _class=description)
 

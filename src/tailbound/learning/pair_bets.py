@@ -110,7 +110,8 @@ class PairBets:
         """Takes up what `to_state` saved from bets with the same settings."""
         self.n = record["n"]
         require(isinstance(self.n, int) and self.n >= 0, "count")
-        self.shown.flat[record["shown"]] = True
+        require(all(type(place) is int and 0 <= place < self.shown.size for place in record["shown"]), "pairs")
+        self.shown.flat[np.array(record["shown"], np.intp)] = True
         self._log_wealth = unpack(record["log_wealth"]).reshape(self._log_wealth.shape)
         self._totals = unpack(record["totals"], math.inf).reshape(self._totals.shape)
 

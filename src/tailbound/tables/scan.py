@@ -55,8 +55,8 @@ class Scan:
     `keys` are columns to hash, and so are `early_keys`, with times by their day, but only in the first 200,000 rows
     unless `throughout`.
     `apart` says which of the columns `by` must have one value for each unit.
-    With `complete_rows`, a row that lacks one value lacks them all. With `live`, a pipe's rows come as they arrive,
-    and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
+    With `complete_rows`, a row that lacks one value lacks them all. If the table is `live`, a pipe's rows come as
+    they arrive, and having none is no error. `progress` is told the count of rows so far. Units come in the order of a
     random row of each; or with `by_arrival`, of their first rows.
 
     >>> from tailbound.tables.table import read
@@ -74,15 +74,12 @@ class Scan:
         keys: Sequence[str] = (),
         early_keys: Sequence[str] = (),
         throughout: bool = False,
-        live: bool = False,
-        hold_last_line: bool = False,
         progress: Callable[[int], None] | None = None,
         apart: Apart | None = None,
         complete_rows: bool = False,
         by_arrival: bool = False,
     ) -> None:
-        flags = {name: True for name, flag in (("live", live), ("hold_last_line", hold_last_line)) if flag}
-        self.table = table.replace(**flags) if flags else table
+        self.table = table
         self._asked, self._keys = columns, as_names("keys", keys)
         self._progress, self._complete_rows = progress, complete_rows
         self._by_arrival, self._early_keys = by_arrival, as_names("early_keys", early_keys)

@@ -104,12 +104,11 @@ class Pool:
         pooling = [f"{sql} AS {name}" for name, sql in self._aggregates().items()]
         pooling += [f"arg_min({key}, place) AS {key}" for key in self.keys]
         pooling.append(f"min(place) & {(1 << _PLACE_BITS) - 1} AS first")
-        group = "g" if "g" in first.schema.names else "0::SMALLINT AS g"
+        group, by = ("g", f"g, {self.unit()}") if "g" in first.schema.names else ("0::SMALLINT AS g", self.unit())
         self.connection.register("rows", pa.RecordBatchReader.from_batches(first.schema, runs()).__arrow_c_stream__())
         try:
             self.connection.execute(
-                f"CREATE TABLE pooled AS SELECT {group}, {self.unit()}, {', '.join(pooling)}"
-                f" FROM rows GROUP BY {'g, ' * (group == 'g')}{self.unit()}"
+                f"CREATE TABLE pooled AS SELECT {group}, {self.unit()}, {', '.join(pooling)} FROM rows GROUP BY {by}"
             )
         except Exception:
             if errors:

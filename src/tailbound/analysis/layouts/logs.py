@@ -32,7 +32,7 @@ class Logs:
         table = table.without([part.name for part in lacking if part.layout and part.layout.column])
         grouping = grouping.resolved(table)
         self.filters = [FILTER] if table.has_column(FILTER) else []
-        names = [*grouping.names, *[GROUP] * bool(table.groups), MODEL, TASK, *self.filters]
+        names = [*grouping.names, *([GROUP] if table.groups else []), MODEL, TASK, *self.filters]
         keys = [QUESTION, *filter(None, [self.layout.fingerprint])]
         self.census = Census(table, names, keys)
         if not omits_missing and any(map(output.is_measured, columns)):

@@ -11,7 +11,7 @@ from ...assumptions import Bounded, Capped, Tail
 from ...core.arrays import Floats, NanPolicy, as_column, locate
 from ...core.errors import FALSE_ALARM, AssumptionViolated, TailboundError
 from ...core.text import exact, round_down, round_up
-from ...numerics.roots import SLACK
+from ...numerics.margins import nudged_up
 from ..fixed.mean_above import MeanAbove
 from ..summaries.bins import Bins
 from ..summaries.summary import Summary, summarize_column
@@ -155,7 +155,7 @@ def _check_both_sides_together(bins: Bins, tail: Tail, false_alarm: float, name:
 
 def too_far_apart(least: float, greatest: float, reach: float) -> bool:
     """Whether no mean is within `reach` of both values, with room for rounding."""
-    return greatest - least > 2 * (reach * (1 + SLACK) + 4 * math.ulp(max(-least, greatest)))
+    return greatest - least > 2 * (nudged_up(reach) + 4 * math.ulp(max(-least, greatest)))
 
 
 def check_that_a_mean_fits(bins: Bins, tail: Tail, name: str) -> None:

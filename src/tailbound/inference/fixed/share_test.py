@@ -10,7 +10,7 @@ from scipy import special
 
 from ...assumptions import Tail, require_tail
 from ...core.arrays import Floats
-from ...numerics.roots import SLACK
+from ...numerics.margins import nudged_up
 from ..fitting.contradiction import checked_summary
 from ..summaries.bins import Bins
 from ..summaries.summary import LAYOUT
@@ -115,7 +115,7 @@ class QuantileAbove:
         return np.append(np.unique(values), self.estimate), log_p
 
     def _log_p_of(self, terms: Bins) -> float:
-        level, bias = (self._share_above * each * (1 + SLACK) for each in self._cap)
+        level, bias = (nudged_up(self._share_above * each) for each in self._cap)
         if math.isinf(level + bias):
             return 0.0
         return DirichletTest(terms, -math.inf, Clipping(level, bias, level + bias)).log_p(0.0)

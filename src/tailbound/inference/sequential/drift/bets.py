@@ -38,7 +38,7 @@ def prior(first_level: float, planned_level: float | None) -> Floats:
     weights /= weights.sum()
     if planned_level is not None:
         planned_level = float(np.clip(planned_level, LEVELS[first], LEVELS[-1]))
-        bump = np.exp(-0.5 * (np.log(LEVELS / planned_level) / _PLANNED_SPREAD) ** 2) * (places >= 0)
+        bump = np.where(places >= 0, np.exp(-0.5 * (np.log(LEVELS / planned_level) / _PLANNED_SPREAD) ** 2), 0.0)
         weights = (1 - _PLANNED_SHARE) * weights + _PLANNED_SHARE * bump / bump.sum()
     with np.errstate(divide="ignore"):
         return np.log(weights)

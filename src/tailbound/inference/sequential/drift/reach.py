@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ....assumptions import Tail
 from ....core.arrays import Floats
-from ....numerics.roots import SLACK
+from ....numerics.margins import nudged_up
 from .difference import about_a_centre
 
 _DISTANCES = np.append(0, 2.0 ** np.arange(-8, 50, 1 / 32))
@@ -31,7 +31,7 @@ class Reach:
         # Beyond the table the survival is at most both its last entry and variance/t².
         beyond = 2 * math.sqrt(survival[-1]) * math.sqrt(tail.variance_bound) / unit if survival[-1] else 0.0
         steps = np.append(survival[:-1] * np.diff(_DISTANCES), beyond)
-        self._integrals = steps[::-1].cumsum()[::-1] * (1 + SLACK)
+        self._integrals = nudged_up(steps[::-1].cumsum()[::-1])
         #: At least how far a row's expected value is below the centre.
         self.of_means = float(self._integrals[0])
         self.first_level = float(_DISTANCES[np.argmin(self._integrals + _FIRST_PRICE * _DISTANCES)])
