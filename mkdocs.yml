@@ -61,7 +61,6 @@ nav:
       - proofs/sequence.md
       - proofs/drift.md
       - proofs/watching.md
-      - proofs/watching.md
       - proofs/bench.md
       - proofs/shift.md
       - proofs/selection.md

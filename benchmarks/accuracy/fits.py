@@ -85,7 +85,8 @@ def report(data: Path) -> str:
     return f"""### A fitted assumption
 
 `mean_interval(x, fit_tail(x))`, which has no guarantee. Each cell is for 100, 1,000 and 10,000 rows, drawn with
-replacement, over {RUNS} runs; where over {CLOSE:.1%} were wrong, over {MOST_RUNS:,} new ones. The fit was tuned with
+replacement, over {RUNS} runs; where over {CLOSE:.1%} were wrong, over {MOST_RUNS:,} new ones. Shares
+are of all runs. The fit was tuned with
 these data in view, except those marked †.
 
 {table(["Data", "Refused, %", "Wrong, %", "t wrong, %", "Median width ÷ t"], rows)}

@@ -89,7 +89,8 @@ def report(data: Path) -> str:
         rows = [[name, *timed(small[name], large[name])] for name in small]
     return f"""### Each job
 
-Two arms in a CSV file of nine columns. Each cell is for {SMALL:,} rows, and for {LARGE:,}.
+Two arms in a CSV file of nine columns. Each cell is for {SMALL:,} rows, and for {LARGE:,}. A command's time is
+that of the whole process, the quicker of two.
 
 {table(["Analysis", *HEADER], rows)}
 

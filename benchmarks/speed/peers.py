@@ -28,7 +28,10 @@ def comparison(n: int, rng: np.random.Generator) -> Calls:
 
 
 def experiment(n: int, rng: np.random.Generator) -> Calls:
-    users = tt.make_users_data(covariates=True, n_users=n, rng=rng, return_type="pandas")
+    # An uplift would change the distribution of these made-up covariates too.
+    users = tt.make_users_data(
+        covariates=True, n_users=n, rng=rng, orders_uplift=0, revenue_uplift=0, return_type="pandas"
+    )
     means, ratios = ("sessions", "orders", "revenue"), (("orders", "sessions"), ("revenue", "orders"))
     ours = [tb.Mean(name, FITTED, covariate=f"{name}_covariate") for name in means]
     ours += [tb.Ratio(*pair, FITTED) for pair in ratios]
@@ -75,7 +78,7 @@ CASES = [
 def timed(calls: Calls, n: int) -> list[str]:
     repeats = max(1, 50_000 // n)
     ours, theirs = np.median([[seconds(call, repeats) for call in calls] for _ in range(TURNS)], axis=0)
-    return [f"{n:,}", duration(ours), duration(theirs), f"{ours / theirs:.2g}"]
+    return [f"{n:,}", duration(ours), duration(theirs), f"{ours / theirs:.2f}"]
 
 
 def report(data: Path) -> str:

@@ -17,6 +17,6 @@ class Job(NamedTuple):
 def timed(small: Job, large: Job) -> list[str]:
     """The small job goes first, and warms up the imports."""
     in_python = seconds(small.call, 3), seconds(large.call, 1)
-    quick, slow = processes.tailbound(small.command, runs=2), processes.tailbound(large.command, runs=1)
+    quick, slow = (processes.tailbound(job.command, runs=2) for job in (small, large))
     as_command = quick.seconds, slow.seconds
     return [*(", ".join(map(duration, times)) for times in (in_python, as_command)), f"{slow.megabytes:,.0f}"]
