@@ -16,7 +16,7 @@ from ..sources import File, reading
 from . import typed
 
 Leaf = tuple[typed.Path, pa.Field]
-_WIDE = 64
+_WIDE, _MOST_OPENINGS = 64, 16
 
 
 def _open(path: Path, metadata: pq.FileMetaData | None = None, labels: Sequence[str] = ()) -> pq.ParquetFile:
@@ -67,10 +67,11 @@ def open_parquet(source: File) -> Part:
 
     def head(column: int) -> list[object]:
         if column not in heads and metadata.num_rows:
-            # In a wide table, each opening costs as much as many columns do.
+            # In a wide table, each opening costs as much as many columns do; but each column takes about 2 MB.
             is_wide = len(leaves) > _WIDE and len(heads) > _WIDE // 2
             size = min(HEAD_ROWS, max(part.PIECE_CELLS // len(leaves), 20)) if is_wide else HEAD_ROWS
-            heads.update(next(batches(size, None, range(len(leaves)) if is_wide else [column])) | heads)
+            width = max(_WIDE, len(leaves) // _MOST_OPENINGS) if is_wide else 1
+            heads.update(next(batches(size, None, range(column, min(column + width, len(leaves))))) | heads)
         return typed.head_of(heads[column]) if metadata.num_rows else []
 
     def pieces(columns: Sequence[int]) -> Iterator[Piece]:
