@@ -94,6 +94,15 @@ def test_a_covariate_that_the_arm_moved_is_refused(refused, rng):
     refused(table, metric, EVEN, line, "covariate 'orders' differs between the arms")
 
 
+def test_a_covariate_that_differs_only_in_shape_is_shown_by_a_share(rng):
+    variant = designs.arms(rng, 30_000)
+    chance = np.where(variant == "B", 0.25, 0.3)
+    before = np.where(rng.random(30_000) < chance, rng.exponential(1 / chance), 0)
+    table = {"variant": variant, "before": before, "x": rng.random(30_000)}
+    with pytest.raises(tb.AssumptionViolated, match=r"its share above \S+ is \d+\.\d\d% in"):
+        tb.analyze(table, tb.Mean("x", SHARE, covariate="before"), **EVEN)
+
+
 @pytest.mark.parametrize(("lost", "is_refused"), [(460, True), (440, False)])
 def test_a_sample_ratio_mismatch_is_refused_at_one_in_a_thousand(shell, refused, rng, lost, is_refused):
     variant = rng.permutation(np.repeat(["A", "B"], [9500, 9500 - lost]))

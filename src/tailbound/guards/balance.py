@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from ..core.arrays import Floats
@@ -46,10 +48,27 @@ def imbalance(values: Floats, arms: Codes, strata: Codes | None = None) -> tuple
     some = values[:: math.ceil(len(values) / _QUANTILES_FROM)]
     clipped = _clipped(values, some, _CLIPPED / counts.sum(axis=0)[present].min())
     # A long tail hides a change in the mean, such as fewer buyers, that ranks show plainly.
-    ranks = np.quantile(some, np.arange(1, _RANKS) / _RANKS).searchsorted(values).astype(np.float64)
+    ranks = _steps(some).searchsorted(values).astype(np.float64)
     scores = np.maximum(scores_of(clipped), scores_of(ranks))
     tests = 4 if len(present) == 2 else 4 * len(present)
     return min(1.0, tests * float(special.ndtr(-scores.max()))), int(scores.argmax())
+
+
+def _steps(values: Floats) -> Floats:
+    return np.asarray(np.quantile(values, np.arange(1, _RANKS) / _RANKS))
+
+
+def _clearest_difference(values: Floats, is_own: NDArray[np.bool_]) -> tuple[str, str, str]:
+    """What to show of an imbalance: the means, unless the shares above some value lie much further apart."""
+
+    def standard_gap(each: NDArray[Any]) -> float:
+        return abs(each[is_own].mean() - each[~is_own].mean()) / (each.std() or math.inf)
+
+    step = max(np.unique(_steps(values)), key=lambda step: standard_gap(values > step))
+    above = values > step
+    if standard_gap(above) > 2 * standard_gap(values):
+        return f"its share above {step:.4g}", f"{above[is_own].mean():.2%}", f"{above[~is_own].mean():.2%}"
+    return "its mean", f"{values[is_own].mean():.4g}", f"{values[~is_own].mean():.4g}"
 
 
 def _clipped(values: Floats, some: Floats, share: float) -> Floats:
@@ -88,10 +107,10 @@ class Balance(Check):
             kept = ~np.isnan(values) if np.isnan(values.sum()) else slice(None)
             p, arm = imbalance(values[kept], arms[kept], strata[kept])
             if p <= ANALYSTS_LEVEL / len(self._columns):
-                own, others = (np.nanmean(values[(arms == arm) == is_own]) for is_own in (True, False))
+                what, own, others = _clearest_difference(values[kept], arms[kept] == arm)
                 raise AssumptionViolated(
-                    f"The covariate {name} differs between the arms ({p_text(p)}): its mean is {own:.4g} in "
-                    f"{label_text(groups.things[arm])!r} and {others:.4g} elsewhere. Adjusting for a column that the "
+                    f"The covariate {name} differs between the arms ({p_text(p)}): {what} is {own} in "
+                    f"{label_text(groups.things[arm])!r} and {others} elsewhere. Adjusting for a column that the "
                     "arm has changed hides the effect.",
                     Remedy("Use a covariate from before assignment, or none"),
                     Remedy("If this one is from before, check how the arms were assigned and logged"),
