@@ -249,3 +249,16 @@ def test_a_gate_with_no_ceiling_is_not_told_to_keep_running():
     readout = tb.report(settings(metrics={"usd": {"column": "usd", "low": 0, "require_above": 0}}), as_of="2026-03-05")
     assert readout.decisions == {"B": "needs a ceiling"}
     assert "too early" not in readout.to_html()
+
+
+def test_a_result_with_no_ceiling_is_stated_at_the_experiments_confidence():
+    text = str(tb.report(settings(metrics={"usd": {"column": "usd", "low": 0}}), as_of="2026-03-05"))
+    assert set(re.findall(r"([\d.]+)% confidence", text)) == {"95"}
+
+
+def test_a_bad_column_to_explore_is_named_as_the_user_wrote_it():
+    with pytest.raises(tb.TailboundError, match="over 10,000 groups by 'arm', 'user', which") as refusal:
+        tb.report(settings(users=10_500, explore="user"))
+    assert "coalesce" not in str(refusal.value)
+    with pytest.raises(tb.TailboundError, match=r"no column 'contry'\."):
+        tb.report(settings(explore="contry"))

@@ -75,6 +75,15 @@ def _decision(group: str, decision: str, gated: Sequence[Record]) -> str:
     return f"{group}: {text}." if group else f"{text[0].upper()}{text[1:]}."
 
 
+def _at_the_whole_level(text: str, results: Sequence[Record], experiment: Record) -> str:
+    """A result's own statement names its share of one look's δ, where the rest of the page names the experiment's."""
+    for result in results:
+        text = text.replace(
+            f"{confidence(result['delta'])} confidence", f"{confidence(experiment['delta'])} confidence"
+        )
+    return text
+
+
 def _findings(readout: Record) -> list[str]:
     """For each variant, what it changed and any gate that failed; and then the gates that are open."""
     lines, open_gates = [], []
@@ -90,7 +99,7 @@ def _findings(readout: Record) -> list[str]:
             sentences.append(f"It fails the gate of {required}.")
         else:
             open_gates += [each for each in own if each["gate"] == "undecided"]
-        lines.append(" ".join(sentences))
+        lines.append(_at_the_whole_level(" ".join(sentences), results, readout["experiment"]))
     return list(filter(None, [*lines, _undecided(open_gates, readout["experiment"])]))
 
 

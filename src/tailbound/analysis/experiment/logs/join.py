@@ -14,6 +14,8 @@ from ....core.errors import Remedy, TailboundError
 from ....core.parallel import cores
 from ....core.text import counted
 from ....tables import arrow, engine
+from ....tables.batch import MOST_GROUPS
+from ....tables.names import listed
 from ....tables.table import Table
 from .coverage import Span
 from .reading import LogReader
@@ -65,7 +67,7 @@ class Join:
         names = [*([] if arm is None else [arm]), *labels]
         filled = [name if name == arm else _filled(name, log.table) for name in names]
         reader = self._reader(log, labels=filled, keys=keys)
-        for index, table in enumerate(arrow.recut(reader.batches(), _EVENTS_AT_ONCE)):
+        for index, table in enumerate(arrow.recut(_few_labels(reader, names), _EVENTS_AT_ONCE)):
             self._connection.register("piece", table.__arrow_c_stream__())
             self._connection.execute(f"{'INSERT INTO log' if index else 'CREATE OR REPLACE TABLE log AS'} FROM piece")
         if unlabelled := reader.report.rows_unlabelled:
@@ -169,9 +171,23 @@ def joining(assignments: Assignments, tell: Callable[[str], None]) -> Iterator[J
         raise TailboundError(f"The logs could not be joined: {failure}.") from None
 
 
+def _few_labels(reader: LogReader, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """The reader's batches. Its own refusal of too many groups would name the expressions of `_filled`."""
+    try:
+        yield from reader.batches()
+    except TailboundError as error:
+        if f"has over {MOST_GROUPS:,} groups" not in error.problem:
+            raise
+        raise TailboundError(
+            f"{reader.log.table.name} has over {MOST_GROUPS:,} groups by {listed(names)}, which is the limit.",
+            Remedy("Name only columns with few values, such as a country, in `arm`, `explore`, `segment` and `strata`"),
+        ) from None
+
+
 def _filled(label: str, table: Table) -> str:
     """An expression under which a unit that lacks a label is a segment of its own, and is not lost."""
-    cells = '"{}"'.format(table.resolve(label).replace('"', '""')) if table.has_column(label) else f"({label}\n)"
+    name = table.resolve(label)
+    cells = '"{}"'.format(name.replace('"', '""')) if table.has_column(label) else f"({name}\n)"
     return f"coalesce(nullif(trim({cells}::VARCHAR), ''), '{NO_LABEL}')"
 
 
