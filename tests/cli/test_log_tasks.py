@@ -81,6 +81,7 @@ def test_each_task_counts_by_its_first_score_and_filter(shell, scores):
     ranking = tb.rank("results", goal="max", weights="equal")
     assert ranking.intervals["sage"].estimate == pytest.approx(macro(scores["sage"]))
     assert "each task's first score: 'exact_match', 'acc'" in str(ranking)
+    assert f"Left out: {100 * len(scores)} rows of another answer filter." in str(ranking)
     assert shell.json("mean results/sage --weights equal")["estimate"] == pytest.approx(macro(scores["sage"]))
     assert "--strata task" in shell("compare results").stdout
     assert shell.json("compare results --strata task")["n_a"] == 1150

@@ -1,6 +1,7 @@
 """Comparing two recordings of a benchmark tool, through the command and through Python."""
 
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -179,7 +180,30 @@ def test_an_added_benchmark_holds_up_no_gate_and_one_that_vanished_does(gate):
 def test_a_benchmark_that_lacks_the_measure_is_listed(gate):
     for name in ("old", "new"):
         go(name, ("A", 100, "", "\t 5.00 MB/s"), plain("B", 100))
-    assert "do not report 'MB/s': 'BenchmarkB-8'" in gate(0, "MB/s").stdout
+    text = gate(0, "MB/s").stdout
+    assert "do not report 'MB/s': 'BenchmarkB-8'" in text
+    assert "Left out: 24 rows with no 'MB/s'." in text
+
+
+def test_messages_on_a_missing_measure_quote_only_the_users_condition(shell):
+    for name in ("old", "new"):
+        go(name, ("A", 100, "", "\t 5.00 MB/s"), plain("B", 100), ("C", 100, "", "\t 5.00 MB/s"))
+    text = shell("compare old new --column MB/s --where \"benchmark <> 'BenchmarkC-8'\"").stdout
+    assert "48 rows with no 'MB/s', or for which the condition \"benchmark <> 'BenchmarkC-8'\" is false." in text
+    assert "has a value of 'MB/s'" in shell.error(
+        "compare old new --column MB/s --where \"benchmark = 'BenchmarkB-8'\""
+    )
+    text = shell("compare old new --column seconds --column MB/s --omit-missing").stdout
+    assert "Not compared: BenchmarkB-8. It has no 'MB/s' in old or new." in text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell")
+@pytest.mark.parametrize("command", ["compare old new", "bench 'cp old {out}' 'cp new {out}'"])
+def test_gos_own_names_for_measures_get_a_remedy(shell, command):
+    go("old", ("A", 100, "", "\t 8 B/op\t 1 allocs/op"))
+    go("new", plain("A", 100))
+    assert "use --column seconds" in shell.error(f"{command} --column ns/op")
+    assert "Run go test with -benchmem" in shell.error(f"{command} --column allocs/op")
 
 
 def test_a_failed_pytest_benchmark_is_refused(gate):

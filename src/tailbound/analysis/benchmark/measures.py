@@ -10,6 +10,7 @@ from ...core.errors import Remedy, TailboundError
 from ...inference.comparison.shift.factor import change_from
 from ...inference.comparison.two_sample import Comparison, RelativeChange
 from ...inference.interval import Interval
+from ...tables.formats.tools import go
 from ...tables.layout import Layout
 from ...tables.table import Table
 from ..gates import Gate
@@ -48,6 +49,19 @@ def as_sql(table: Table, column: str) -> str:
 def has_value(table: Table, column: str) -> str:
     """The condition that a row reports a measure."""
     return f"coalesce(not isnan({as_sql(table, column)}), false)"
+
+
+def check_reported(table: Table, columns: Iterable[str]) -> None:
+    """Refuses a measure of Go's that is not a column. It would be read as one column divided by another."""
+    if table.layout is None or table.layout.tool != go.TOOL:
+        return
+    for column in columns:
+        if column in ("ns/op", "sec/op"):
+            raise TailboundError(f"Go's {column!r} is read as 'seconds'.", Remedy("For the time", column="seconds"))
+        if column in ("B/op", "allocs/op"):
+            lacking = (part for part in table.parts() if part.layout and column not in part.layout.measures)
+            if part := next(lacking, None):
+                raise TailboundError(f"{part.name} does not report {column!r}.", Remedy("Run go test with -benchmem"))
 
 
 def from_zero(result: Interval) -> Interval:

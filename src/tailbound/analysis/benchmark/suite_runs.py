@@ -17,7 +17,7 @@ from ...tables.names import listed
 from ...tables.scan import Column, Scan
 from ...tables.table import Table, read
 from ..labels import Label, label_text
-from .measures import has_value
+from .measures import check_reported, has_value
 from .shell import Command, Shell
 
 # `${out}` is the shell's own variable.
@@ -89,6 +89,7 @@ def _benchmarks_of(run: SuiteRun) -> set[Label]:
 def _summarised(table: Table, columns: Sequence[str]) -> SuiteRun:
     if (layout := table.layout) is None or layout.is_evaluation:
         raise TailboundError("{out} does not hold the results of a benchmark tool.", _OUTPUT_OPTIONS)
+    check_reported(table, columns)
     names = dict.fromkeys(map(table.resolve, columns or [table.default_column()]))
     if failed := [label for label, flags in _by_benchmark(table, f"{FAILED} = true").items() if flags.any()]:
         raise TailboundError(f"{listed(map(label_text, failed))} failed or was cut short, so it measures nothing.")

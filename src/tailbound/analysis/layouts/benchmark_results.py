@@ -10,9 +10,10 @@ from ...inference.interval import Interval
 from ...tables.layout import Layout
 from ...tables.part import NoRows
 from ...tables.table import Table
-from ..benchmark.measures import Measure, as_sql, from_zero
+from ..benchmark.measures import Measure, as_sql, from_zero, has_value
 from ..benchmark.readout import Key
 from ..benchmark.recordings import bench_command, of_recordings
+from ..conditions import narrowed
 from ..entries import Entry, Gap
 from ..gates import Gate
 from ..labels import Label, label_text
@@ -20,7 +21,7 @@ from ..metrics import Quantile
 from ..readout import Readout
 from .arrangement import Arrangement
 from .measured import columns_of
-from .output import Census, narrowed
+from .output import Census
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Benchmarks(Arrangement):
     cells: Collection[Label] = ()
     #: By column, those that have a value other than zero.
     nonzero_cells: dict[str, set[Label]] = field(default_factory=dict)
+    #: By column, those that have any value.
+    measured_cells: dict[str, set[Label]] = field(default_factory=dict)
     #: What the tool calls an independent run.
     run: str = "run"
     of_benchmarks: ClassVar[bool] = True
@@ -57,6 +60,15 @@ class Benchmarks(Arrangement):
         if (*found.segment, *found.group) not in self.cells:
             doubt = ", so it failed or was removed" if self.layouts[0].omits_failures else ""
             return found._replace(reason=f"It is not in {label_text(found.group)}{doubt}.")
+        for column in columns_of([self.metrics[found.metric]]):
+            if column not in self.measured_cells:
+                measured = self.table.replace(where=narrowed(self.table, has_value(self.table, column)))
+                self.measured_cells[column] = _cells_of(measured, self.grouping.names)
+            sides = [
+                side for side in (baseline, found.group) if (*found.segment, *side) not in self.measured_cells[column]
+            ]
+            if sides:
+                return found._replace(reason=f"It has no {column!r} in {' or '.join(map(label_text, sides))}.")
         return found
 
     def _is_from_zero(self, entry: Entry, baseline: Label) -> bool:

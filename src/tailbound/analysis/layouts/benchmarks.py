@@ -5,10 +5,20 @@ from dataclasses import replace
 from ...core.errors import Remedy, TailboundError
 from ...tables.layout import BENCHMARK, FILE, IS_RATE, Layout
 from ...tables.names import listed
+from ...tables.part import NoRows
 from ...tables.table import GROUP, Table
 from ..benchmark.matching import naming_columns, refuse_unmatched
-from ..benchmark.measures import Measure, check_units, gate_on_worsening, has_value, in_seconds, measure_of
+from ..benchmark.measures import (
+    Measure,
+    check_reported,
+    check_units,
+    gate_on_worsening,
+    has_value,
+    in_seconds,
+    measure_of,
+)
 from ..benchmark.recorded_shift import RecordedShift
+from ..conditions import keeping
 from ..design import Baseline
 from ..gates import Gate
 from ..labels import Label
@@ -16,7 +26,7 @@ from ..metrics import Metric, Quantile, Shift
 from .arrangement import Arrangement, Grouping
 from .benchmark_results import Benchmarks
 from .measured import averaged_by_unit, columns_of
-from .output import Census, ToolOutput, narrowed
+from .output import Census, ToolOutput
 
 _ONE_PROCESS = "Each benchmark ran in one process, so its result is about that process; another one may differ by more."
 
@@ -28,6 +38,7 @@ def arrange_benchmarks(output: ToolOutput, metrics: dict[str, Metric], grouping:
     directions = [IS_RATE] if table.has_column(IS_RATE) else []
     names = [*grouping.names, *groups, *layout.kinds, *processes, *directions]
     census = Census(table, names)
+    check_reported(table, columns_of(metrics.values()))
     if any(map(output.is_measured, columns_of(each for each in metrics.values() if each.nan_policy == "raise"))):
         census.refuse_failures("run", BENCHMARK)
     table, census = _only_measured(output, columns_of(metrics.values()), census, names, remarks)
@@ -69,8 +80,11 @@ def _only_measured(
     table, kinds = output.table, output.layout.kinds
     if len(set(columns)) != 1 or len({name for layout in output.layouts for name in layout.measures}) == 1:
         return table, census
-    measured = table.replace(where=narrowed(table, has_value(table, columns[0])))
-    left = Census(measured, names)
+    measured = keeping(table, has_value(table, columns[0]), f"with no {columns[0]!r}")
+    try:
+        left = Census(measured, names)
+    except NoRows:
+        raise TailboundError(f"No benchmark in {table.name} has a value of {columns[0]!r}.") from None
     if len(left.values(names)) == len(census.values(names)):
         return table, census
     kept = set(left.values(kinds))

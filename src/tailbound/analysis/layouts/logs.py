@@ -13,10 +13,11 @@ from ...tables.layout import CLUSTER, FILE, FILTER, MAIN_SCORE, MODEL, QUESTION,
 from ...tables.names import NoColumn, listed
 from ...tables.part import Part
 from ...tables.table import GROUP, Table
+from ..conditions import keeping, narrowed
 from ..metrics.assumed import OPEN
 from .arrangement import Grouping
 from .epochs import Epochs
-from .output import Census, ToolOutput, narrowed, quoted
+from .output import Census, ToolOutput, quoted
 from .questions import refuse_other_questions
 
 
@@ -78,7 +79,7 @@ class Logs:
             f"For another ({listed(others)}), add a condition such as {FILTER} <> {quoted(next(iter(firsts)))}."
         )
         kept = (f'({TASK} <> {quoted(task)} or "{FILTER}" = {quoted(each[0])})' for task, each in several.items())
-        self.table = self.table.replace(where=narrowed(self.table, " and ".join(kept)))
+        self.table = keeping(self.table, " and ".join(kept), "of another answer filter")
 
     def score(self, column: str, per_unit: str | None) -> str:
         """The column to read for a score, which is the log's own where that reduces a question's epochs."""

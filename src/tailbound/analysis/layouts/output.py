@@ -11,6 +11,7 @@ from ...tables.layout import FAILED, FILE, FILTER, MAIN_SCORE, MODEL, Layout
 from ...tables.names import listed
 from ...tables.scan import Column, Scan
 from ...tables.table import Table
+from ..conditions import narrowed
 from ..labels import Label
 
 
@@ -99,11 +100,6 @@ class Census:
             f"{files}. They measure nothing, and the others may not be typical. Mend the cause and run it again.",
             Remedy(f"For a result about the {noun}s that succeeded", where=narrowed(self._table, f"not {FAILED}")),
         )
-
-
-def narrowed(table: Table, condition: str) -> str:
-    """The table's own condition, and this one."""
-    return condition if table.where is None else f"({table.where}) and {condition}"
 
 
 def quoted(text: str) -> str:

@@ -9,6 +9,7 @@ from ...guards.rows import Cell
 from ...guards.split import split_p_value
 from ...tables.batch import Report
 from ...tables.table import Table
+from ..conditions import AddedCondition
 from ..design import Design
 from .sample import Sample
 
@@ -27,10 +28,7 @@ def reading_remarks(
     remarks = []
     if report.rows_filtered or report.rows_where_null:
         unknown = f", and {report.rows_where_null:,} for which it is null" if report.rows_where_null else ""
-        where = table.where or ""
-        shown = f"`{where}`" if "'" in where and '"' in where else repr(where)
-        condition = f"the condition {shown}" if len(where) <= _LONGEST_CONDITION else "the condition"
-        remarks.append(f"Left out: {counted(report.rows_filtered, 'row')} for which {condition} is false{unknown}.")
+        remarks.append(f"Left out: {counted(report.rows_filtered, 'row')} {_failing(table.where or '')}{unknown}.")
     if report.rows_unlabelled:
         remarks.append(f"Left out for having no group or unit: {counted(report.rows_unlabelled, 'row')}.")
     totals = [sum(counts) for counts in zip(*report.missing.values(), strict=True)]
@@ -57,6 +55,15 @@ def reading_remarks(
         if of_means:
             remarks.append("An assumption on the values is about a block's mean.")
     return remarks
+
+
+def _failing(where: str) -> str:
+    """Describes the rows that do not meet a condition. Only the user's own part is quoted."""
+    if isinstance(where, AddedCondition):
+        return where.left_out if where.stated is None else f"{where.left_out}, or {_failing(where.stated)}"
+    shown = f"`{where}`" if "'" in where and '"' in where else repr(where)
+    condition = f"the condition {shown}" if len(where) <= _LONGEST_CONDITION else "the condition"
+    return f"for which {condition} is false"
 
 
 def missing_remarks(design: Design, metric: str, cells: Mapping[Cell, Sample], present: int) -> list[str]:
