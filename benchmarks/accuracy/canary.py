@@ -8,7 +8,7 @@ import tailbound as tb
 
 from ..tools import UNIT
 
-ROWS, SLOW_RUNS, A_A_RUNS = 20_000, 20, 100
+ROWS, SLOW_RUNS, A_A_RUNS = 20_000, 20, 200
 USUAL_SHARE = 0.003
 
 

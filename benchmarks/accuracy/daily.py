@@ -12,7 +12,7 @@ import tailbound as tb
 from ..inputs import shop_logs
 from ..tools import misses
 
-CAP, WIDTH_RUNS, A_A_TESTS = 300, 5, 100
+CAP, WIDTH_RUNS, A_A_TESTS = 300, 5, 200
 
 
 def two_weeks(logs: tuple[pa.Table, pa.Table], metrics: Callable[[tb.Events], dict], **design) -> tb.Experiment:

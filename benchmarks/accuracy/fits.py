@@ -12,7 +12,7 @@ from ..tools import misses, real_sets, t_misses, t_width, table
 
 SIZES, POPULATION = (100, 1000, 10_000), 1_000_000
 RUNS, MOST_RUNS, CLOSE = 400, 2000, 0.045
-LATER_RUNS, HALVINGS = 100, 500
+LATER_RUNS, HALVINGS = 100, 2000
 
 
 class Outcome(NamedTuple):
