@@ -8,7 +8,7 @@ import tailbound as tb
 
 from ..tools import FITTED, table
 
-RUNS, POWER = 300, 0.8
+HISTORIES, RUNS, POWER = 10, 60, 0.8
 CAPPED = tb.Capped(1000, low=0)
 CASES = {
     "capped revenue with a covariate": (tb.Mean("usd", CAPPED, covariate="before", require_above="0%"), 0.12),
@@ -26,19 +26,21 @@ def shoppers(rng: np.random.Generator, n: int) -> dict[str, np.ndarray]:
 
 def row(name: str) -> list[str]:
     (metric, effect), rng = CASES[name], np.random.default_rng(0)
-    n = tb.plan_experiment(shoppers(rng, 50_000), metric, effect, relative=True, power=POWER).n
+    histories = (shoppers(rng, 50_000) for _ in range(HISTORIES))
+    sizes = [tb.plan_experiment(each, metric, effect, relative=True, power=POWER).n for each in histories]
 
-    def passes() -> bool:
+    def passes(n: int) -> bool:
         users = shoppers(rng, 2 * n) | {"arm": np.repeat([0, 1], n)}
         users["usd"][n:] *= 1 + effect
         return tb.analyze(users, metric, by="arm", baseline=0, independent=True).passed is True
 
-    return [name, f"{effect:+.0%}", f"{n:,}", f"{np.mean([passes() for _ in range(RUNS)]):.0%}"]
+    power = np.mean([passes(n) for n in sizes for _ in range(RUNS)])
+    return [name, f"{effect:+.0%}", f"{min(sizes):,} to {max(sizes):,}", f"{power:.0%}"]
 
 
 def report(data: Path) -> str:
-    return f"""**Plans.** `plan_experiment` was asked for a power of {POWER:.0%}, and {RUNS} experiments of that size
-were run.
+    return f"""**Plans.** `plan_experiment` was asked for a power of {POWER:.0%} on {HISTORIES} histories of 50,000
+users, and {RUNS} experiments of each planned size were run.
 
 {table(["Metric", "Effect", "Users an arm", "Power found"], map(row, CASES))}
 """
