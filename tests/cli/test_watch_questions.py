@@ -167,6 +167,12 @@ def test_a_table_of_variants_says_that_it_is_about_the_period(shell):
     assert "'cycle' over the period observed" in shell(f"watch data.csv {BY}").stdout
 
 
+def test_a_baseline_that_the_split_lacks_is_blamed_on_the_split(shell):
+    shell.csv(x=CYCLE[:4], arm=["old", "new"] * 2)
+    text = shell.error(f"watch data.csv --by arm {RANGE} --baseline old --split A=50,B=50")
+    assert "The split of 'arm' has no group 'old'" in text
+
+
 def test_a_resumed_experiment_may_ramp_its_split(shell):
     line, monitor = f"watch data.csv --by arm {RANGE} --state state.json", ExperimentMonitor(UNIT, {"A": 9, "B": 1})
     rng = np.random.default_rng(1)

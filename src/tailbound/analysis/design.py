@@ -168,8 +168,8 @@ class Design:
             raise TailboundError("Units in two groups matter only where separate groups are compared. Leave that out.")
 
 
-def baseline_among(baseline: Any, groups: Sequence[Label], by: Sequence[str]) -> Label:
-    where = " and ".join(map(repr, by))
+def baseline_among(baseline: Any, groups: Sequence[Label], by: Sequence[str], *, of_split: bool = False) -> Label:
+    where = ("The split of " if of_split else "") + " and ".join(map(repr, by))
     if len(groups) < 2:
         raise TailboundError(f"{where} has only the group {label_text(groups[0])!r}, and a comparison needs two.")
     if baseline is not Baseline.USUAL:

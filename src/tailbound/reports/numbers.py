@@ -8,6 +8,8 @@ from .document import Record
 
 # Outside this range, numbers get an exponent.
 _FINEST, _LARGEST = 1e-6, 1e15
+# An interval this narrow for its size is an exact value with room for rounding, and a few digits show it.
+_ONLY_ROUNDING, _SHOWN_AS = 1e-13, 1e-2
 
 
 def limits(record: Record, factor: float = 1) -> tuple[float, float, float]:
@@ -29,6 +31,8 @@ def shown(
     # An interval may be lopsided, and its nearer limit sets the precision.
     width = 2 * min((gap for gap in (estimate - low, high - estimate) if gap > 0), default=math.inf)
     size = max((abs(value) for value in values if math.isfinite(value)), default=0.0)
+    if 0 < high - low < _ONLY_ROUNDING * size:
+        width = _SHOWN_AS * size
     texts = list(round_outward(*values))
     if _FINEST < width < math.inf and size < _LARGEST:
         place = min(math.floor(math.log10(width)) - 1, -1 if width < 50 else 0)

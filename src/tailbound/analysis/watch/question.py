@@ -147,7 +147,7 @@ def question_of(
         measures=_measures_of(metrics, design),
         delta=checks.probability("delta", delta),
         split=dict(sorted(shares.items())),
-        baseline=baseline_among(design.baseline, [(arm,) for arm in shares], names) if names else None,
+        baseline=baseline_among(design.baseline, [(arm,) for arm in shares], names, of_split=True) if names else None,
         horizon=None if horizon is None else checks.count("horizon", horizon),
         time=time,
         settle=0.0 if settle is None else seconds_of(settle),

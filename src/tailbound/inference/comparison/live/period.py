@@ -59,8 +59,8 @@ class PeriodComparison(Comparison):
             return f"the pairs come in time order{near_one_centre(self.tail, 'each value, given the earlier pairs')}"
         dropped = ", a value is as likely to be missing in every arm" if self.omitted else ""
         return (
-            f"each {self.row} got its arm at random with the stated chances whatever came before, all come in the "
-            f"order in which they got their arms (or in batches of that order, cut without seeing them){dropped}"
+            f"each {self.row} got its arm at random with the stated chances whatever came before, the {self.row}s are "
+            f"in the order in which they got their arms (or in batches of it, cut without seeing them){dropped}"
             + near_one_centre(self.tail, "each, in any arm and given those before it")
         )
 
