@@ -26,3 +26,10 @@ def test_the_total_of_a_block_is_not_fitted_on_the_means_of_a_history():
 def test_sizes_that_cannot_be_fitted_ask_for_size_tail():
     with pytest.raises(tb.TailboundError, match=r"(?s)no spread.*size_tail="):
         tb.analyze(tb.read(ROWS, unit="user"), tb.Quantile("ms", 0.5, per_unit="all"))
+
+
+def test_units_of_one_size_are_offered_the_guaranteed_quantile():
+    table = tb.read({"user": np.arange(3000) // 10, "ms": np.random.default_rng(0).exponential(size=3000)}, unit="user")
+    with pytest.raises(tb.TailboundError, match="If every unit has 10 rows by design"):
+        tb.analyze(table, tb.Quantile("ms", 0.9, per_unit="all"))
+    assert tb.analyze(table, tb.Quantile("ms", 0.9, per_unit="one")).guaranteed

@@ -92,8 +92,11 @@ def _fitted_to_sizes(fitted: Fitted, samples: list[UnitRows]) -> Tail:
     try:
         return fitted.tail_for(*(Summary.of_checked(each.totals) for each in samples))
     except TailboundError as error:
+        sizes = np.unique(np.concatenate([each.sizes for each in samples]))
+        are_alike = len(sizes) == 1 and all(each.weights is None for each in samples)
         raise TailboundError(
             f"No assumption could be fitted to the units' numbers of rows or weights. {error.problem}",
+            *([Remedy(f"If every unit has {counted(sizes[0], 'row')} by design", per_unit="one")] if are_alike else []),
             Remedy("If you know their range", size_tail=...),
         ) from None
 
