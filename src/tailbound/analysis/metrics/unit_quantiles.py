@@ -10,6 +10,7 @@ from ...assumptions import Tail
 from ...core.arrays import Floats
 from ...core.checks import Side
 from ...core.errors import AssumptionViolated, Remedy, TailboundError
+from ...core.text import counted
 from ...inference.comparison.quantile.units import compare_unit_quantiles
 from ...inference.comparison.two_sample import Comparison, relative_estimate
 from ...inference.fixed.unit_quantile import unit_quantile_interval
