@@ -44,7 +44,8 @@ def _parquet_intervals(cells: pa.Array) -> pa.Array:
     """Arrow leaves them as Parquet stores them: months, days and milliseconds, in four bytes each."""
     stored = np.frombuffer(cells.buffers()[1], "<u4", 3 * (cells.offset + len(cells))).reshape(-1, 3)[cells.offset :]
     parts = np.empty(len(cells), arrow.INTERVAL)
-    parts["months"], parts["days"], parts["nanoseconds"] = stored[:, 0], stored[:, 1], stored[:, 2] * np.int64(10**6)
+    months, days, milliseconds = stored.astype(np.int64).T
+    parts["months"], parts["days"], parts["nanoseconds"] = months, days, milliseconds * 10**6
     intervals = pa.Array.from_buffers(pa.month_day_nano_interval(), len(cells), [None, pa.py_buffer(parts.tobytes())])
     return arrow.nullify(intervals, arrow.to_mask(cells.is_null()))
 
